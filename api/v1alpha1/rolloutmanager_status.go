@@ -1,0 +1,194 @@
+package v1alpha1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// RolloutManagerStatus is the state of an install.
+type RolloutManagerStatus struct {
+	// ObservedGeneration is the generation of the spec that this status describes.
+	// +optional
+	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+
+	// Phase is Available when this spec is applied and its pods are ready, Pending while it is on
+	// its way, and Failure when it was refused or a change failed.
+	// +optional
+	Phase RolloutControllerPhase `json:"phase,omitempty"`
+
+	// RolloutController says whether a controller is serving at all, whichever spec it came from.
+	// +optional
+	RolloutController RolloutControllerPhase `json:"rolloutController,omitempty"`
+
+	// Scope is what the spec asks for: Cluster or Namespace.
+	// +optional
+	Scope Scope `json:"scope,omitempty"`
+
+	// ClusterID is the UID of the host cluster's kube-system namespace, pinned on first contact.
+	// +optional
+	ClusterID string `json:"clusterID,omitempty"`
+
+	// Version is the tag, or else the digest, of the image that is running.
+	// +optional
+	Version string `json:"version,omitempty"`
+
+	// Image is the image that is running.
+	// +optional
+	Image string `json:"image,omitempty"`
+
+	// AvailableVersion is the operator's default version, while the install is held on another.
+	// +optional
+	AvailableVersion string `json:"availableVersion,omitempty"`
+
+	// Leader is the pod that holds the controller's Lease.
+	// +optional
+	Leader string `json:"leader,omitempty"`
+
+	// Steps are the parts of the install, in the order in which they are applied.
+	// +listType=atomic
+	// +optional
+	Steps []StepStatus `json:"steps,omitempty"`
+
+	// LastGood is the newest configuration that is known to start.
+	// +optional
+	LastGood *LastGood `json:"lastGood,omitempty"`
+
+	// Rollback is set while the plugin change in this spec is failing.
+	// +optional
+	Rollback *Rollback `json:"rollback,omitempty"`
+
+	// Reload is set while config changes are released.
+	// +optional
+	Reload *ReloadStatus `json:"reload,omitempty"`
+
+	// Conditions are Reconciled, Ready and CRDsCurrent, and while they hold Stalled, Suspended and UpgradeNotice.
+	// +listType=map
+	// +listMapKey=type
+	// +optional
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+}
+
+// LastGood is what the operator goes back to when a plugin change fails.
+type LastGood struct {
+	// ReplicaSet holds the pod template. It is empty for a controller that was adopted under another name.
+	// +optional
+	ReplicaSet string `json:"replicaSet,omitempty"`
+
+	// Template is the digest of that template. It is empty if another operator made it.
+	// +optional
+	Template string `json:"template,omitempty"`
+
+	// Image is the controller's image.
+	Image string `json:"image"`
+
+	// Replicas is the number of pods when all were last ready.
+	// +optional
+	Replicas int32 `json:"replicas,omitempty"`
+
+	// Plugins holds the operator's keys of the plugin ConfigMap.
+	// +optional
+	Plugins map[string]string `json:"plugins,omitempty"`
+}
+
+// Rollback is the record of a plugin change that failed.
+type Rollback struct {
+	// Generation is that of the spec which failed.
+	Generation int64 `json:"generation"`
+
+	// Template is the digest of the pod template which failed.
+	Template string `json:"template"`
+
+	// Failures counts the tries that failed.
+	Failures int32 `json:"failures"`
+
+	// Cause is why the new pod did not start.
+	Cause string `json:"cause"`
+
+	// RetryAt is the earliest time of the next try. It is unset while one is under way.
+	// +optional
+	RetryAt *metav1.Time `json:"retryAt,omitempty"`
+}
+
+// IsInForce reports whether the last good configuration stands in for the spec's.
+func (r *Rollback) IsInForce() bool {
+	return r != nil && r.RetryAt != nil
+}
+
+// RolloutControllerPhase sums up an install in one word.
+type RolloutControllerPhase string
+
+// The phases of an install.
+const (
+	PhaseAvailable RolloutControllerPhase = "Available"
+	PhasePending   RolloutControllerPhase = "Pending"
+	PhaseUnknown   RolloutControllerPhase = "Unknown"
+	PhaseFailure   RolloutControllerPhase = "Failure"
+)
+
+// Scope is the reach of a controller.
+type Scope string
+
+// The scopes of an install.
+const (
+	ScopeCluster   Scope = "Cluster"
+	ScopeNamespace Scope = "Namespace"
+)
+
+// StepStatus is the state of one part of an install.
+type StepStatus struct {
+	// Name identifies the step.
+	Name string `json:"name"`
+
+	// State is Done, Waiting or Failed.
+	State StepState `json:"state"`
+
+	// Message says what the step waits for, or why it failed.
+	// +optional
+	Message string `json:"message,omitempty"`
+}
+
+// StepState is how far a step has come.
+type StepState string
+
+// The states of a step.
+const (
+	StepDone    StepState = "Done"
+	StepWaiting StepState = "Waiting"
+	StepFailed  StepState = "Failed"
+)
+
+// Condition types.
+const (
+	// RolloutManagerConditionType is true when the spec was accepted and every object written.
+	RolloutManagerConditionType = "Reconciled"
+	// ConditionReady is true when the phase is Available.
+	ConditionReady = "Ready"
+	// ConditionStalled is present, and true, when waiting will not help and someone must act.
+	ConditionStalled = "Stalled"
+	// ConditionCRDsCurrent is true when the cluster's CRDs have every field of the version being run.
+	ConditionCRDsCurrent = "CRDsCurrent"
+	// ConditionSuspended is present, and true, while spec.suspend is.
+	ConditionSuspended = "Suspended"
+	// ConditionUpgradeNotice is present, and true, while an upgrade is held or has known hazards.
+	ConditionUpgradeNotice = "UpgradeNotice"
+)
+
+// Condition reasons. docs/troubleshooting.md says what to do about each.
+const (
+	RolloutManagerReasonSuccess                               = "Success"
+	RolloutManagerReasonProgressing                           = "Progressing"
+	RolloutManagerReasonErrorOccurred                         = "ErrorOccurred"
+	RolloutManagerReasonMultipleClusterScopedRolloutManager   = "MultipleClusterScopedRolloutManager"
+	RolloutManagerReasonMultipleNamespaceScopedRolloutManager = "MultipleNamespaceScopedRolloutManager"
+	RolloutManagerReasonInvalidScoped                         = "InvalidRolloutManagerScope"
+	RolloutManagerReasonInvalidNamespace                      = "InvalidRolloutManagerNamespace"
+	RolloutManagerReasonInvalidSpec                           = "InvalidSpec"
+	RolloutManagerReasonConflict                              = "Conflict"
+	RolloutManagerReasonChangeFailed                          = "ChangeFailed"
+	RolloutManagerReasonSuspended                             = "Suspended"
+	RolloutManagerReasonFieldsMissing                         = "FieldsMissing"
+	RolloutManagerReasonVersionUnknown                        = "VersionUnknown"
+	RolloutManagerReasonUpgradeHeld                           = "UpgradeHeld"
+	RolloutManagerReasonUpgradeHazard                         = "UpgradeHazard"
+	RolloutManagerReasonInvalidKubeconfig                     = "InvalidKubeconfig"
+	RolloutManagerReasonHostClusterChanged                    = "HostClusterChanged"
+	RolloutManagerReasonHostClusterUnreachable                = "HostClusterUnreachable"
+	RolloutManagerReasonUninstalling                          = "Uninstalling"
+)

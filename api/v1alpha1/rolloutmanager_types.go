@@ -1,0 +1,245 @@
+package v1alpha1
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+)
+
+// RolloutManager installs Argo Rollouts in its namespace and keeps it working.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:validation:XValidation:rule="(has(self.spec) && has(self.spec.hostCluster)) == (has(oldSelf.spec) && has(oldSelf.spec.hostCluster)) && (!has(self.spec) || !has(self.spec.hostCluster) || self.spec.hostCluster == oldSelf.spec.hostCluster)",message="spec.hostCluster is immutable, and so is whether it is set; make a new RolloutManager"
+// +kubebuilder:printcolumn:name="Phase",type=string,JSONPath=`.status.phase`
+// +kubebuilder:printcolumn:name="Version",type=string,JSONPath=`.status.version`
+// +kubebuilder:printcolumn:name="Scope",type=string,JSONPath=`.status.scope`
+// +kubebuilder:printcolumn:name="Message",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].message`
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+type RolloutManager struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// Spec is the install that is wanted. An empty one gives a cluster-scoped install with defaults.
+	// +optional
+	Spec RolloutManagerSpec `json:"spec,omitempty"`
+
+	// Status is what the operator last saw and did.
+	// +kubebuilder:default={"observedGeneration":-1}
+	// +optional
+	Status RolloutManagerStatus `json:"status,omitempty"`
+}
+
+// RolloutManagerList is a list of RolloutManagers.
+//
+// +kubebuilder:object:root=true
+type RolloutManagerList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []RolloutManager `json:"items"`
+}
+
+// The fields that argoproj-labs/argo-rollouts-manager v0.0.x has carry no validation markers, so
+// that every object stored under its CRD stays editable. internal/render checks them instead.
+
+// RolloutManagerSpec describes one install of Argo Rollouts.
+//
+// +kubebuilder:validation:XValidation:rule="!(has(self.notifications) && has(self.notifications.selfService) && self.notifications.selfService && has(self.namespaceScoped) && self.namespaceScoped)",message="notifications.selfService reads other namespaces, so it cannot be used with namespaceScoped"
+// +kubebuilder:validation:XValidation:rule="!(has(self.notifications) && has(self.notifications.selfService) && self.notifications.selfService && has(self.rbac) && has(self.rbac.listSecrets) && !self.rbac.listSecrets)",message="notifications.selfService lists Secrets in all namespaces, so it cannot be used with rbac.listSecrets: false"
+// +kubebuilder:validation:XValidation:rule="!has(self.deletionPolicy) || has(self.hostCluster)",message="deletionPolicy needs hostCluster"
+// +kubebuilder:validation:XValidation:rule="!has(self.reload) || !has(self.hostCluster)",message="reload works only on the operator's own cluster, so it cannot be used with hostCluster"
+type RolloutManagerSpec struct {
+	// NamespaceScoped limits the controller to this namespace, with a Role in place of a ClusterRole.
+	// It must match the operator's NAMESPACE_SCOPED_ARGO_ROLLOUTS.
+	// +optional
+	NamespaceScoped bool `json:"namespaceScoped,omitempty"`
+
+	// Image is the controller's repository. With a tag or digest of its own it is used whole,
+	// unless version is set.
+	// +optional
+	Image string `json:"image,omitempty"`
+
+	// Version is the image's tag or, if it contains a colon, its digest.
+	// +optional
+	Version string `json:"version,omitempty"`
+
+	// ImagePullPolicy is Always, IfNotPresent or Never.
+	// +optional
+	ImagePullPolicy corev1.PullPolicy `json:"imagePullPolicy,omitempty"`
+
+	// Env is the controller's environment, in this order. Of repeated names the last counts.
+	// +optional
+	Env []corev1.EnvVar `json:"env,omitempty"`
+
+	// ExtraCommandArgs go at the end of the controller's arguments, as given.
+	// +optional
+	ExtraCommandArgs []string `json:"extraCommandArgs,omitempty"`
+
+	// ControllerResources replaces the controller's default, a limit of 1Gi of ephemeral storage.
+	// +optional
+	ControllerResources *corev1.ResourceRequirements `json:"controllerResources,omitempty"`
+
+	// NodePlacement chooses the nodes that the controller may run on.
+	// +optional
+	NodePlacement *RolloutsNodePlacementSpec `json:"nodePlacement,omitempty"`
+
+	// AdditionalMetadata is put on the install's objects and pods.
+	// +optional
+	AdditionalMetadata *ResourceMetadata `json:"additionalMetadata,omitempty"`
+
+	// SkipNotificationSecretDeployment leaves out the empty notification Secret.
+	// One that holds data is never removed.
+	// +optional
+	SkipNotificationSecretDeployment bool `json:"skipNotificationSecretDeployment,omitempty"`
+
+	// Plugins are loaded by the controller when it starts, so a change restarts it.
+	// +optional
+	Plugins Plugins `json:"plugins,omitempty"`
+
+	// HA runs a standby controller on another node.
+	// +optional
+	HA *RolloutManagerHASpec `json:"ha,omitempty"`
+
+	// NetworkPolicy limits the traffic that reaches the controller.
+	// +optional
+	NetworkPolicy *RolloutManagerNetworkPolicySpec `json:"networkPolicy,omitempty"`
+
+	// AutoUpgrade is the largest step that the install takes by itself when the operator's default
+	// version moves: Patch, the default, or Minor. It applies while image and version are unset.
+	// +optional
+	AutoUpgrade AutoUpgrade `json:"autoUpgrade,omitempty"`
+
+	// Suspend stops all writes to the install. The status is still kept, and deletion still works.
+	// +optional
+	Suspend bool `json:"suspend,omitempty"`
+
+	// PodTemplate is a strategic merge patch of the controller's pod template. It cannot change the
+	// account or the selector's labels.
+	// +kubebuilder:validation:Schemaless
+	// +kubebuilder:validation:Type=object
+	// +kubebuilder:pruning:PreserveUnknownFields
+	// +optional
+	PodTemplate *runtime.RawExtension `json:"podTemplate,omitempty"`
+
+	// ImagePullSecrets are used for the controller, its plugins' images and the dashboard.
+	// +kubebuilder:validation:MaxItems=32
+	// +kubebuilder:validation:items:XValidation:rule="has(self.name) && size(self.name) > 0",message="name is required"
+	// +optional
+	ImagePullSecrets []corev1.LocalObjectReference `json:"imagePullSecrets,omitempty"`
+
+	// ServiceAccount configures the controller's account.
+	// +optional
+	ServiceAccount *ServiceAccountSpec `json:"serviceAccount,omitempty"`
+
+	// Logging configures the controller's log.
+	// +optional
+	Logging *LoggingSpec `json:"logging,omitempty"`
+
+	// InstanceID makes the controller serve only the Rollouts that have this value in the label
+	// argo-rollouts.argoproj.io/controller-instance-id.
+	// +kubebuilder:validation:Pattern=`^([A-Za-z0-9]([-_.A-Za-z0-9]*[A-Za-z0-9])?)?$`
+	// +kubebuilder:validation:MaxLength=63
+	// +optional
+	InstanceID string `json:"instanceID,omitempty"`
+
+	// TrustedCA adds root certificates for plugin downloads and metric providers. A change to them
+	// replaces the pods.
+	// +optional
+	TrustedCA *TrustedCASpec `json:"trustedCA,omitempty"`
+
+	// Notifications configures Argo Rollouts' notifications. While it is unset, their ConfigMap is the user's.
+	// +optional
+	Notifications *NotificationsSpec `json:"notifications,omitempty"`
+
+	// Dashboard runs Argo Rollouts' web dashboard.
+	// +optional
+	Dashboard *DashboardSpec `json:"dashboard,omitempty"`
+
+	// Monitoring configures the objects for the Prometheus operator.
+	// +optional
+	Monitoring *MonitoringSpec `json:"monitoring,omitempty"`
+
+	// RBAC narrows the controller's rights.
+	// +optional
+	RBAC *RBACSpec `json:"rbac,omitempty"`
+
+	// Adopt takes over an install that the Helm chart or Argo Rollouts' install.yaml made.
+	// +optional
+	Adopt bool `json:"adopt,omitempty"`
+
+	// Reload releases a change to a ConfigMap or Secret through the steps of the Rollouts that use it.
+	// It follows Stakater Reloader's annotations.
+	// +optional
+	Reload *ReloadSpec `json:"reload,omitempty"`
+
+	// HostCluster installs on another cluster. It cannot be changed, added or removed later.
+	// +optional
+	HostCluster *HostClusterSpec `json:"hostCluster,omitempty"`
+
+	// DeletionPolicy is Delete, the default, or Orphan, which leaves the install on the host cluster
+	// when the RolloutManager is deleted.
+	// +optional
+	DeletionPolicy DeletionPolicy `json:"deletionPolicy,omitempty"`
+}
+
+// AutoUpgrade is a size of step between versions.
+//
+// +kubebuilder:validation:Enum=Patch;Minor
+type AutoUpgrade string
+
+// The steps that an install may take by itself.
+const (
+	AutoUpgradePatch AutoUpgrade = "Patch"
+	AutoUpgradeMinor AutoUpgrade = "Minor"
+)
+
+// RolloutsNodePlacementSpec chooses nodes for the controller.
+type RolloutsNodePlacementSpec struct {
+	// NodeSelector is merged over kubernetes.io/os: linux.
+	// +optional
+	NodeSelector map[string]string `json:"nodeSelector,omitempty"`
+
+	// Tolerations let the controller run on tainted nodes.
+	// +optional
+	Tolerations []corev1.Toleration `json:"tolerations,omitempty"`
+}
+
+// ResourceMetadata holds labels and annotations to add to objects.
+type ResourceMetadata struct {
+	// Annotations to add.
+	// +optional
+	Annotations map[string]string `json:"annotations,omitempty"`
+
+	// Labels to add. They never enter a selector and never replace the operator's own.
+	// +optional
+	Labels map[string]string `json:"labels,omitempty"`
+}
+
+// RolloutManagerHASpec configures high availability.
+type RolloutManagerHASpec struct {
+	// Enabled runs several replicas, on different nodes, of which one leads.
+	// +optional
+	Enabled bool `json:"enabled"`
+
+	// Replicas is their number while enabled is true. The default is 2.
+	// +kubebuilder:validation:Minimum=2
+	// +optional
+	Replicas *int32 `json:"replicas,omitempty"`
+}
+
+// IsEnabled reports whether high availability is on. It is off by default.
+func (s *RolloutManagerHASpec) IsEnabled() bool {
+	return s != nil && s.Enabled
+}
+
+// RolloutManagerNetworkPolicySpec configures the controller's NetworkPolicy.
+type RolloutManagerNetworkPolicySpec struct {
+	// Enabled admits traffic to the health and metrics ports only. The default is true.
+	// +optional
+	Enabled *bool `json:"enabled,omitempty"`
+}
+
+// IsEnabled reports whether the NetworkPolicy is wanted. It is by default.
+func (s *RolloutManagerNetworkPolicySpec) IsEnabled() bool {
+	return s == nil || s.Enabled == nil || *s.Enabled
+}
