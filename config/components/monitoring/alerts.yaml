@@ -1,0 +1,47 @@
+# docs/troubleshooting.md says what to do about each reason.
+apiVersion: monitoring.coreos.com/v1
+kind: PrometheusRule
+metadata:
+  name: argo-rollouts-manager-alerts
+  namespace: argo-rollouts-manager-system
+  labels:
+    app.kubernetes.io/name: argo-rollouts-manager
+spec:
+  groups:
+    - name: argo-rollouts-manager
+      rules:
+        - alert: RolloutManagerControllerDown
+          expr: max by (namespace, name) (rolloutmanager_controller_available) == 0
+          for: 5m
+          labels: {severity: critical}
+          annotations:
+            summary: "{{ $labels.namespace }}/{{ $labels.name }} has no ready controller, so its releases stand still."
+        - alert: RolloutManagerFailing
+          expr: max by (namespace, name, reason) (rolloutmanager_phase{phase="Failure"}) == 1
+          for: 10m
+          labels: {severity: warning}
+          annotations:
+            summary: "{{ $labels.namespace }}/{{ $labels.name }} is not applied: {{ $labels.reason }}."
+        - alert: RolloutManagerChangesKeepFailing
+          expr: sum by (namespace, name) (increase(rolloutmanager_failed_changes_total[1h])) >= 3
+          labels: {severity: warning}
+          annotations:
+            summary: "Several changes to {{ $labels.namespace }}/{{ $labels.name }} have failed within an hour."
+        - alert: RolloutManagerUpgradeHeld
+          expr: max by (namespace, name, available_version) (rolloutmanager_upgrade_held) == 1
+          for: 7d
+          labels: {severity: info}
+          annotations:
+            summary: "{{ $labels.namespace }}/{{ $labels.name }} has not moved to {{ $labels.available_version }} for a week."
+        - alert: RolloutManagerOperatorDown
+          expr: absent(leader_election_master_status{name="rolloutsmanager.argoproj.io"} == 1)
+          for: 10m
+          labels: {severity: warning}
+          annotations:
+            summary: No operator is leading, so installs are neither updated nor repaired.
+        - alert: RolloutFleetClusterStale
+          expr: max by (fleet, member) (rolloutmanager_fleet_cluster_stale) == 1
+          for: 5m
+          labels: {severity: warning}
+          annotations:
+            summary: "{{ $labels.member }} is silent, so the fleet {{ $labels.fleet }} does not know how its releases are doing."

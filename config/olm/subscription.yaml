@@ -1,0 +1,15 @@
+apiVersion: operators.coreos.com/v1alpha1
+kind: Subscription
+metadata:
+  name: argo-rollouts-manager
+  namespace: argo-rollouts-manager-system
+spec:
+  name: argo-rollouts-manager
+  channel: alpha
+  source: argo-rollouts-manager
+  sourceNamespace: argo-rollouts-manager-system
+  config:
+    env:
+    # Whoever may edit one of these namespaces controls the cluster.
+    - name: CLUSTER_SCOPED_ARGO_ROLLOUTS_NAMESPACES
+      value: argo-rollouts

@@ -1,0 +1,7 @@
+# Has a Prometheus of the Prometheus Operator scrape the operator.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - ../../default
+components:
+  - ../../components/monitoring

@@ -1,0 +1,28 @@
+# When any Rollout of the team is aborted, start an Argo Workflow from the WorkflowTemplate "investigate".
+apiVersion: argoproj.io/v1alpha1
+kind: RolloutTrigger
+metadata:
+  name: workflow-on-abort
+spec:
+  serviceAccountName: release-bot
+  dependencies:
+    - name: aborted
+      selector: {matchLabels: {team: shop}}
+      event: Aborted
+  actions:
+    - name: investigate
+      create:
+        resource:
+          apiVersion: argoproj.io/v1alpha1
+          kind: Workflow
+          metadata:
+            name: investigate-${{ event.rollout }}
+          spec:
+            workflowTemplateRef: {name: investigate}
+            arguments:
+              parameters:
+                - {name: rollout, value: "${{ event.rollout }}"}
+                - {name: revision, value: "${{ string(event.revision) }}"}
+                - {name: reason, value: "${{ event.message }}"}
+      wait: {timeout: 30m}
+  rateLimit: {runs: 5, per: 1h}

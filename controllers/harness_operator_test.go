@@ -1,0 +1,195 @@
+package controllers_test
+
+import (
+	"errors"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"github.com/prometheus/common/expfmt"
+	"github.com/prometheus/common/model"
+
+	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
+)
+
+// The two ways to run the operator.
+var (
+	clusterScoped   = allowedNamespaces()
+	namespaceScoped = "NAMESPACE_SCOPED_ARGO_ROLLOUTS=true"
+)
+
+// lazyCollector spends memory, which no spec measures, to save the suite much of its CPU time.
+const lazyCollector = "GOGC=300"
+
+// The running operator, if any. Specs share it for as long as they ask for the same environment.
+var (
+	operator    *testenv.Operator
+	operatorEnv []string
+)
+
+func allowedNamespaces() string {
+	names := make([]string, maxNamespaces)
+	for i := range names {
+		names[i] = namespaceName(i)
+	}
+	return "CLUSTER_SCOPED_ARGO_ROLLOUTS_NAMESPACES=" + strings.Join(names, ",")
+}
+
+// useOperator makes sure that the operator runs, with this environment.
+func useOperator(env ...string) {
+	GinkgoHelper()
+	if operator != nil && slices.Equal(env, operatorEnv) {
+		return
+	}
+	stopOperator()
+	var err error
+	operator, err = cluster.StartOperator(ctx, testenv.OperatorOptions{Env: append([]string{lazyCollector}, env...), Proxy: operatorProxy})
+	Expect(err).NotTo(HaveOccurred())
+	operatorEnv = env
+}
+
+func stopOperator() {
+	GinkgoHelper()
+	if running := operator; running != nil {
+		operator = nil
+		Expect(running.Stop()).To(Succeed(), running.Log)
+	}
+}
+
+// whileDown crashes the operator, calls change, and starts the operator again.
+func whileDown(change func()) {
+	GinkgoHelper()
+	operator.Kill()
+	operator = nil
+	change()
+	useOperator(operatorEnv...)
+}
+
+// restartOperator returns once the new process has looked at everything.
+func restartOperator() {
+	GinkgoHelper()
+	whileDown(func() {})
+	Eventually(reconciles).Should(BeNumerically(">", 0))
+	settle()
+}
+
+// record returns a function that lists the operator's requests from now on.
+func record() func() []testenv.Request {
+	GinkgoHelper()
+	return recordUser(cluster, testenv.OperatorUser)
+}
+
+func recordUser(target *testenv.Cluster, username string) func() []testenv.Request {
+	GinkgoHelper()
+	recording, err := target.Record(username)
+	Expect(err).NotTo(HaveOccurred())
+	return func() []testenv.Request {
+		requests, err := recording.Requests()
+		Expect(err).NotTo(HaveOccurred())
+		return requests
+	}
+}
+
+func recordOnly(wanted func(testenv.Request) bool) func() []testenv.Request {
+	return keepOnly(record(), wanted)
+}
+
+func keepOnly(requests func() []testenv.Request, wanted func(testenv.Request) bool) func() []testenv.Request {
+	return func() []testenv.Request {
+		return slices.DeleteFunc(requests(), func(r testenv.Request) bool { return !wanted(r) })
+	}
+}
+
+// recordInstallWrites leaves out the writes that only report: status and Events.
+func recordInstallWrites() func() []testenv.Request {
+	return recordOnly(func(r testenv.Request) bool {
+		return r.IsWrite() && r.Resource != "rolloutmanagers" && r.Resource != "events"
+	})
+}
+
+// settle waits until the operator has finished reacting. Call it before claiming that something did
+// not happen. It fails if the operator never comes to rest.
+func settle() {
+	GinkgoHelper()
+	awaitQuiet(300 * time.Millisecond)
+}
+
+func awaitQuiet(period time.Duration) {
+	GinkgoHelper()
+	Eventually(func(g Gomega) {
+		requests := record()
+		time.Sleep(period)
+		g.Expect(metric("controller_runtime_active_workers")).To(BeZero())
+		g.Expect(requests()).To(BeEmpty())
+	}).Should(Succeed(), "the operator does not come to rest")
+}
+
+// expectBackoff checks that the operator pauses between its tries, and repeats no request more than a few times a second.
+func expectBackoff() {
+	GinkgoHelper()
+	settle()
+	requests, counts := record(), map[string]int{}
+	time.Sleep(time.Second)
+	for _, request := range requests() {
+		counts[request.Verb+" "+request.URI]++
+	}
+	Expect(counts).NotTo(ContainElement(BeNumerically(">", 4)))
+}
+
+func reconciles() float64 { return metric("controller_runtime_reconcile_total") }
+
+// retries counts the passes that failed or asked to be run again.
+func retries() (count float64) {
+	for _, result := range []string{"error", "requeue", "requeue_after"} {
+		count += metric("controller_runtime_reconcile_total", "result="+result)
+	}
+	return count
+}
+
+// metric sums the series of a counter or gauge that have all the given name=value labels.
+func metric(name string, labels ...string) float64 {
+	GinkgoHelper()
+	return metricOf(operator, name, labels...)
+}
+
+func metricOf(process *testenv.Operator, name string, labels ...string) float64 {
+	GinkgoHelper()
+	parser := expfmt.NewTextParser(model.UTF8Validation)
+	families, err := parser.TextToMetricFamilies(strings.NewReader(httpGet(process.MetricsURL + "/metrics")))
+	Expect(err).NotTo(HaveOccurred())
+	var sum float64
+	for _, series := range families[name].GetMetric() {
+		matched := 0
+		for _, label := range series.GetLabel() {
+			if slices.Contains(labels, label.GetName()+"="+label.GetValue()) {
+				matched++
+			}
+		}
+		if matched == len(labels) {
+			sum += series.GetCounter().GetValue() + series.GetGauge().GetValue()
+		}
+	}
+	return sum
+}
+
+func httpGet(url string) string {
+	GinkgoHelper()
+	return download(http.DefaultClient, url, "text/plain")
+}
+
+func download(connection *http.Client, url, mediaType string) string {
+	GinkgoHelper()
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
+	Expect(err).NotTo(HaveOccurred())
+	request.Header.Set("Accept", mediaType)
+	response, err := connection.Do(request)
+	Expect(err).NotTo(HaveOccurred())
+	body, err := io.ReadAll(response.Body)
+	Expect(errors.Join(err, response.Body.Close())).To(Succeed())
+	Expect(response.StatusCode).To(Equal(http.StatusOK), "%s: %s", url, body)
+	return string(body)
+}

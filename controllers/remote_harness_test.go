@@ -1,0 +1,183 @@
+package controllers_test
+
+import (
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
+	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
+)
+
+const remoteAccount = "argo-rollouts-manager-remote"
+
+var (
+	// host is the second cluster. The specs of this container share it.
+	host *testenv.Cluster
+	// fleet is the present spec's namespace on the operator's cluster. It has the Secret "host".
+	fleet string
+
+	fleetsAllowed = strings.Replace(clusterScoped, "CLUSTER_SCOPED_ARGO_ROLLOUTS", "REMOTE_CLUSTER", 1)
+)
+
+var _ = Describe("On a host cluster", Ordered, ContinueOnFailure, func() {
+	BeforeAll(func() {
+		var err error
+		host, err = testenv.Start()
+		Expect(err).NotTo(HaveOccurred())
+		DeferCleanup(host.Stop)
+		onHost(func() { createRemoteAccount() })
+		// The first spec's install brings the host its CRDs.
+		waitPatiently()
+	})
+	AfterEach(waitAsUsual)
+
+	BeforeEach(func() {
+		useOperator(clusterScoped, fleetsAllowed)
+		fleet = newNamespace()
+		storeKubeconfig("host", "kubeconfig", credentialsFor(host, remoteAccount))
+		requests := recordAccount(host, remoteAccount)
+		DeferCleanup(func() {
+			resetHost()
+			Expect(requests()).NotTo(ContainElement(beForbidden()), "config/remote must cover everything that the operator does")
+		})
+	})
+
+	Describe("an install", remoteInstallSpecs)
+	Describe("an uninstall", remoteUninstallSpecs)
+	Describe("competition", remoteCompetitionSpecs)
+	Describe("the connection", remoteConnectionSpecs)
+})
+
+// onHost points the helpers that read and write objects at the host cluster while do runs.
+func onHost(do func()) {
+	GinkgoHelper()
+	admin = host.Client
+	defer func() { admin = cluster.Client }()
+	do()
+}
+
+// createRemoteAccount creates what config/remote holds.
+func createRemoteAccount() (made []client.Object) {
+	GinkgoHelper()
+	for _, name := range []string{"role.yaml", "account.yaml"} {
+		file, err := os.ReadFile(filepath.Join(cluster.Root, "config", "remote", name))
+		Expect(err).NotTo(HaveOccurred())
+		for document := range strings.SplitSeq(string(file), "\n---\n") {
+			made = append(made, create(manifest("%s", document)))
+		}
+	}
+	return made
+}
+
+// credentialsForHome lets the operator's own cluster stand in as a host cluster for one spec.
+func credentialsForHome() *clientcmdapi.Config {
+	GinkgoHelper()
+	made, requests := createRemoteAccount(), recordAccount(cluster, remoteAccount)
+	DeferCleanup(func() {
+		resetHost()
+		Expect(requests()).NotTo(ContainElement(beForbidden()))
+		for _, object := range made {
+			remove(object)
+		}
+	})
+	return credentialsFor(cluster, remoteAccount)
+}
+
+// resetHost releases every RolloutManager, whatever state its cluster is in.
+func resetHost() {
+	GinkgoHelper()
+	orphan := client.RawPatch(types.MergePatchType, []byte(`{"spec": {"deletionPolicy": "Orphan"}}`))
+	for _, manager := range listOf("argoproj.io/v1alpha1", "RolloutManager") {
+		if spec, _ := manager.Object["spec"].(map[string]any); spec["hostCluster"] != nil {
+			Expect(client.IgnoreNotFound(admin.Patch(ctx, &manager, orphan))).To(Succeed())
+		}
+		remove(&manager)
+		awaitAbsent(&manager)
+	}
+	Eventually(connections).Should(BeZero())
+	onHost(func() {
+		for _, object := range clusterObjects() {
+			remove(object)
+		}
+		// An orphaned controller would keep the aggregate roles from going.
+		for _, orphan := range listOf("apps/v1", "Deployment") {
+			remove(&orphan)
+		}
+	})
+}
+
+// credentialsFor returns a kubeconfig with a new token for an account in kube-system.
+func credentialsFor(target *testenv.Cluster, account string) *clientcmdapi.Config {
+	GinkgoHelper()
+	path, err := target.KubeconfigFor(ctx, metav1.NamespaceSystem, account)
+	Expect(err).NotTo(HaveOccurred())
+	config, err := clientcmd.LoadFromFile(path)
+	Expect(err).NotTo(HaveOccurred())
+	return config
+}
+
+// storeKubeconfig creates or replaces a Secret in the fleet's namespace.
+func storeKubeconfig(name, key string, config *clientcmdapi.Config) {
+	GinkgoHelper()
+	file, err := clientcmd.Write(*config)
+	Expect(err).NotTo(HaveOccurred())
+	secret := fleetSecret(name)
+	secret.Data = map[string][]byte{key: file}
+	if admin.Update(ctx, secret) != nil {
+		create(secret)
+	}
+}
+
+func fleetSecret(name string) *corev1.Secret { return &corev1.Secret{ObjectMeta: named(fleet, name)} }
+
+func namespaceObject(name string) *corev1.Namespace {
+	return &corev1.Namespace{ObjectMeta: named("", name)}
+}
+
+// hosted returns a spec that installs into a namespace of the cluster that a Secret points at.
+func hosted(secret, ns string, fields ...string) string {
+	target := fmt.Sprintf("hostCluster: {secretRef: {name: %s}, namespace: %s}", secret, ns)
+	return "{" + strings.Join(append(fields, target), ", ") + "}"
+}
+
+// installOnHost installs into the host's namespace of the same name as the fleet's.
+func installOnHost(fields ...string) *v1alpha1.RolloutManager {
+	GinkgoHelper()
+	return install(fleet, hosted("host", fleet, fields...))
+}
+
+func recordAccount(target *testenv.Cluster, account string) func() []testenv.Request {
+	GinkgoHelper()
+	return recordUser(target, "system:serviceaccount:kube-system:"+account)
+}
+
+func recordWritesOf(target *testenv.Cluster) func() []testenv.Request {
+	return keepOnly(recordAccount(target, remoteAccount), testenv.Request.IsWrite)
+}
+
+func beForbidden() OmegaMatcher { return HaveField("Code", BeEquivalentTo(http.StatusForbidden)) }
+
+func connections() float64 { return metric("rolloutmanager_remote_connections") }
+
+func connectionsUp() float64 { return metric("rolloutmanager_remote_connections", "state=up") }
+
+// restartAndReconnect returns once the new process has looked at every host cluster.
+func restartAndReconnect() {
+	GinkgoHelper()
+	before := connectionsUp()
+	restartOperator()
+	Eventually(connectionsUp).Should(Equal(before))
+	settle()
+}

@@ -1,0 +1,151 @@
+package controllers
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/plan"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/render"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/status"
+)
+
+const (
+	// finalizer is only on RolloutManagers whose install is out of the garbage collector's reach.
+	finalizer = plan.MarkPrefix + "uninstall"
+	// namespacePoll is how often a stuck deletion looks whether its namespace has begun to terminate.
+	namespacePoll = 30 * time.Second
+)
+
+func (p *pass) addFinalizer(ctx context.Context) error {
+	if p.Manager.Spec.HostCluster == nil {
+		return nil
+	}
+	return p.editFinalizers(ctx, controllerutil.AddFinalizer)
+}
+
+func (p *pass) editFinalizers(ctx context.Context, edit func(client.Object, string) bool) error {
+	patched := p.stored.deepCopy()
+	if !edit(patched, finalizer) {
+		return nil
+	}
+	patch := client.MergeFromWithOptions(p.stored, client.MergeFromWithOptimisticLock{})
+	switch err := p.client.Patch(ctx, patched, patch, client.FieldOwner(plan.FieldManager)); {
+	case apierrors.IsConflict(err):
+		return errPatchConflict
+	case apierrors.IsNotFound(err):
+		return errOvertaken
+	case err != nil:
+		return fmt.Errorf("changing the finalizers: %w", err)
+	}
+	p.remember(patched)
+	return nil
+}
+
+// release lets a deleted RolloutManager go. There is no status to write after that.
+func (p *pass) release(ctx context.Context) error {
+	if err := p.editFinalizers(ctx, controllerutil.RemoveFinalizer); err != nil {
+		return err
+	}
+	p.disconnect(client.ObjectKeyFromObject(p.Manager))
+	return errOvertaken
+}
+
+// uninstall takes a deleted RolloutManager's install off its host cluster. It reads what is left from
+// the cluster, so a crash at any step is resumed.
+func (p *pass) uninstall(ctx context.Context) error {
+	if !controllerutil.ContainsFinalizer(p.stored, finalizer) || p.Manager.Spec.HostCluster == nil ||
+		p.Manager.Spec.DeletionPolicy == v1alpha1.DeletionPolicyOrphan {
+		return p.release(ctx)
+	}
+	if refusal := p.checkRemoteNamespace(p.Manager); refusal != nil {
+		p.disconnect(client.ObjectKeyFromObject(p.Manager))
+		return p.abandonIfTerminating(ctx, offerOrphan(refusal))
+	}
+	if err := p.connect(ctx); errors.Is(err, errSecretMissing) {
+		return p.abandonIfTerminating(ctx, offerOrphan(err))
+	} else if err != nil {
+		return offerOrphan(err)
+	}
+	p.endTurn = p.takeTurn()
+	if err := p.cluster.spareUserData(ctx, p.Manager); err != nil {
+		return err
+	}
+
+	wanted, err := render.Removal(p.Manager, p.Settings, p.cluster.factsFor(p.Manager))
+	if err != nil {
+		return err
+	}
+	p.Steps = make([]status.Step, len(wanted.Steps))
+	for i, step := range wanted.Steps {
+		p.Steps[i].Name = step.Name
+		// Only what records this RolloutManager: one that was refused takes nothing with it.
+		wanted.Steps[i].Objects = slices.DeleteFunc(step.Objects, func(object plan.Object) bool {
+			current := p.cluster.cache.Get(object.Ref)
+			return current == nil || current.OwnerUID != p.Manager.UID
+		})
+		if len(wanted.Steps[i].Objects) > 0 {
+			p.Steps[i].Waiting = "uninstalling from the host cluster"
+		}
+	}
+	if err := p.report(ctx); err != nil {
+		return err
+	}
+	for i, step := range wanted.Steps {
+		if p.Steps[i] = outcome(p.Manager, step.Name, p.cluster.applier.Step(ctx, wanted.Owner, step)); !p.Steps[i].Done() {
+			return nil
+		}
+	}
+	if err := p.removeSharedIfLast(ctx); err != nil {
+		return err
+	}
+	return p.release(ctx)
+}
+
+// offerOrphan names the way out of a deletion that cannot get to its cluster.
+func offerOrphan(err error) error {
+	failure, ok := errors.AsType[*status.Failure](err)
+	if !ok || failure.Reason == v1alpha1.RolloutManagerReasonHostClusterChanged {
+		return err
+	}
+	return status.Fail(failure.Reason, "%w; or set spec.deletionPolicy to Orphan to delete without uninstalling", failure.Err)
+}
+
+// removeSharedIfLast does on another cluster what settleShared does on this one.
+func (p *pass) removeSharedIfLast(ctx context.Context) error {
+	p.cluster.shared.Lock()
+	defer p.cluster.shared.Unlock()
+	others, err := p.pinnedTo(ctx, p.cluster.id)
+	inUse := slices.ContainsFunc(others, func(other *storedManager) bool {
+		return other.DeletionTimestamp == nil && controllerutil.ContainsFinalizer(other, finalizer)
+	})
+	if err != nil || inUse || p.cluster.id == p.home.id || p.cluster.cache.Any(plan.Deployment, render.Name) {
+		return err
+	}
+	return p.cluster.removeAggregateRoles(ctx)
+}
+
+// abandonIfTerminating keeps a namespace from hanging for ever when its kubeconfig is gone, or may no longer be used.
+func (p *pass) abandonIfTerminating(ctx context.Context, cause error) error {
+	var namespace corev1.Namespace
+	if err := p.apiReader.Get(ctx, client.ObjectKey{Name: p.Manager.Namespace}, &namespace); err != nil {
+		return fmt.Errorf("reading the namespace: %w", err)
+	}
+	if namespace.DeletionTimestamp == nil {
+		p.lookAgain = append(p.lookAgain, p.Now.Add(namespacePoll))
+		return cause
+	}
+	// A terminating namespace takes no new Event, so this one is about the namespace, and lands in default.
+	p.recorder.Eventf(&namespace, p.stored, corev1.EventTypeWarning, "InstallOrphaned", "Uninstall",
+		"RolloutManager %s lost its kubeconfig with its namespace, so its install stays on the cluster with ID %s",
+		client.ObjectKeyFromObject(p.Manager), p.Manager.Status.ClusterID)
+	return p.release(ctx)
+}

@@ -1,0 +1,88 @@
+package controllers_test
+
+import (
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+var _ = Describe("A user's data", func() {
+	const skipSecret = "{skipNotificationSecretDeployment: true}"
+	var ns string
+
+	BeforeEach(func() {
+		useOperator(clusterScoped)
+		ns = newNamespace()
+	})
+
+	It("in a Secret or account that they made is used and never written to", func() {
+		theirs := []client.Object{create(notificationSecret(ns)), create(account(ns))}
+		before := versions(theirs...)
+
+		rm := install(ns, "{additionalMetadata: {labels: {team: a}}}")
+		Expect(get(deployment(ns)).Spec.Template.Annotations).To(ContainElement(string(get(account(ns)).UID)))
+		reconfigure(rm, skipSecret)
+		remove(rm)
+		collectGarbage(rm)
+		settle()
+		Expect(versions(theirs...)).To(Equal(before))
+	})
+
+	It("is replaced by the operator's own object when they delete it", func() {
+		theirs := []client.Object{create(notificationSecret(ns)), create(account(ns)), create(pluginConfig(ns))}
+		rm := install(ns, "{}")
+		for _, key := range theirs {
+			remove(key)
+			Eventually(read(key)).Should(beControlledBy(rm), describe(key))
+		}
+	})
+
+	It("in a ConfigMap that they made gains only the plugin keys", func() {
+		theirs := pluginConfig(ns)
+		theirs.Data = map[string]string{"theirs": "kept", "metricPlugins": "stale", trafficKey: "[{name: a/b}]"}
+		create(theirs)
+
+		rm := install(ns, "{additionalMetadata: {labels: {team: a}}, plugins: {metric: [{name: acme/m, location: 'file:///m'}]}}")
+		Expect(get(theirs)).To(And(haveNoOwner(), HaveField("Labels", BeEmpty()), HaveField("Annotations", BeEmpty()),
+			HaveField("Data", And(HaveLen(2), HaveKeyWithValue("theirs", "kept"), HaveKey(metricKey)))))
+
+		expectUndone(theirs, func() { patch(theirs, "data: {"+metricKey+": '[]'}") })
+		reconfigure(rm, "{}")
+		Expect(get(theirs).Data).To(Equal(map[string]string{"theirs": "kept"}))
+	})
+
+	It("makes the operator's Secret theirs", func() {
+		rm := install(ns, "{}")
+		patch(notificationSecret(ns), "stringData: {token: value}")
+		Eventually(read(notificationSecret(ns))).Should(haveNoOwner())
+
+		reconfigure(rm, skipSecret)
+		settle()
+		Expect(get(notificationSecret(ns))).To(And(haveNoOwner(), HaveField("Data", HaveKeyWithValue("token", []byte("value")))))
+	})
+
+	It("survives when the Secret is filled and skipped while the operator is down", func() {
+		rm := install(ns, "{}")
+		whileDown(func() {
+			patch(notificationSecret(ns), "stringData: {token: value}")
+			setSpec(rm, skipSecret)
+		})
+		awaitReconciled(rm)
+		Eventually(read(notificationSecret(ns))).Should(And(haveNoOwner(), HaveField("Data", HaveKey("token"))))
+	})
+
+	It("in the operator's ConfigMap frees it from its owner, while the plugin keys stay managed", func() {
+		rm := install(ns, "{}")
+		patch(pluginConfig(ns), "data: {theirs: kept}")
+		Eventually(read(pluginConfig(ns))).Should(haveNoOwner())
+
+		reconfigure(rm, onePlugin)
+		Expect(get(pluginConfig(ns))).To(And(haveNoOwner(),
+			HaveField("Data", And(HaveKeyWithValue("theirs", "kept"), HaveKey(metricKey)))))
+	})
+
+	It("does not include the stale key metricPlugins", func() {
+		install(ns, onePlugin)
+		expectUndone(pluginConfig(ns), func() { patch(pluginConfig(ns), "data: {metricPlugins: stale}") })
+	})
+})

@@ -1,0 +1,86 @@
+package apply
+
+import (
+	"context"
+	"fmt"
+	"maps"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/live"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/plan"
+)
+
+// keepAnnotations stop the tool that made an object from pruning it.
+var keepAnnotations = map[string]string{
+	plan.AnnotationAdopted:              "true",
+	"helm.sh/resource-policy":           "keep",
+	"argocd.argoproj.io/sync-options":   "Prune=false,Delete=false",
+	"kustomize.toolkit.fluxcd.io/prune": "disabled",
+}
+
+// mayTake reports whether adoption makes someone else's object ours. Another cluster's is never taken.
+func mayTake(owner plan.Owner, want plan.Object, current *live.Object) bool {
+	return owner.Adopt && !current.Made && (want.Policy == plan.Exclusive || want.Kind == plan.CRD)
+}
+
+// mustKeep reports whether an object of the adopted install stays the user's, but is still in use.
+func mustKeep(owner plan.Owner, want plan.Object, current *live.Object) bool {
+	inUse := want.Kind == plan.Secret || want.Kind == plan.ConfigMap || (want.Kind == plan.ServiceAccount && want.Policy != plan.Absent)
+	// The Secret in Argo Rollouts' install.yaml has no labels.
+	ofInstall := current.PartOf || (want.Kind == plan.Secret && want.Policy != plan.Absent)
+	return owner.Adopt && inUse && ofInstall && !current.Made && !current.Adopted && !current.Deleting
+}
+
+// successorOf returns what is wanted in place of an object that had to be deleted. Helm prunes by
+// name, so the replacement of an adopted object needs shielding too.
+func successorOf(owner plan.Owner, want plan.Object, deleted *live.Object) plan.Object {
+	if want.Body != nil && (deleted.Adopted || mayTake(owner, want, deleted)) {
+		want.Body, _ = want.Body.DeepCopyObject().(plan.Manifest)
+		annotateToKeep(want.Body)
+	}
+	return want
+}
+
+// A role cannot be patched while it has rules that we do not hold, so it is taken by the apply itself.
+func takenByApply(kind plan.Kind) bool {
+	return kind == plan.Role || kind == plan.ClusterRole
+}
+
+func annotateToKeep(object client.Object) {
+	annotations := map[string]string{}
+	maps.Copy(annotations, object.GetAnnotations())
+	maps.Copy(annotations, keepAnnotations)
+	object.SetAnnotations(annotations)
+}
+
+func annotateContentToKeep(content map[string]any) {
+	annotateToKeep(&unstructured.Unstructured{Object: content})
+}
+
+func markTaken(object client.Object, owner plan.Owner) {
+	annotateToKeep(object)
+	if object.GetNamespace() == "" {
+		object.GetAnnotations()[plan.AnnotationHomeCluster] = owner.HomeCluster
+	}
+	labels := map[string]string{}
+	maps.Copy(labels, object.GetLabels())
+	labels[plan.LabelManaged] = "true"
+	object.SetLabels(labels)
+}
+
+// Retire deletes an adopted object that ours has replaced.
+func (a *Applier) Retire(ctx context.Context, theirs *live.Object) error {
+	if a.frozen {
+		return &FrozenError{Ref: theirs.Ref}
+	}
+	err := a.client.Delete(ctx, live.NewObject(a.client.Scheme(), theirs.Ref), client.Preconditions{UID: &theirs.UID})
+	if err == nil {
+		a.count(ctx, theirs.Ref, remove)
+	} else if !apierrors.IsNotFound(err) {
+		return fmt.Errorf("cannot delete %s: %w", theirs.Ref, err)
+	}
+	return nil
+}

@@ -1,0 +1,51 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/argoproj-labs/argo-rollouts-manager/controllers"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/settings"
+)
+
+// operatorLease is also v0.0.x's, so that the two never lead at once during an upgrade.
+const operatorLease = "rolloutsmanager.argoproj.io"
+
+func operatorCommand(process Process) *cobra.Command {
+	var flags daemonFlags
+	command := &cobra.Command{
+		Use:   "manager",
+		Short: "Install Argo Rollouts from RolloutManager resources, and keep it working",
+		Long: "With no command, manager runs the operator. It finds its cluster through --kubeconfig,\n" +
+			"KUBECONFIG or the pod that it runs in, and takes its settings from the environment.",
+		Args: cobra.NoArgs,
+		RunE: untilSignal(func(ctx context.Context) error { return runOperator(ctx, process, &flags) }),
+	}
+	flags.bind(command.Flags(), operatorLease)
+	return command
+}
+
+func runOperator(ctx context.Context, process Process, flags *daemonFlags) error {
+	operator, err := settings.FromEnvironment(process.Getenv)
+	if err != nil {
+		return err
+	}
+	restConfig, options, err := flags.prepare(process, operator.PodNamespace)
+	if err != nil {
+		return err
+	}
+	options.Scheme, options.Cache = controllers.NewScheme(), controllers.CacheOptions()
+	mgr, err := newManager(restConfig, options)
+	if err != nil {
+		return err
+	}
+	if err := (&controllers.RolloutManagerReconciler{Settings: operator}).SetupWithManager(ctx, mgr); err != nil {
+		return err
+	}
+	log.Log.Info("Starting the operator", "build", buildName(),
+		"namespaceScoped", operator.NamespaceScoped, "clusterScopedNamespaces", operator.ClusterScopedNamespaces,
+		"defaultImage", operator.Image.String())
+	return mgr.Start(ctx)
+}

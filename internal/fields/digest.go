@@ -1,0 +1,144 @@
+// Package fields reads and rewrites managedFields. It answers the two questions that decide on a
+// write: is what we own still what we want, and has someone else added to what must be ours alone?
+package fields
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+	"sigs.k8s.io/structured-merge-diff/v6/value"
+)
+
+// Digest stands for a set of fields and their values.
+type Digest [16]byte
+
+// DigestOf digests content that is about to be applied. Once applied, Ownership.Digest of the
+// stored object gives the same result, until someone changes or removes one of those fields.
+func DigestOf(content map[string]any) (Digest, error) {
+	// The API server tracks no owner for an object's identity.
+	tracked := maps.Clone(content)
+	delete(tracked, "apiVersion")
+	delete(tracked, "kind")
+	if metadata, ok := tracked["metadata"].(map[string]any); ok {
+		metadata = maps.Clone(metadata)
+		delete(metadata, "name")
+		delete(metadata, "namespace")
+		tracked["metadata"] = metadata
+	}
+	encoded, err := json.Marshal(withoutEmpty(tracked))
+	if err != nil {
+		return Digest{}, fmt.Errorf("digesting fields: %w", err)
+	}
+	sum := sha256.Sum256(encoded)
+	return Digest(sum[:len(Digest{})]), nil
+}
+
+// Digest digests the part of a stored object that we applied.
+func (o Ownership) Digest(content map[string]any) (Digest, error) {
+	return DigestOf(extractMap(content, o.ours))
+}
+
+// withoutEmpty drops empty maps and lists, which the API server does not store faithfully.
+func withoutEmpty(node any) any {
+	switch typed := node.(type) {
+	case map[string]any:
+		kept := make(map[string]any, len(typed))
+		for key, item := range typed {
+			if item = withoutEmpty(item); item != nil {
+				kept[key] = item
+			}
+		}
+		if len(kept) == 0 {
+			return nil
+		}
+		return kept
+	case []any:
+		if len(typed) == 0 {
+			return nil
+		}
+		kept := make([]any, len(typed))
+		for i, item := range typed {
+			kept[i] = withoutEmpty(item)
+		}
+		return kept
+	default:
+		return node
+	}
+}
+
+// extract is client-go's Extract without a schema, so that it serves other projects' kinds too.
+// The field set itself says which lists are keyed and where a value is owned whole.
+func extract(node any, parent *fieldpath.Set, element fieldpath.PathElement) (any, bool) {
+	owned, ownedInParts := parent.Children.Get(element)
+	if !ownedInParts {
+		return node, parent.Members.Has(element)
+	}
+	switch typed := node.(type) {
+	case map[string]any:
+		return extractMap(typed, owned), true
+	case []any:
+		return extractList(typed, owned), true
+	default:
+		return node, true
+	}
+}
+
+func extractMap(node map[string]any, owned *fieldpath.Set) map[string]any {
+	kept := map[string]any{}
+	for key, item := range node {
+		if part, ok := extract(item, owned, fieldpath.PathElement{FieldName: &key}); ok {
+			kept[key] = part
+		}
+	}
+	return kept
+}
+
+// extractList looks each item up, since a list such as a container's env may have thousands.
+func extractList(items []any, owned *fieldpath.Set) []any {
+	// shapes has one element for each way in which the set names items. Mostly there is just one.
+	var shapes []fieldpath.PathElement
+	collect := func(element fieldpath.PathElement) {
+		if !slices.ContainsFunc(shapes, func(shape fieldpath.PathElement) bool { return slices.Equal(keyNames(shape), keyNames(element)) }) {
+			shapes = append(shapes, element)
+		}
+	}
+	owned.Members.Iterate(collect)
+	owned.Children.Iterate(collect)
+
+	var kept []any
+	for _, item := range items {
+		for _, shape := range shapes {
+			if part, ok := extract(item, owned, elementFor(item, shape)); ok {
+				kept = append(kept, part)
+				break
+			}
+		}
+	}
+	return kept
+}
+
+func keyNames(element fieldpath.PathElement) (names []string) {
+	if element.Key != nil {
+		for _, key := range *element.Key {
+			names = append(names, key.Name)
+		}
+	}
+	return names
+}
+
+// elementFor names an item as shape names its own: by the same keys, or else by its value.
+func elementFor(item any, shape fieldpath.PathElement) fieldpath.PathElement {
+	entry, isMap := item.(map[string]any)
+	if !isMap || shape.Key == nil {
+		return fieldpath.PathElement{Value: new(value.NewValueInterface(item))}
+	}
+	keys := slices.Clone(*shape.Key)
+	for i := range keys {
+		keys[i].Value = value.NewValueInterface(entry[keys[i].Name])
+	}
+	return fieldpath.PathElement{Key: &keys}
+}

@@ -1,0 +1,110 @@
+// Package fleet turns Rollouts and Workflows into reports, and reports into a summary. It is pure.
+package fleet
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/printable"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/rollout"
+)
+
+// The resources of a fleet.
+var (
+	Fleets    = v1alpha1.GroupVersion.WithResource("rolloutfleets")
+	Reports   = v1alpha1.GroupVersion.WithResource("workloadreports")
+	Workflows = v1alpha1.GroupVersion.WithResource("workflows")
+)
+
+const annotationHubUID = "workflows.argoproj.io/ocm-hub-workflow-uid"
+
+// These are within the CRD's limits, so that no source can make a report that the hub refuses.
+const (
+	maxLabels       = 64
+	maxImages       = 32
+	maxImageBytes   = 512
+	maxMessageBytes = 512
+	maxUIDBytes     = 128
+	maxWordBytes    = 63
+)
+
+// Report is the content of a WorkloadReport.
+type Report struct {
+	Source v1alpha1.WorkloadSource `json:"source"`
+	State  v1alpha1.WorkloadState  `json:"report"`
+	// Workload has the images, if it is set.
+	Workload *rollout.Workload `json:"-"`
+}
+
+// ReportRollout leaves the images of a workloadRef to the caller.
+func ReportRollout(object *unstructured.Unstructured) *Report {
+	r := rollout.Read(object)
+	progress := rollout.ReadProgress(object, r)
+	report := &Report{Source: sourceOf(object), Workload: r.Workload, State: v1alpha1.WorkloadState{
+		Phase: printable.Cut(r.Phase, maxWordBytes), Message: printable.Cut(r.Message, maxMessageBytes), Revision: r.Revision, Steps: r.Steps, Weight: progress.Weight,
+		Images: Images(object), Replicas: new(progress.Desired), Progress: fmt.Sprintf("%d/%d", progress.Available, progress.Desired),
+	}}
+	if r.Steps > 0 {
+		report.State.Step = new(r.Step)
+	}
+	return report
+}
+
+// Images returns those of a Rollout or a workload, as a report holds them.
+func Images(object *unstructured.Unstructured) []string {
+	images := rollout.Images(object)
+	images = images[:min(len(images), maxImages)]
+	for i := range images {
+		images[i] = printable.Cut(images[i], maxImageBytes)
+	}
+	return images
+}
+
+// ReportWorkflow returns nil for a Workflow that is not annotated.
+func ReportWorkflow(object *unstructured.Unstructured) *Report {
+	hubUID, annotated := object.GetAnnotations()[annotationHubUID]
+	if !annotated {
+		return nil
+	}
+	status := func(field string, limit int) string {
+		text, _, _ := unstructured.NestedString(object.Object, "status", field)
+		return printable.Cut(text, limit)
+	}
+	report := &Report{Source: sourceOf(object), State: v1alpha1.WorkloadState{
+		Phase: cmp.Or(status("phase", maxWordBytes), "Pending"), Message: status("message", maxMessageBytes), Progress: status("progress", maxWordBytes),
+	}}
+	report.Source.HubUID = printable.Cut(hubUID, maxUIDBytes)
+	return report
+}
+
+func sourceOf(object *unstructured.Unstructured) v1alpha1.WorkloadSource {
+	source := v1alpha1.WorkloadSource{Kind: object.GetKind(), Namespace: object.GetNamespace(), Name: object.GetName(), UID: object.GetUID()}
+	if labels := object.GetLabels(); len(labels) > 0 {
+		source.Labels = map[string]v1alpha1.LabelValue{}
+		for _, name := range slices.Sorted(maps.Keys(labels))[:min(len(labels), maxLabels)] {
+			source.Labels[name] = v1alpha1.LabelValue(labels[name])
+		}
+	}
+	return source
+}
+
+// ReportName returns kind.namespace.name, which is unique because only a name can have dots. One that would be
+// too long ends in a digest instead. Only those have the greatest length, so the two forms cannot meet.
+func ReportName(source v1alpha1.WorkloadSource) string {
+	const readable = 200
+	name := strings.ToLower(source.Kind) + "." + source.Namespace + "." + source.Name
+	if len(name) < validation.DNS1123SubdomainMaxLength {
+		return name
+	}
+	sum := sha256.Sum256([]byte(name))
+	return (strings.TrimSuffix(name[:readable], ".") + "-" + hex.EncodeToString(sum[:]))[:validation.DNS1123SubdomainMaxLength]
+}

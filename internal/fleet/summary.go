@@ -1,0 +1,134 @@
+package fleet
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+	"unique"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/printable"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/rollout"
+)
+
+const (
+	defaultStaleAfter = 2 * time.Minute
+	maxListed         = 50
+)
+
+// Cluster is a namespace of the hub.
+type Cluster struct {
+	Name   string
+	Labels labels.Set
+	// Heard is when its last heartbeat came, by the hub's clock. It is zero if none ever did.
+	Heard time.Time
+	// Workloads returns its reports in a stable order. It is called only if the cluster is selected.
+	Workloads func() []*Workload
+}
+
+// StaleAfter returns how long a cluster of this fleet may be silent.
+func StaleAfter(spec *v1alpha1.RolloutFleetSpec) time.Duration {
+	if spec.StaleAfter == nil {
+		return defaultStaleAfter
+	}
+	return spec.StaleAfter.Duration
+}
+
+// Summarize returns a fleet's status, and when the next cluster goes stale unless it is heard, if any can.
+// The clusters are in the order of their names.
+func Summarize(fleet *v1alpha1.RolloutFleet, clusters []Cluster, now time.Time) (status v1alpha1.RolloutFleetStatus, expires time.Time) {
+	clusterSelector, selector, err := selectorsOf(&fleet.Spec)
+	if status = statusOf(fleet, err, now); err != nil {
+		return status, expires
+	}
+	t := tally{selector: selector, matches: map[unique.Handle[string]]bool{}, counts: map[string]int32{}, listed: map[string][]v1alpha1.FleetWorkload{}}
+	summary := &v1alpha1.FleetSummary{}
+	for _, cluster := range clusters {
+		if !clusterSelector.Matches(cluster.Labels) {
+			continue
+		}
+		summary.Clusters++
+		deadline := cluster.Heard.Add(StaleAfter(&fleet.Spec))
+		stale := !now.Before(deadline)
+		if stale {
+			if summary.StaleClusters++; len(status.StaleClusters) < maxListed {
+				status.StaleClusters = append(status.StaleClusters, cluster.Name)
+			}
+		} else if expires.IsZero() || deadline.Before(expires) {
+			expires = deadline
+		}
+		for _, workload := range cluster.Workloads() {
+			t.add(cluster.Name, stale, workload)
+		}
+	}
+
+	summary.Healthy, summary.Progressing, summary.Paused = t.counts[rollout.PhaseHealthy], t.counts[rollout.PhaseProgressing], t.counts[rollout.PhasePaused]
+	summary.Degraded, summary.Unknown = t.counts[rollout.PhaseDegraded], t.counts[PhaseUnknown]
+	for _, phase := range worstFirst {
+		summary.Total += t.counts[phase]
+		status.Attention = append(status.Attention, t.listed[phase]...)
+	}
+	status.Summary, status.Attention = summary, status.Attention[:min(len(status.Attention), maxListed)]
+	return status, expires
+}
+
+type tally struct {
+	selector labels.Selector
+	matches  map[unique.Handle[string]]bool
+	// counts and listed are by phase.
+	counts map[string]int32
+	listed map[string][]v1alpha1.FleetWorkload
+}
+
+func (t *tally) add(cluster string, stale bool, w *Workload) {
+	matches, known := t.matches[w.labels]
+	if !known {
+		matches = t.selector.Empty() || t.selector.Matches(w.Labels())
+		t.matches[w.labels] = matches
+	}
+	if !matches {
+		return
+	}
+	phase, message := w.Phase, w.Message
+	if stale {
+		phase, message = PhaseUnknown, "the cluster is silent; it last reported "+w.Phase
+	}
+	if t.counts[phase]++; phase != rollout.PhaseHealthy && len(t.listed[phase]) < maxListed {
+		t.listed[phase] = append(t.listed[phase], v1alpha1.FleetWorkload{
+			Cluster: cluster, Kind: w.Kind, Namespace: w.Namespace, Name: w.Name, Phase: phase, Message: message,
+		})
+	}
+}
+
+func selectorsOf(spec *v1alpha1.RolloutFleetSpec) (clusters, workloads labels.Selector, err error) {
+	if clusters, err = metav1.LabelSelectorAsSelector(&spec.ClusterSelector); err != nil {
+		return nil, nil, fmt.Errorf("spec.clusterSelector: %w", err)
+	}
+	if workloads, err = metav1.LabelSelectorAsSelector(cmp.Or(spec.Selector, &metav1.LabelSelector{})); err != nil {
+		return nil, nil, fmt.Errorf("spec.selector: %w", err)
+	}
+	return clusters, workloads, nil
+}
+
+func statusOf(fleet *v1alpha1.RolloutFleet, invalid error, now time.Time) v1alpha1.RolloutFleetStatus {
+	status := v1alpha1.RolloutFleetStatus{ObservedGeneration: fleet.Generation, Conditions: slices.Clone(fleet.Status.Conditions)}
+	condition := metav1.Condition{
+		Type: v1alpha1.ConditionReady, Status: metav1.ConditionTrue, Reason: v1alpha1.RolloutManagerReasonSuccess,
+		Message: "the summary follows the reports", ObservedGeneration: fleet.Generation, LastTransitionTime: metav1.NewTime(now),
+	}
+	if invalid == nil {
+		meta.SetStatusCondition(&status.Conditions, condition)
+		meta.RemoveStatusCondition(&status.Conditions, v1alpha1.ConditionStalled)
+		return status
+	}
+	condition.Status, condition.Reason, condition.Message = metav1.ConditionFalse, v1alpha1.RolloutManagerReasonInvalidSpec, printable.Cut(invalid.Error(), maxMessageBytes)
+	meta.SetStatusCondition(&status.Conditions, condition)
+	condition.Type, condition.Status = v1alpha1.ConditionStalled, metav1.ConditionTrue
+	meta.SetStatusCondition(&status.Conditions, condition)
+	return status
+}

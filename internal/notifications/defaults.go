@@ -1,0 +1,66 @@
+package notifications
+
+import (
+	_ "embed"
+	"fmt"
+	"strings"
+	"text/template"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+)
+
+const (
+	green  = "#2E8540"
+	blue   = "#2B6CB0"
+	yellow = "#D69E2E"
+	red    = "#C53030"
+
+	// Argo Rollouts reports the end of an analysis for the Rollout, and again for the AnalysisRun.
+	onlyRollouts = "rollout.spec.strategy != nil"
+)
+
+// event is what a default message is about.
+type event struct {
+	Trigger string
+	// Template has the name that Argo Rollouts' own catalogue uses, so that existing triggers find it.
+	Template string
+	// News follows the Rollout's name in a sentence.
+	News  string
+	Color string
+	When  string
+}
+
+var usualEvents = []event{
+	{"on-rollout-updated", "rollout-updated", "has started a new release", blue, ""},
+	{"on-rollout-step-completed", "rollout-step-completed", "has finished a step", blue, ""},
+	{"on-rollout-paused", "rollout-paused", "is paused", yellow, ""},
+	{"on-rollout-completed", "rollout-completed", "is fully released", green, ""},
+	{"on-rollout-aborted", "rollout-aborted", "has abandoned its release", red, ""},
+	{"on-scaling-replica-set", "scaling-replicaset", "is changing its number of pods", blue, ""},
+	{"on-analysis-run-running", "analysis-run-running", "is being analyzed", blue, onlyRollouts},
+	{"on-analysis-run-failed", "analysis-run-failed", "did not pass an analysis", red, onlyRollouts},
+	{"on-analysis-run-error", "analysis-run-error", "could not be analyzed", red, onlyRollouts},
+}
+
+//go:embed defaults.tmpl
+var defaultsSource string
+
+// The operator fills in <% %>, and leaves {{ }} to the engine.
+var defaults = template.Must(template.New("defaults").Delims("<%", "%>").Parse(defaultsSource))
+
+func addDefaults(data map[string]string, path *field.Path, webhooks []string) field.ErrorList {
+	for _, usual := range usualEvents {
+		values := struct {
+			Event    event
+			Webhooks []string
+		}{usual, webhooks}
+		for part, key := range map[string]string{"trigger": triggerPrefix + usual.Trigger, "template": templatePrefix + usual.Template} {
+			var document strings.Builder
+			if err := defaults.ExecuteTemplate(&document, part, values); err != nil {
+				return field.ErrorList{field.InternalError(path, fmt.Errorf("rendering %s: %w", key, err))}
+			}
+			data[key] = document.String()
+		}
+	}
+	return nil
+}

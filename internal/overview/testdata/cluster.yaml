@@ -1,0 +1,73 @@
+- kind: RolloutManager
+  metadata: {namespace: argo-rollouts, name: fine, generation: 2}
+  # Go cannot parse this quantity.
+  spec: {controllerResources: {limits: {cpu: "1e1.5"}}}
+  status:
+    {observedGeneration: 2, phase: Available, version: v1.10.2, scope: Cluster, conditions: [{type: Ready, status: "True", message: all is well}]}
+- kind: RolloutManager
+  metadata: {namespace: clusters, name: held, generation: 1}
+  spec: {hostCluster: {secretRef: {name: tokyo}}}
+  status:
+    observedGeneration: 1
+    phase: Available
+    version: v1.9.1
+    scope: Cluster
+    conditions: [{type: UpgradeNotice, status: "True", message: v1.9.1 keeps running in place of the default}]
+- kind: RolloutManager
+  metadata: {namespace: team-a, name: edited, generation: 3}
+  status: {observedGeneration: 2, phase: Available, version: v1.10.2, scope: Namespace}
+- kind: RolloutManager
+  metadata: {namespace: team-b, name: new, generation: 1}
+  status: {observedGeneration: -1}
+- kind: RolloutManager
+  metadata: {namespace: team-c, name: of-v0-0-x, generation: 4}
+  status: {phase: Failure, conditions: [{type: Reconciled, status: "False", reason: InvalidRolloutManagerScope}]}
+- kind: RolloutManager
+  metadata: {namespace: team-d, name: garbled, generation: 1}
+  status: {observedGeneration: 1, phase: Available, conditions: none}
+- kind: RolloutManager
+  metadata: {namespace: team-e, name: broken, generation: 1}
+  status:
+    observedGeneration: 1
+    phase: Failure
+    scope: Namespace
+    conditions: [{type: Suspended, status: "True", message: suspended}, {type: Ready, status: "False", message: cannot pull the image}]
+
+- kind: Rollout
+  metadata: {namespace: shop, name: blue-green, generation: 1, annotations: {rollout.argoproj.io/revision: "12"}}
+  spec: {replicas: 3, strategy: {blueGreen: {}}}
+  status: {observedGeneration: "1", phase: Healthy, availableReplicas: 3}
+- kind: Rollout
+  metadata: {namespace: shop, name: edited, generation: 2, annotations: {rollout.argoproj.io/revision: "1"}}
+  spec: &canary {replicas: 5, strategy: {canary: {steps: [{setWeight: 20}, {pause: {}}]}}}
+  status: {observedGeneration: "1", phase: Healthy, currentStepIndex: 2, availableReplicas: 5}
+- kind: Rollout
+  metadata: {namespace: shop, name: paused, generation: 1, annotations: {rollout.argoproj.io/revision: "2"}}
+  spec: *canary
+  status: {observedGeneration: "1", phase: Paused, message: CanaryPauseStep, currentStepIndex: 1, availableReplicas: 5}
+- kind: Rollout
+  metadata: {namespace: warehouse, name: aborted, generation: 1, annotations: {rollout.argoproj.io/revision: "3"}}
+  spec: *canary
+  status: {observedGeneration: "1", phase: Degraded, message: "RolloutAborted: errors > 5%\nin \e[31mZürich", abort: true, availableReplicas: 4}
+
+- kind: RolloutFleet
+  metadata: {name: development, generation: 1}
+  status: {observedGeneration: 1, summary: {clusters: 1, total: 2, healthy: 2}}
+- kind: RolloutFleet
+  metadata: {name: edge, generation: 1}
+  status: {observedGeneration: 1, summary: {clusters: 7, staleClusters: 7}, staleClusters: [a, b, c, d, e, f, g]}
+- kind: RolloutFleet
+  metadata: {name: fresh, generation: 1}
+  status: {observedGeneration: -1}
+- kind: RolloutFleet
+  metadata: {name: invalid, generation: 1}
+  status: {observedGeneration: 1, conditions: [{type: Ready, status: "False", message: "spec.selector: not an operator"}]}
+- kind: RolloutFleet
+  metadata: {name: production, generation: 1}
+  status:
+    observedGeneration: 1
+    summary: {clusters: 12, staleClusters: 1, total: 100, degraded: 1, unknown: 2, paused: 3, progressing: 4, healthy: 90}
+    staleClusters: [oslo]
+    attention:
+      - {cluster: tokyo, kind: Workflow, namespace: data, name: export, phase: Degraded, message: child failed}
+      - {cluster: oslo, kind: Rollout, namespace: shop, name: web, phase: Unknown, message: the cluster is silent}

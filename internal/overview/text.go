@@ -1,0 +1,92 @@
+package overview
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"sort"
+	"strconv"
+	"strings"
+)
+
+// Text returns the tables.
+func (o Overview) Text(style Style) string {
+	where := ""
+	if o.Namespace != "" {
+		where = " in " + o.Namespace
+	}
+	tables := []table{installTable(o.Installs, where), rolloutTable(o.Rollouts, where), fleetTable(o.Fleets)}
+	for _, f := range o.Fleets.Items {
+		if len(f.Attention) > 0 {
+			tables = append(tables, attentionTable(f))
+		}
+	}
+	layOut := func(maxRows int) (lines []string) {
+		for _, t := range tables {
+			lines = append(append(lines, ""), t.lines(style, maxRows)...)
+		}
+		return lines[1:]
+	}
+
+	var lines []string
+	if style.Height == 0 {
+		lines = layOut(math.MaxInt)
+	} else {
+		maxRows := sort.Search(style.Height, func(rows int) bool { return len(layOut(rows+1)) > style.Height })
+		lines = layOut(max(maxRows, 1))
+		lines = lines[:min(len(lines), style.Height)]
+	}
+	return strings.Join(lines, "\n") + "\n"
+}
+
+func installTable(section Section[Install], where string) table {
+	t := table{title: "Installs" + where, problem: section.Problem, columns: strings.Fields("NAMESPACE NAME PHASE VERSION SCOPE HOST MESSAGE")}
+	for _, i := range section.Items {
+		t.rows = append(t.rows, []string{i.Namespace, i.Name, i.Phase, i.Version, i.Scope, i.Host, i.Message})
+	}
+	return t
+}
+
+func rolloutTable(section Section[Rollout], where string) table {
+	t := table{title: "Rollouts" + where, problem: section.Problem, columns: strings.Fields("NAMESPACE NAME PHASE REVISION STEP WEIGHT PODS MESSAGE")}
+	for _, r := range section.Items {
+		var revision, step, weight string
+		if r.Revision > 0 {
+			revision = strconv.FormatInt(r.Revision, 10)
+		}
+		if r.Step != nil {
+			step = fmt.Sprintf("%d/%d", *r.Step, r.Steps)
+		}
+		if r.Weight != nil {
+			weight = fmt.Sprint(*r.Weight)
+		}
+		t.rows = append(t.rows, []string{r.Namespace, r.Name, r.Phase, revision, step, weight, r.Progress, r.Message})
+	}
+	return t
+}
+
+func fleetTable(section Section[Fleet]) table {
+	counted := strings.Fields("CLUSTERS STALE DEGRADED UNKNOWN PAUSED PROGRESSING HEALTHY")
+	t := table{title: "Fleets", problem: section.Problem, columns: slices.Concat([]string{"NAME", "PHASE"}, counted, []string{"MESSAGE"})}
+	for _, f := range section.Items {
+		counts := make([]string, len(counted))
+		if s := f.Summary; s != nil {
+			for i, count := range []int32{s.Clusters, s.StaleClusters, s.Degraded, s.Unknown, s.Paused, s.Progressing, s.Healthy} {
+				counts[i] = fmt.Sprint(count)
+			}
+		}
+		t.rows = append(t.rows, slices.Concat([]string{f.Name, f.Phase}, counts, []string{f.Message}))
+	}
+	return t
+}
+
+func attentionTable(f *Fleet) table {
+	t := table{title: "Not healthy in fleet " + f.Name, columns: strings.Fields("CLUSTER KIND NAMESPACE NAME PHASE MESSAGE")}
+	for _, w := range f.Attention {
+		t.rows = append(t.rows, []string{w.Cluster, w.Kind, w.Namespace, w.Name, w.Phase, w.Message})
+	}
+	if f.Summary != nil {
+		t.unlisted = max(int(f.Summary.Total-f.Summary.Healthy)-len(f.Attention), 0)
+	}
+	return t
+}

@@ -1,0 +1,65 @@
+package plan
+
+// These names are stored in users' clusters: renaming one needs a migration.
+const (
+	// FieldManager is the name under which the operator writes.
+	FieldManager = "argo-rollouts-manager"
+	// OwnerKind is the kind that owner references point to.
+	OwnerKind = "RolloutManager"
+
+	// MarkPrefix starts each of the operator's own labels and annotations.
+	MarkPrefix = "rolloutmanager.argoproj.io/"
+	// LabelManaged is "true" on every object that the operator made.
+	LabelManaged = MarkPrefix + "managed"
+
+	// AnnotationOwner is the namespace/name of the RolloutManager, on objects that cannot refer to it.
+	AnnotationOwner = MarkPrefix + "owner"
+	// AnnotationOwnerUID is that RolloutManager's UID.
+	AnnotationOwnerUID = MarkPrefix + "owner-uid"
+	// AnnotationHomeCluster is the ID of the cluster whose operator made the object.
+	AnnotationHomeCluster = MarkPrefix + "home-cluster"
+	// AnnotationRemote is "true" on what a RolloutManager made through a kubeconfig. Only its finalizer removes that.
+	AnnotationRemote = MarkPrefix + "remote"
+	// AnnotationAdopted is "true" on the objects of an install that another tool made.
+	AnnotationAdopted = MarkPrefix + "adopted"
+	// AnnotationCRDVersion is the release of Argo Rollouts that a CRD was generated from.
+	AnnotationCRDVersion = MarkPrefix + "argo-rollouts-version"
+
+	// AnnotationAccountUID replaces the pods when their ServiceAccount is made anew.
+	AnnotationAccountUID = MarkPrefix + "account-uid"
+	// AnnotationAccount replaces the pods when the account's annotations change, as webhooks read those once.
+	AnnotationAccount = MarkPrefix + "account-annotations"
+	// AnnotationTrustedCA replaces the pods when the extra root certificates change.
+	AnnotationTrustedCA = MarkPrefix + "trusted-ca"
+	// AnnotationPlugins replaces the pods when the plugin lists change.
+	AnnotationPlugins = MarkPrefix + "plugins"
+	// AnnotationImage is the image as rendered, before a webhook or a person changed it.
+	AnnotationImage = MarkPrefix + "image"
+	// AnnotationTemplate is a digest of the rendered pod template. It tells which spec a pod is from.
+	AnnotationTemplate = MarkPrefix + "template"
+)
+
+// The standard labels, and the name that most of an install goes by.
+const (
+	LabelName      = "app.kubernetes.io/name"
+	LabelPartOf    = "app.kubernetes.io/part-of"
+	LabelComponent = "app.kubernetes.io/component"
+	AppName        = "argo-rollouts"
+)
+
+// The keys of the plugin ConfigMap that belong to the operator, whoever made the ConfigMap.
+const (
+	KeyTrafficPlugins = "trafficRouterPlugins"
+	KeyMetricPlugins  = "metricProviderPlugins"
+	// KeyStaleMetricPlugins was written by early v0.0.x operators. Argo Rollouts does not read it.
+	KeyStaleMetricPlugins = "metricPlugins"
+)
+
+// KeyStepPlugins is ours only while a spec lists step plugins: v0.0.x had no field, so users wrote it by hand.
+const KeyStepPlugins = "stepPlugins"
+
+// PluginConfigMapName is the ConfigMap that Argo Rollouts reads its plugins from.
+const PluginConfigMapName = AppName + "-config"
+
+// NotificationSecretName is the Secret that Argo Rollouts reads its notification tokens from.
+const NotificationSecretName = AppName + "-notification-secret"

@@ -1,0 +1,106 @@
+// Package plan is the vocabulary between the renderer, which says what an install consists of,
+// and the applier, which makes it so.
+package plan
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// Plan lists what a RolloutManager needs, in order.
+type Plan struct {
+	Owner Owner
+	Steps []Step
+}
+
+// Owner identifies whom a plan is for.
+type Owner struct {
+	// UID is the RolloutManager's.
+	UID types.UID
+	// HomeCluster is the ID of the cluster that holds the RolloutManager.
+	HomeCluster string
+	// Adopt allows taking the objects of an install that another tool made.
+	Adopt bool
+}
+
+// Step is a group of objects that are written in order, stopping at the first that fails.
+type Step struct {
+	Name string
+	// After lists the earlier steps that must be done before this one starts.
+	After []string
+	// Essential steps are those without which there is no controller.
+	Essential bool
+	// Unused steps only clear away what the spec does not ask for. The status leaves them out once done.
+	Unused bool
+	// Note is for the status of a step that is done.
+	Note string
+	// Obstacle, if set, keeps the step from being applied.
+	Obstacle *Obstacle
+	Objects  []Object
+}
+
+// Obstacle is something in the cluster that stands in the way of a step.
+type Obstacle struct {
+	Kind    ObstacleKind
+	Message string
+}
+
+func (o *Obstacle) Error() string { return o.Message }
+
+// ObstacleKind says how an obstacle is reported.
+type ObstacleKind int
+
+const (
+	// Invalid is a reference to something that does not exist.
+	Invalid ObstacleKind = iota
+	// Foreign is someone else's object that is not as it needs to be.
+	Foreign
+	// Unserved is a kind that the cluster may yet get.
+	Unserved
+)
+
+// Object is the state wanted for one object.
+type Object struct {
+	Ref
+	Policy Policy
+	// Body is nil under the policies Absent, Awaited and Spared.
+	Body Manifest
+}
+
+// Manifest is a whole Kubernetes object, with its apiVersion and kind set.
+type Manifest interface {
+	metav1.Object
+	runtime.Object
+}
+
+// Policy says what may be done to an object, and above all to one that someone else made.
+type Policy int
+
+const (
+	// Exclusive objects must be ours. Someone else's is a conflict.
+	Exclusive Policy = iota
+	// Default objects are made when missing. Someone else's serves in their place, untouched,
+	// and ours becomes the user's once it holds their data.
+	Default
+	// Merged objects share their data with the user. Only our keys are written into theirs.
+	Merged
+	// Absent objects are removed if they are ours.
+	Absent
+	// Awaited objects are not written, but must be usable.
+	Awaited
+	// Spared objects are left as they are, except that a user's data frees them from their owner.
+	Spared
+)
+
+// Find returns the plan's entry for an object, or nil.
+func (p Plan) Find(ref Ref) *Object {
+	for _, step := range p.Steps {
+		for i := range step.Objects {
+			if step.Objects[i].Ref == ref {
+				return &step.Objects[i]
+			}
+		}
+	}
+	return nil
+}

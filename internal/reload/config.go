@@ -1,0 +1,102 @@
+// Package reload decides when a change to a ConfigMap or Secret is released through a Rollout, and makes
+// the patches that do it. It is pure, and decides from state alone: digests now, against those on record.
+package reload
+
+import (
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
+)
+
+// Kind is ConfigMap or Secret.
+type Kind string
+
+// The kinds of config.
+const (
+	ConfigMap Kind = "ConfigMap"
+	Secret    Kind = "Secret"
+)
+
+// Kinds lists both.
+var Kinds = []Kind{ConfigMap, Secret}
+
+// Ref names a ConfigMap or Secret in the Rollout's namespace.
+type Ref struct {
+	Kind Kind
+	Name string
+}
+
+func (r Ref) String() string { return string(r.Kind) + "/" + r.Name }
+
+// Stamp says when a version of an object was first seen. The zero value is after no other.
+type Stamp struct {
+	At              time.Time
+	ResourceVersion string
+}
+
+// watchSkew is how far two healthy watches may lag each other.
+const watchSkew = time.Second
+
+// after needs both witnesses, since a wrong yes loses a reload. The times mislead when one watch was
+// cut, and the resourceVersions of two kinds do unless one etcd holds both.
+func (s Stamp) after(other Stamp) bool {
+	order, err := resourceversion.CompareResourceVersion(s.ResourceVersion, other.ResourceVersion)
+	return err == nil && order > 0 && s.At.Add(watchSkew).After(other.At)
+}
+
+// Config is what the metadata of a ConfigMap or Secret tells.
+type Config struct {
+	Name            string
+	Seen            Stamp
+	Ignore, Matched bool
+}
+
+// ReadConfig summarizes metadata that arrived at the given time.
+func ReadConfig(object metav1.Object, now time.Time) *Config {
+	annotations := object.GetAnnotations()
+	return &Config{
+		Name: object.GetName(), Seen: Stamp{At: now, ResourceVersion: object.GetResourceVersion()},
+		Ignore: isTrue(annotations[annotationIgnore]), Matched: isTrue(annotations[annotationMatch]),
+	}
+}
+
+// Content stands for the data of a ConfigMap or Secret.
+type Content struct {
+	Digest string
+	// Since is when the data became what it is.
+	Since Stamp
+}
+
+// Key makes digests that tell nothing to whoever lacks it.
+type Key []byte
+
+// Digest covers the object's identity too, so that two Secrets with equal data cannot be told to be so.
+func (k Key) Digest(namespace string, ref Ref, data map[string][]byte) string {
+	parts := [][]byte{[]byte(namespace), []byte(ref.String())}
+	for _, name := range slices.Sorted(maps.Keys(data)) {
+		parts = append(parts, []byte(name), data[name])
+	}
+	return k.sum(parts...)
+}
+
+// Epoch identifies the records that are valid for one Rollout: those made with this key, since reload was
+// last turned on. No other record is compared, so none of these changes can start a wave of reloads.
+func (k Key) Epoch(activation, rolloutUID string) string {
+	return k.sum([]byte("epoch"), []byte(activation), []byte(rolloutUID))
+}
+
+func (k Key) sum(parts ...[]byte) string {
+	mac := hmac.New(sha256.New, k)
+	for _, part := range parts {
+		_, _ = fmt.Fprintf(mac, "%d:", len(part))
+		mac.Write(part)
+	}
+	return hex.EncodeToString(mac.Sum(nil)[:12])
+}

@@ -1,0 +1,79 @@
+package reload
+
+import (
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/rollout"
+)
+
+// Object is a Rollout or a workload, as far as it is patched.
+type Object struct {
+	Template Template
+
+	kind, resourceVersion string
+	generation            int64
+	hasAnnotations        bool
+	// record is empty unless the annotation is as we wrote it. hasRecord is true for anyone's.
+	record    string
+	hasRecord bool
+}
+
+// ReadObject summarizes a workload.
+func ReadObject(object *unstructured.Unstructured) *Object {
+	annotations := object.GetAnnotations()
+	o := &Object{
+		Template: readTemplate(object), kind: object.GetKind(), resourceVersion: object.GetResourceVersion(),
+		generation: object.GetGeneration(), hasAnnotations: len(annotations) > 0,
+	}
+	if record, ok := annotations[AnnotationRecord]; ok {
+		if o.hasRecord = true; wroteRecord(object) {
+			o.record = record
+		}
+	}
+	return o
+}
+
+// Succeed notes whether the template differs from that of the version just before, which arrived at the given time.
+func (o *Object) Succeed(before *Object, now time.Time) {
+	o.Template.Changed = before.Template.Changed
+	if o.Template.digest != before.Template.digest || o.Template.marks != before.Template.marks {
+		o.Template.Changed = Stamp{At: now, ResourceVersion: o.resourceVersion}
+	}
+}
+
+// Subject is a Rollout.
+type Subject struct {
+	rollout.Rollout
+	Object
+	InstanceID  string
+	Annotations map[string]string
+
+	// promoted is when the present stable revision was seen to become that.
+	promoted Stamp
+}
+
+// ReadSubject summarizes a Rollout. It returns nil for one that is being deleted.
+func ReadSubject(object *unstructured.Unstructured) *Subject {
+	if object.GetDeletionTimestamp() != nil {
+		return nil
+	}
+	return &Subject{
+		Rollout: rollout.Read(object), Object: *ReadObject(object),
+		InstanceID: object.GetLabels()[rollout.LabelInstanceID], Annotations: reloaderAnnotations(object.GetAnnotations()),
+	}
+}
+
+// Succeed is Object.Succeed for a Rollout.
+func (s *Subject) Succeed(before *Subject, now time.Time) {
+	s.Object.Succeed(&before.Object, now)
+	if s.promoted = before.promoted; s.StableHash != before.StableHash {
+		s.promoted = Stamp{At: now, ResourceVersion: s.ResourceVersion}
+	}
+}
+
+// observes reports whether the Rollout's status is about the workload's present template.
+func (s *Subject) observes(workload *Object) bool {
+	return s.Observed && (s.Workload == nil || s.WorkloadGeneration >= workload.generation)
+}

@@ -1,0 +1,26 @@
+# A dashboard that can write, exposed in every way, with monitoring.
+facts:
+  ServiceMonitors: true
+  PrometheusRules: true
+  HTTPRoutes: true
+  Routes: true
+  DashboardAccountUID: dashboard-uid
+spec:
+  rbac: {providers: []}
+  monitoring:
+    serviceMonitor: {interval: 15s, labels: {release: prometheus}}
+    alerts: {enabled: true, labels: {release: prometheus}}
+  dashboard:
+    enabled: true
+    readOnly: false
+    resources: {limits: {memory: 128Mi}}
+    podTemplate: {spec: {priorityClassName: low}}
+    ingress:
+      ingressClassName: nginx
+      hosts: [rollouts.example.com]
+      annotations: {nginx.ingress.kubernetes.io/auth-url: "https://login.example.com"}
+      tls: [{hosts: [rollouts.example.com], secretName: rollouts-tls}]
+    httpRoute:
+      parentRefs: [{name: internal, namespace: gateways, sectionName: https}]
+      hostnames: [rollouts.example.com]
+    route: {}

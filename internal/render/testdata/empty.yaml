@@ -1,0 +1,2 @@
+# An empty spec on a cluster with no optional kind.
+spec: {}

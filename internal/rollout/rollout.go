@@ -1,0 +1,129 @@
+// Package rollout reads Argo Rollouts' objects, and makes the patches that act on them. It is pure. It
+// declares only the fields that it needs, so that it works with every release of Argo Rollouts.
+package rollout
+
+import (
+	"cmp"
+	"strconv"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+var groupVersion = schema.GroupVersion{Group: "argoproj.io", Version: "v1alpha1"}
+
+// Argo Rollouts' resources.
+var (
+	Resource     = groupVersion.WithResource("rollouts")
+	AnalysisRuns = groupVersion.WithResource("analysisruns")
+	Experiments  = groupVersion.WithResource("experiments")
+	Kind         = groupVersion.WithKind("Rollout")
+)
+
+// LabelInstanceID names the controller that serves a Rollout.
+const LabelInstanceID = "argo-rollouts.argoproj.io/controller-instance-id"
+
+const (
+	annotationRevision           = "rollout.argoproj.io/revision"
+	annotationWorkloadGeneration = "rollout.argoproj.io/workload-generation"
+)
+
+// The phases of a Rollout.
+const (
+	PhaseHealthy     = "Healthy"
+	PhaseProgressing = "Progressing"
+	PhasePaused      = "Paused"
+	PhaseDegraded    = "Degraded"
+)
+
+// Rollout is the state of a Rollout, apart from its pod template.
+type Rollout struct {
+	Namespace, Name string
+	UID             types.UID
+	ResourceVersion string
+	Generation      int64
+	// Workload is set if the pod template comes from another object.
+	Workload *Workload
+	// WorkloadGeneration is the last that the controller has seen.
+	WorkloadGeneration int64
+
+	// Revision is 0 until the controller has made the first.
+	Revision            int64
+	PodHash, StableHash string
+	// Observed says that the status is about the present spec.
+	Observed bool
+	// Phase and Message are the true ones, which the status's own lag behind.
+	Phase, Message string
+	// Step counts from 0. It equals Steps once all are done.
+	Step, Steps int32
+
+	// PausedAt is when the controller's open pause last gained a reason. It is nil if there is none.
+	PausedAt *time.Time
+	// PausedByUser is spec.paused.
+	PausedByUser bool
+	// Inconclusive says that the present step's analysis needs a person's verdict.
+	Inconclusive bool
+	Aborted      bool
+	// AbortedAt is set by the controller once it has seen the abort, and cleared once it has seen the retry.
+	AbortedAt     *time.Time
+	PromotingFull bool
+	RestartAt     *time.Time
+}
+
+// Read never fails: a field of the wrong type counts as absent.
+func Read(object *unstructured.Unstructured) Rollout {
+	content := fieldsOf(object.Object)
+	spec, status := content.object("spec"), content.object("status")
+	r := Rollout{
+		Namespace: object.GetNamespace(), Name: object.GetName(), UID: object.GetUID(), ResourceVersion: object.GetResourceVersion(),
+		Generation: object.GetGeneration(), Workload: workloadOf(spec), Revision: revisionOf(object),
+		PodHash: status.text("currentPodHash"), StableHash: status.text("stableRS"),
+		Step: max(status.number("currentStepIndex"), 0), Steps: int32(len(stepsOf(spec))),
+		PausedByUser: spec.flag("paused"), RestartAt: spec.time("restartAt"),
+		Inconclusive: status.object("canary").object("currentStepAnalysisRunStatus").text("status") == AnalysisInconclusive,
+		Aborted:      status.flag("abort"), AbortedAt: status.time("abortedAt"), PromotingFull: status.flag("promoteFull"),
+	}
+	for _, condition := range status.objects("pauseConditions") {
+		if start := cmp.Or(condition.time("startTime"), &time.Time{}); r.PausedAt == nil || start.After(*r.PausedAt) {
+			r.PausedAt = start
+		}
+	}
+
+	// The observed generation can be ahead, in a Rollout that was restored with its status.
+	observed, err := strconv.ParseInt(status.text("observedGeneration"), 10, 64)
+	r.WorkloadGeneration, _ = strconv.ParseInt(status.text("workloadObservedGeneration"), 10, 64)
+	announced := object.GetAnnotations()[annotationWorkloadGeneration]
+	r.Observed = err == nil && observed >= object.GetGeneration() &&
+		(r.Workload == nil || announced == "" || announced == status.text("workloadObservedGeneration"))
+
+	r.Phase, r.Message = cmp.Or(status.text("phase"), PhaseProgressing), status.text("message")
+	switch {
+	case !r.Observed:
+		r.Phase, r.Message = PhaseProgressing, "the controller has not seen the latest change yet"
+	case status.flag("controllerPause") && r.PausedAt == nil && !r.Aborted:
+		r.Phase, r.Message = PhaseProgressing, "the controller has not seen the promotion yet"
+	}
+	return r
+}
+
+// Released reports whether the present revision is the stable one. Unlike the phase, it does not flap with scaling.
+func (r Rollout) Released() bool {
+	return r.PodHash != "" && r.PodHash == r.StableHash
+}
+
+// Settled reports whether the controller has seen the latest spec, and the latest retry.
+func (r Rollout) Settled() bool {
+	return r.Observed && (r.Aborted || r.AbortedAt == nil)
+}
+
+func revisionOf(object metav1.Object) int64 {
+	revision, _ := strconv.ParseInt(object.GetAnnotations()[annotationRevision], 10, 64)
+	return revision
+}
+
+func stepsOf(spec fields) []fields {
+	return spec.object("strategy").object("canary").objects("steps")
+}

@@ -1,0 +1,176 @@
+// Package settings parses the operator's environment, once, into a value.
+package settings
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/image"
+)
+
+// The environment variables.
+const (
+	EnvNamespaceScoped         = "NAMESPACE_SCOPED_ARGO_ROLLOUTS"
+	EnvClusterScopedNamespaces = "CLUSTER_SCOPED_ARGO_ROLLOUTS_NAMESPACES"
+	EnvImage                   = "ARGO_ROLLOUTS_IMAGE"
+	EnvDashboardImage          = "ARGO_ROLLOUTS_DASHBOARD_IMAGE"
+	EnvImagePullPolicy         = "IMAGE_PULL_POLICY"
+	EnvRoutePluginLocation     = "OPENSHIFT_ROUTE_PLUGIN_LOCATION"
+	EnvRemoteNamespaces        = "REMOTE_CLUSTER_NAMESPACES"
+	EnvPodNamespace            = "POD_NAMESPACE"
+)
+
+// The defaults of the settings.
+const (
+	DefaultRepository          = "quay.io/argoproj/argo-rollouts"
+	DefaultDashboardRepository = "quay.io/argoproj/kubectl-argo-rollouts"
+	DefaultVersion             = "v1.10.2"
+	DefaultPodNamespace        = "argo-rollouts-manager-system"
+)
+
+// NoRoutePlugin is the RoutePluginLocation that turns the plugin off.
+const NoRoutePlugin = "none"
+
+// PullPolicies are the valid image pull policies.
+var PullPolicies = []corev1.PullPolicy{corev1.PullAlways, corev1.PullIfNotPresent, corev1.PullNever}
+
+var proxyVariables = []string{"HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy"}
+
+// Settings apply to every RolloutManager.
+type Settings struct {
+	// NamespaceScoped admits only namespace-scoped RolloutManagers, in place of only cluster-scoped ones.
+	NamespaceScoped bool
+	// ClusterScopedNamespaces may hold a cluster-scoped RolloutManager.
+	ClusterScopedNamespaces []string
+	// RemoteNamespaces may hold RolloutManagers that install on other clusters.
+	RemoteNamespaces []string
+	Image            image.Reference
+	// DashboardImage has no version unless the environment gives one. It then follows the controller's.
+	DashboardImage  image.Reference
+	ImagePullPolicy corev1.PullPolicy
+	// RoutePluginLocation is a URL, NoRoutePlugin, or empty to decide by the cluster.
+	RoutePluginLocation string
+	// Proxy holds the operator's own proxy variables.
+	Proxy        []corev1.EnvVar
+	PodNamespace string
+}
+
+// FromEnvironment reads the settings through getenv. An empty variable counts as unset.
+func FromEnvironment(getenv func(string) string) (Settings, error) {
+	s := Settings{
+		Image:           image.Reference{Repository: DefaultRepository, Tag: DefaultVersion},
+		DashboardImage:  image.Reference{Repository: DefaultDashboardRepository},
+		ImagePullPolicy: corev1.PullIfNotPresent,
+		PodNamespace:    DefaultPodNamespace,
+	}
+	parsers := []struct {
+		name  string
+		parse func(string) error
+	}{
+		{EnvNamespaceScoped, s.parseScope},
+		{EnvClusterScopedNamespaces, namespacesParser(&s.ClusterScopedNamespaces)},
+		{EnvRemoteNamespaces, namespacesParser(&s.RemoteNamespaces)},
+		{EnvImage, imageParser(&s.Image)},
+		{EnvDashboardImage, imageParser(&s.DashboardImage)},
+		{EnvImagePullPolicy, s.parsePullPolicy},
+		{EnvRoutePluginLocation, s.parseRoutePlugin},
+		{EnvPodNamespace, s.parsePodNamespace},
+	}
+	for _, variable := range parsers {
+		value := strings.TrimSpace(getenv(variable.name))
+		if value == "" {
+			continue
+		}
+		if err := variable.parse(value); err != nil {
+			return Settings{}, fmt.Errorf("%s=%q: %w", variable.name, value, err)
+		}
+	}
+	for _, name := range proxyVariables {
+		if value := getenv(name); value != "" {
+			s.Proxy = append(s.Proxy, corev1.EnvVar{Name: name, Value: value})
+		}
+	}
+	return s, nil
+}
+
+func (s *Settings) parseScope(value string) error {
+	s.NamespaceScoped = strings.EqualFold(value, "true")
+	return nil
+}
+
+func namespacesParser(target *[]string) func(string) error {
+	return func(value string) error {
+		for name := range strings.SplitSeq(value, ",") {
+			if name = strings.TrimSpace(name); name == "" {
+				continue
+			}
+			if err := checkNamespace(name); err != nil {
+				return fmt.Errorf("%w; list whole names, separated by commas", err)
+			}
+			*target = append(*target, name)
+		}
+		return nil
+	}
+}
+
+// imageParser replaces a default image, which serves as the example in its error.
+func imageParser(target *image.Reference) func(string) error {
+	return func(value string) error {
+		parsed, err := image.Parse(value)
+		if err != nil {
+			return fmt.Errorf("%w; use the form %s:%s", err, target.Repository, DefaultVersion)
+		}
+		*target = parsed
+		return nil
+	}
+}
+
+func (s *Settings) parsePullPolicy(value string) error {
+	if s.ImagePullPolicy = corev1.PullPolicy(value); !slices.Contains(PullPolicies, s.ImagePullPolicy) {
+		return errors.New("use Always, IfNotPresent or Never")
+	}
+	return nil
+}
+
+func (s *Settings) parseRoutePlugin(value string) error {
+	if strings.EqualFold(value, NoRoutePlugin) {
+		s.RoutePluginLocation = NoRoutePlugin
+		return nil
+	}
+	if _, err := ParsePluginLocation(value); err != nil {
+		return fmt.Errorf("%w, or %s", err, NoRoutePlugin)
+	}
+	s.RoutePluginLocation = value
+	return nil
+}
+
+func (s *Settings) parsePodNamespace(value string) error {
+	s.PodNamespace = value
+	return checkNamespace(value)
+}
+
+func checkNamespace(name string) error {
+	if len(validation.IsDNS1123Label(name)) > 0 {
+		return fmt.Errorf("%q is not a namespace's name", name)
+	}
+	return nil
+}
+
+// ParsePluginLocation accepts the URLs that Argo Rollouts can load a plugin from.
+func ParsePluginLocation(location string) (*url.URL, error) {
+	parsed, err := url.ParseRequestURI(location)
+	if err == nil {
+		download := (parsed.Scheme == "http" || parsed.Scheme == "https") && parsed.Hostname() != ""
+		file := parsed.Scheme == "file" && parsed.Host+parsed.Path != ""
+		if download || file {
+			return parsed, nil
+		}
+	}
+	return nil, errors.New("must be a URL that starts with http://, https:// or file://")
+}

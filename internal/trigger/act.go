@@ -1,0 +1,109 @@
+package trigger
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/rollout"
+)
+
+const (
+	// A change to a Rollout that the trigger follows ends either wait early.
+	conflictWait   = 100 * time.Millisecond
+	controllerWait = 15 * time.Second
+)
+
+// intend notes that the Rollout is as the action needs it. The patch waits until that is stored.
+func (m *Machine) intend(ctx context.Context, s step) error {
+	r, ok, err := m.check(ctx, s)
+	if !ok {
+		return err
+	}
+	// After a crash, a later pause or abort must not be taken for this one.
+	switch s.state.Intent = s.action.Rollout; {
+	case s.action.Rollout == v1alpha1.ActionPromote:
+		s.run.Event.PausedAt = new(r.PausedAt.Unix())
+	case s.action.Rollout == v1alpha1.ActionRetry && r.AbortedAt != nil:
+		s.state.AbortedAt = new(r.AbortedAt.Unix())
+	}
+	return nil
+}
+
+func (m *Machine) actOnRollout(ctx context.Context, s step) error {
+	r, ok, err := m.check(ctx, s)
+	if !ok {
+		return err
+	}
+	switch generation, err := m.Cluster.Patch(ctx, r.Name, patchFor(s, r)); {
+	case errors.Is(err, ErrChanged):
+		m.wakeAt(m.Now().Add(conflictWait))
+	case err != nil:
+		return err
+	default:
+		s.state.Generation = generation
+		s.end(v1alpha1.TriggerSucceeded, fmt.Sprintf("%s was applied to revision %d", s.action.Rollout, r.Revision))
+	}
+	return nil
+}
+
+// check reports whether the action can be done now. If not, it has ended the step or set it waiting.
+func (m *Machine) check(ctx context.Context, s step) (r rollout.Rollout, ok bool, err error) {
+	object, err := m.Cluster.Rollout(ctx, s.run.Rollout)
+	if err != nil {
+		return r, false, err
+	}
+	if object != nil {
+		r = readRollout(object)
+	}
+	switch v := (guard{step: s, rollout: r, cursor: m.cursorOf(s.run.Event), now: m.Now()}).judge(); v.answer {
+	case proceed:
+		return r, true, nil
+	case done:
+		s.end(v1alpha1.TriggerSucceeded, v.why)
+	case notYet:
+		s.state.Message, s.state.TroubledSince, m.stalled[s.run.ID] = v.why, nil, true
+		m.wakeAt(m.Now().Add(controllerWait))
+	case impossible:
+		return r, false, Refuse("%s", v.why)
+	case movedOn:
+		s.end(v1alpha1.TriggerSuperseded, v.why)
+		message := fmt.Sprintf("action %s was not done: %s", s.action.Name, v.why)
+		if s.run.Failing {
+			message += "; before that, " + s.run.Message
+		}
+		s.run.Message = shorten(message)
+		m.finish(s.run, v1alpha1.TriggerSuperseded)
+	}
+	return r, false, nil
+}
+
+// cursorOf returns what the trigger has seen of the event's revision by now.
+func (m *Machine) cursorOf(event *v1alpha1.TriggerEvent) v1alpha1.RolloutCursor {
+	for _, cursor := range m.status.Memory.Rollouts {
+		if cursor.UID == event.RolloutUID && cursor.Revision == event.Revision {
+			return cursor
+		}
+	}
+	return v1alpha1.RolloutCursor{Attempt: event.Attempt}
+}
+
+func patchFor(s step, r rollout.Rollout) rollout.Patch {
+	switch s.action.Rollout {
+	case v1alpha1.ActionPromote:
+		return r.Promote()
+	case v1alpha1.ActionPromoteFull:
+		return r.PromoteFull()
+	case v1alpha1.ActionAbort:
+		return r.Abort()
+	case v1alpha1.ActionRetry:
+		return r.Retry()
+	case v1alpha1.ActionRestart:
+		// The stored time makes a repeated patch the same restart.
+		return r.Restart(s.state.StartedAt.Time)
+	default:
+		return r.SetPaused(s.action.Rollout == v1alpha1.ActionPause)
+	}
+}

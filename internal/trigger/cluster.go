@@ -1,0 +1,74 @@
+package trigger
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/rollout"
+)
+
+// Cluster is all that the machine can do, in the trigger's namespace. An error is taken to pass by itself,
+// and to leave open whether a write happened, unless it is a Refusal.
+type Cluster interface {
+	// Store writes the status unless someone else has changed the trigger, and then announces the notices.
+	Store(ctx context.Context, status *v1alpha1.RolloutTriggerStatus, notices []Notice) error
+	// Rollout reads past every cache. It returns nil for one that is gone.
+	Rollout(ctx context.Context, name string) (*unstructured.Unstructured, error)
+	// Images returns those of a workloadRef.
+	Images(ctx context.Context, workload rollout.Workload) ([]string, error)
+
+	Account
+}
+
+// Account is what is done as the trigger's ServiceAccount.
+type Account interface {
+	// ReadTemplate returns a ConfigMap's value.
+	ReadTemplate(ctx context.Context, ref v1alpha1.TemplateReference) (string, error)
+	// Create returns the object of that name if the trigger has made it before.
+	Create(ctx context.Context, object *unstructured.Unstructured) (*unstructured.Unstructured, error)
+	// Get returns nil for an object that is gone.
+	Get(ctx context.Context, object v1alpha1.CreatedObject) (*unstructured.Unstructured, error)
+	// Follow returns what is known of an object now, and has the machine advanced again when that changes.
+	Follow(object v1alpha1.CreatedObject) Sighting
+	// Delete accepts an object that is gone.
+	Delete(ctx context.Context, object v1alpha1.CreatedObject) error
+	// Patch returns the Rollout's new generation.
+	Patch(ctx context.Context, name string, patch rollout.Patch) (int64, error)
+}
+
+// Sighting is the latest news of an object. It is zero until the first look.
+type Sighting struct {
+	// Object is its last state, even if it is Gone.
+	Object *unstructured.Unstructured
+	Gone   bool
+	Err    error
+}
+
+// Refusal is an error that trying again at once would repeat. It fails the action.
+type Refusal struct{ Err error }
+
+func (r Refusal) Error() string { return r.Err.Error() }
+func (r Refusal) Unwrap() error { return r.Err }
+
+// Refuse formats a Refusal.
+func Refuse(format string, args ...any) error { return Refusal{fmt.Errorf(format, args...)} }
+
+func isRefusal(err error) bool {
+	_, ok := errors.AsType[Refusal](err)
+	return ok
+}
+
+// ErrChanged is a Patch that was not applied, as the Rollout has changed since it was read.
+var ErrChanged = errors.New("the Rollout has changed")
+
+// Notice is something that happened, for an Event.
+type Notice struct {
+	Reason, Message string
+	Warning         bool
+	// Ended is the phase of a run that has just ended.
+	Ended v1alpha1.TriggerPhase
+}

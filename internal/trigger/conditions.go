@@ -1,0 +1,71 @@
+package trigger
+
+import (
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
+)
+
+// hold returns why no run may start, if that is so. Occurrences are not taken then, just as while the operator
+// is down: a state that still holds afterwards starts its run, and one that came and went does not.
+func (m *Machine) hold() (reason, message string) {
+	spec := &m.Trigger.Spec
+	switch {
+	case m.Program.Err != nil:
+		return v1alpha1.RolloutManagerReasonInvalidSpec, m.Program.Err.Error()
+	case !m.AccountAllowed:
+		return v1alpha1.TriggerReasonAccountNotAllowed, fmt.Sprintf(
+			`ServiceAccount %q is missing or has not agreed; annotate it with %s: "true"`, spec.ServiceAccountName, v1alpha1.AnnotationAllowTriggers)
+	case len(m.Rollouts) > MaxRollouts:
+		return v1alpha1.TriggerReasonTooManyRollouts, fmt.Sprintf("the dependencies match more than %d Rollouts; narrow their selectors", MaxRollouts)
+	case countAnalyses(m.Rollouts) > maxAnalyses:
+		return v1alpha1.TriggerReasonTooManyRollouts, fmt.Sprintf(
+			"the Rollouts that the dependencies match have more than %d AnalysisRuns; narrow their selectors", maxAnalyses)
+	case spec.Suspend:
+		return v1alpha1.RolloutManagerReasonSuspended, "spec.suspend is true, so no run starts"
+	case spec.SuspendOnFailure && m.status.Memory.FailedGeneration == m.Trigger.Generation:
+		return v1alpha1.TriggerReasonSuspendedOnFailure, "a run has failed, so no other starts; change the spec to go on"
+	}
+	return "", ""
+}
+
+func (m *Machine) isHeld() bool {
+	reason, _ := m.hold()
+	return reason != ""
+}
+
+// describe sets the conditions. A trigger that was suspended on purpose is still Ready.
+func (m *Machine) describe() {
+	m.status.ObservedGeneration = m.Trigger.Generation
+	reason, message := m.hold()
+	condition := metav1.Condition{
+		Reason: reason, Message: shorten(message), ObservedGeneration: m.Trigger.Generation, LastTransitionTime: metav1.NewTime(m.Now()),
+	}
+	broken := reason != "" && reason != v1alpha1.RolloutManagerReasonSuspended
+	if reason == "" {
+		condition.Reason, condition.Message = v1alpha1.RolloutManagerReasonSuccess, "waiting for events"
+		if m.status.LastError != "" {
+			condition.Message += "; an expression has failed, see status.lastError"
+		}
+	}
+
+	ready := condition
+	if ready.Type, ready.Status = v1alpha1.ConditionReady, metav1.ConditionTrue; broken {
+		ready.Status = metav1.ConditionFalse
+	}
+	if meta.SetStatusCondition(&m.status.Conditions, ready) && broken {
+		m.warn(reason, "%s", message)
+	}
+	setWhile := func(kind string, holds bool) {
+		if condition.Type, condition.Status = kind, metav1.ConditionTrue; holds {
+			meta.SetStatusCondition(&m.status.Conditions, condition)
+		} else {
+			meta.RemoveStatusCondition(&m.status.Conditions, kind)
+		}
+	}
+	setWhile(v1alpha1.ConditionStalled, broken)
+	setWhile(v1alpha1.ConditionSuspended, reason == v1alpha1.RolloutManagerReasonSuspended || reason == v1alpha1.TriggerReasonSuspendedOnFailure)
+}

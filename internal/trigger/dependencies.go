@@ -1,0 +1,91 @@
+package trigger
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/expression"
+)
+
+// take meets the dependencies that an occurrence matches, and queues a run if that is enough. It reports
+// false if the occurrence must be taken later, which it is for as long as its state lasts.
+func (m *Machine) take(ctx context.Context, view *View, attempt int32, o occurrence) bool {
+	candidates := slices.DeleteFunc(slices.Clone(m.Program.dependencies), func(d dependency) bool { return d.Event != o.kind || !d.follows(view) })
+	if len(candidates) == 0 {
+		return true
+	}
+	if m.isFull() || m.stalled[string(view.UID)] {
+		return false
+	}
+	event, values, err := m.describeEvent(ctx, view, o, candidates)
+	if err != nil {
+		m.troubles, m.stalled[string(view.UID)] = append(m.troubles, err), true
+		return false
+	}
+	event.Attempt = attempt
+
+	matched := false
+	for _, d := range candidates {
+		if d.filter == nil || m.decide(ctx, d.filter, values) {
+			if m.status.Met == nil {
+				m.status.Met = map[string]v1alpha1.TriggerEvent{}
+			}
+			m.status.Met[d.Name], matched = event, true
+		}
+	}
+	if matched && m.isSatisfied(ctx, event) {
+		m.enqueue(v1alpha1.TriggerRun{
+			ID:      digest(m.Trigger.UID, view.UID, view.Revision, view.PodHash, attempt, o.key),
+			Rollout: view.Name, Revision: view.Revision, Event: &event, Events: maps.Clone(m.status.Met),
+		})
+		m.status.Met = nil
+	}
+	return true
+}
+
+// describeEvent returns the event, and the variables for the filters.
+func (m *Machine) describeEvent(ctx context.Context, view *View, o occurrence, filters []dependency) (v1alpha1.TriggerEvent, expression.Values, error) {
+	event := v1alpha1.TriggerEvent{
+		Type: o.kind, Rollout: view.Name, RolloutUID: view.UID, Revision: view.Revision, Step: o.step,
+		PodTemplateHash: view.PodHash, Message: shorten(o.message),
+	}
+	if view.PausedAt != nil {
+		event.PausedAt = new(view.PausedAt.Unix())
+	}
+	images, err := view.Images, error(nil)
+	if view.Workload != nil {
+		if images, err = m.Cluster.Images(ctx, *view.Workload); err != nil {
+			return event, nil, err
+		}
+	}
+	event.Images = boundImages(images)
+
+	values := expression.Values{expression.Event: eventValue(event)}
+	if slices.ContainsFunc(filters, func(d dependency) bool { return d.filter.Uses(expression.Rollout) }) {
+		err = m.addRollout(ctx, values, &event)
+	}
+	return event, values, err
+}
+
+func (m *Machine) isSatisfied(ctx context.Context, event v1alpha1.TriggerEvent) bool {
+	if m.Program.when == nil {
+		return len(m.status.Met) == len(m.Program.dependencies)
+	}
+	values := expression.Values{expression.Event: eventValue(event), expression.Events: eventValues(m.status.Met)}
+	for _, d := range m.Program.dependencies {
+		_, values[d.Name] = m.status.Met[d.Name]
+	}
+	return m.decide(ctx, m.Program.when, values)
+}
+
+// decide takes an expression that fails as false, and says so, since there is no run yet that could fail.
+func (m *Machine) decide(ctx context.Context, condition *expression.Expression, values expression.Values) bool {
+	verdict, err := condition.IsTrue(ctx, values)
+	if err != nil {
+		m.status.LastError = shorten(err.Error())
+		m.warn("ExpressionFailed", "%s", err)
+	}
+	return verdict
+}

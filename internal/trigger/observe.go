@@ -1,0 +1,164 @@
+package trigger
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
+
+	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
+)
+
+// statusLag is how long a Rollout is doubted when only one of its revision and its pod hash is new. The controller
+// writes them apart: the revision first for a new template, and the hash first for a rollback. The doubt
+// must end, as it may be the cursor that was made between those writes.
+const statusLag = 30 * time.Second
+
+// observe moves each Rollout's cursor on, and takes the occurrences that it passes.
+func (m *Machine) observe(ctx context.Context) {
+	memory := &m.status.Memory
+	armed := memory.ArmedGeneration == m.Trigger.Generation
+	if !armed {
+		m.forgetOldSpec()
+	}
+	if len(m.Rollouts) > MaxRollouts || countAnalyses(m.Rollouts) > maxAnalyses {
+		memory.ArmedGeneration = 0
+		return
+	}
+
+	known := make(map[types.UID]v1alpha1.RolloutCursor, len(memory.Rollouts))
+	for _, cursor := range memory.Rollouts {
+		known[cursor.UID] = cursor
+	}
+	held := m.isHeld()
+	var cursors []v1alpha1.RolloutCursor
+	for _, view := range m.Rollouts {
+		cursor, ok := known[view.UID]
+		if !ok {
+			cursor = m.firstCursor(view, armed)
+		}
+		if !held && m.believes(view, &cursor) {
+			m.advanceCursor(ctx, view, &cursor)
+		}
+		cursors = append(cursors, cursor)
+		delete(known, view.UID)
+	}
+	for _, cursor := range memory.Rollouts {
+		if _, departed := known[cursor.UID]; departed && armed && len(cursors) < len(m.Rollouts)+maxDeparted {
+			cursors = append(cursors, cursor)
+		}
+	}
+	memory.Rollouts, memory.ArmedGeneration = m.forgetPastStates(cursors), m.Trigger.Generation
+}
+
+// forgetPastStates takes cursors that begin with those of m.Rollouts, and changes them only if they are too large.
+func (m *Machine) forgetPastStates(cursors []v1alpha1.RolloutCursor) []v1alpha1.RolloutCursor {
+	count := 0
+	for _, cursor := range cursors {
+		count += len(cursor.Seen)
+	}
+	if count <= maxSeen {
+		return cursors
+	}
+	for i, view := range m.Rollouts {
+		holding := map[string]bool{keyAtStep(v1alpha1.EventPaused, view.Step): true}
+		for _, o := range view.occurrences() {
+			holding[o.source] = true
+		}
+		// The states that have no step are few, and may return.
+		cursors[i].Seen = slices.DeleteFunc(cursors[i].Seen, func(key string) bool { return strings.Contains(key, "/") && !holding[key] })
+	}
+	return cursors[:len(m.Rollouts)]
+}
+
+// forgetOldSpec keeps a dependency met only if it still asks for that event.
+func (m *Machine) forgetOldSpec() {
+	m.status.LastError = ""
+	maps.DeleteFunc(m.status.Met, func(name string, event v1alpha1.TriggerEvent) bool {
+		at := slices.IndexFunc(m.Rollouts, func(view *View) bool { return view.UID == event.RolloutUID })
+		return at < 0 || !slices.ContainsFunc(m.Program.dependencies, func(d dependency) bool {
+			return d.Name == name && d.Event == event.Type && d.follows(m.Rollouts[at])
+		})
+	})
+}
+
+// firstCursor has seen whatever was so before the trigger asked for it. The first look can come long after
+// the trigger was made, so what the API server's times show to be later still counts.
+func (m *Machine) firstCursor(view *View, armed bool) v1alpha1.RolloutCursor {
+	made, unedited := m.Trigger.CreationTimestamp.Time, m.Trigger.Generation == 1 && m.status.ObservedGeneration < 1
+	cursor := v1alpha1.RolloutCursor{UID: view.UID}
+	if view.Revision == 0 || (armed && !view.Created.Before(made)) || (unedited && view.Created.After(made)) {
+		return cursor
+	}
+	cursor.Version, cursor.Revision, cursor.PodHash = view.ResourceVersion, view.Revision, view.PodHash
+	for _, o := range view.occurrences() {
+		if late := unedited && o.kind == v1alpha1.EventPaused && view.PausedAt != nil && view.PausedAt.After(made); !late {
+			note(&cursor, view, o)
+		}
+	}
+	if view.AbortedAt != nil && view.Aborted {
+		// The phase hides this for as long as the controller has a change to see.
+		note(&cursor, view, occurrence{key: string(v1alpha1.EventDegraded)})
+	}
+	return cursor
+}
+
+func note(cursor *v1alpha1.RolloutCursor, view *View, o occurrence) {
+	for _, key := range o.keys() {
+		if !slices.Contains(cursor.Seen, key) {
+			cursor.Version, cursor.Seen = view.ResourceVersion, append(cursor.Seen, key)
+		}
+	}
+}
+
+// believes reports whether the view is about its revision, and no older than what the cursor has seen.
+// A stale one would look like a retry, or like another revision.
+func (m *Machine) believes(view *View, cursor *v1alpha1.RolloutCursor) bool {
+	order, err := resourceversion.CompareResourceVersion(view.ResourceVersion, cursor.Version)
+	sameHash := view.PodHash == cursor.PodHash
+	switch {
+	case !view.Settled(), view.Revision == 0, err == nil && order < 0:
+		return false
+	case view.Revision < cursor.Revision:
+		// The count starts again if the ReplicaSets are lost. With the same pods, it is an old annotation applied anew.
+		return err == nil && !sameHash
+	case cursor.PodHash == "":
+		return true
+	}
+	torn := (view.Revision == cursor.Revision+1 && sameHash) || (view.Revision == cursor.Revision && !sameHash)
+	if until := view.Seen.Add(statusLag); torn && m.Now().Before(until) {
+		m.wakeAt(until)
+		return false
+	}
+	return true
+}
+
+func (m *Machine) advanceCursor(ctx context.Context, view *View, cursor *v1alpha1.RolloutCursor) {
+	switch {
+	case view.Revision != cursor.Revision || view.PodHash != cursor.PodHash:
+		*cursor = v1alpha1.RolloutCursor{UID: view.UID, Version: view.ResourceVersion, Revision: view.Revision, PodHash: view.PodHash}
+	case !view.Aborted && hasSeenAbort(*cursor):
+		// A retry goes through the states again. The old AnalysisRuns stay, and a revision is released only once.
+		cursor.Version, cursor.Attempt = view.ResourceVersion, cursor.Attempt+1
+		cursor.Seen = slices.DeleteFunc(cursor.Seen, func(key string) bool {
+			return key != string(v1alpha1.EventCompleted) && !strings.HasPrefix(key, analysisKey)
+		})
+	}
+	for _, o := range view.occurrences() {
+		if o.source != "" && slices.Contains(cursor.Seen, o.source) {
+			continue
+		}
+		if !o.silent && !slices.Contains(cursor.Seen, o.key) && !m.take(ctx, view, cursor.Attempt, o) {
+			return
+		}
+		note(cursor, view, o)
+	}
+}
+
+func hasSeenAbort(cursor v1alpha1.RolloutCursor) bool {
+	return slices.Contains(cursor.Seen, string(v1alpha1.EventAborted))
+}

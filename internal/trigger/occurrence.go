@@ -1,0 +1,113 @@
+package trigger
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/rollout"
+)
+
+// View is what triggers need to know of a Rollout.
+type View struct {
+	rollout.Rollout
+	Labels labels.Set
+	// Images are empty with a workloadRef.
+	Images        []string
+	Created, Seen time.Time
+	// Analyses are its AnalysisRuns that have ended.
+	Analyses []rollout.Analysis
+}
+
+// ReadView summarizes a Rollout that arrived at the given time.
+func ReadView(object *unstructured.Unstructured, now time.Time) *View {
+	return &View{
+		Rollout: readRollout(object), Labels: object.GetLabels(), Images: rollout.Images(object),
+		Created: object.GetCreationTimestamp().Time, Seen: now,
+	}
+}
+
+func readRollout(object *unstructured.Unstructured) rollout.Rollout {
+	r := rollout.Read(object)
+	r.PodHash, r.StableHash = clip(r.PodHash, maxHashBytes), clip(r.StableHash, maxHashBytes)
+	return r
+}
+
+func countAnalyses(views []*View) (count int) {
+	for _, view := range views {
+		for _, run := range view.Analyses {
+			if run.Revision == view.Revision {
+				count++
+			}
+		}
+	}
+	return count
+}
+
+// occurrence is a state that a Rollout is in.
+type occurrence struct {
+	// key tells it from the others of its revision and attempt.
+	key string
+	// source names the AnalysisRun, which stays after its step and its attempt are over.
+	source  string
+	kind    v1alpha1.TriggerEventType
+	step    int32
+	message string
+	// silent is one that must be noted as seen, and starts nothing.
+	silent bool
+}
+
+// keys are those that say that it has been dealt with.
+func (o occurrence) keys() []string {
+	switch {
+	case o.source == "":
+		return []string{o.key}
+	case o.silent:
+		return []string{o.source}
+	}
+	return []string{o.source, o.key}
+}
+
+func keyAtStep(kind v1alpha1.TriggerEventType, step int32) string {
+	return fmt.Sprintf("%s/%d", kind, step)
+}
+
+const analysisKey = "Analysis/"
+
+var analysisEvents = map[string]v1alpha1.TriggerEventType{
+	rollout.AnalysisSuccessful:   v1alpha1.EventAnalysisSucceeded,
+	rollout.AnalysisFailed:       v1alpha1.EventAnalysisFailed,
+	rollout.AnalysisError:        v1alpha1.EventAnalysisFailed,
+	rollout.AnalysisInconclusive: v1alpha1.EventAnalysisInconclusive,
+}
+
+// occurrences returns every state that holds, in the order in which a release reaches them.
+func (v *View) occurrences() []occurrence {
+	var found []occurrence
+	add := func(holds bool, kind v1alpha1.TriggerEventType, key string) {
+		if holds {
+			found = append(found, occurrence{key: cmp.Or(key, string(kind)), kind: kind, step: v.Step, message: v.Message})
+		}
+	}
+	add(!v.Released() && !v.Aborted, v1alpha1.EventProgressing, "")
+	for _, run := range v.Analyses {
+		if run.Revision != v.Revision {
+			continue
+		}
+		kind, step := analysisEvents[run.Phase], *cmp.Or(run.Step, &v.Step)
+		found = append(found, occurrence{
+			key: keyAtStep(kind, step), source: analysisKey + digest(run.UID), kind: kind, step: step, message: run.Message,
+			// An abort or a skip cut it short, which is no verdict.
+			silent: kind == v1alpha1.EventAnalysisSucceeded && run.Terminated && (!run.Background || v.Aborted),
+		})
+	}
+	add((v.PausedAt != nil || v.PausedByUser) && !v.Aborted, v1alpha1.EventPaused, keyAtStep(v1alpha1.EventPaused, v.Step))
+	add(v.Aborted, v1alpha1.EventAborted, "")
+	add(v.Phase == rollout.PhaseDegraded, v1alpha1.EventDegraded, "")
+	add(v.Released(), v1alpha1.EventCompleted, "")
+	return found
+}

@@ -1,0 +1,116 @@
+package trigger
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"maps"
+	"regexp"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/expression"
+)
+
+// The labels of what a run creates.
+const (
+	LabelRun    = "rolloutmanager.argoproj.io/run"
+	LabelAction = "rolloutmanager.argoproj.io/action"
+)
+
+// maxPrefix leaves names within the 52 characters of a CronJob, the shortest limit of any kind.
+const maxPrefix = 41
+
+var (
+	apiVersionPattern = regexp.MustCompile(`^([a-z0-9][-.a-z0-9]*/)?[a-z][-a-z0-9]*$`)
+	kindPattern       = regexp.MustCompile(`^[A-Za-z][-A-Za-z0-9]*$`)
+	notInNames        = regexp.MustCompile(`[^a-z0-9]+`)
+)
+
+func (a *action) compileTemplate(field string, encoded []byte) (*expression.Template, error) {
+	var object map[string]any
+	if err := json.Unmarshal(encoded, &object); err != nil || object == nil {
+		return nil, fmt.Errorf("%s: it is not an object; write one manifest, with apiVersion and kind", field)
+	}
+	// What an expression decides is checked once it is filled in.
+	manifest := unstructured.Unstructured{Object: object}
+	if !strings.Contains(manifest.GetAPIVersion()+manifest.GetKind(), "${{") {
+		if err := a.checkKind(&manifest); err != nil {
+			return nil, fmt.Errorf("%s: %w", field, err)
+		}
+	}
+	return actionScope.Template(field, object)
+}
+
+func (a *action) checkKind(object *unstructured.Unstructured) error {
+	if !apiVersionPattern.MatchString(object.GetAPIVersion()) || !kindPattern.MatchString(object.GetKind()) {
+		return fmt.Errorf("apiVersion %.64q and kind %.64q name no kind; set both, such as batch/v1 and Job", object.GetAPIVersion(), object.GetKind())
+	}
+	if len(object.GetAPIVersion()+object.GetKind()) > maxKindBytes {
+		return fmt.Errorf("apiVersion and kind are longer than %d bytes together, which a trigger does not support", maxKindBytes)
+	}
+	if _, known := defaultOutcomes[object.GroupVersionKind().GroupKind()]; a.Wait != nil && a.success == nil && !known {
+		return fmt.Errorf("a %s has no default for success; set %s.wait.success", object.GetKind(), a.field)
+	}
+	return nil
+}
+
+// claim gives a filled template its place, its owner and the name that follows from the run.
+func (m *Machine) claim(object *unstructured.Unstructured, s step) error {
+	if err := s.action.checkKind(object); err != nil {
+		return err
+	}
+	if object.Object["metadata"] == nil {
+		delete(object.Object, "metadata")
+	}
+	if metadata, ok := object.Object["metadata"].(map[string]any); ok {
+		// A template that was copied from a cluster has what only the API server may set.
+		maps.DeleteFunc(metadata, func(key string, value any) bool {
+			return value == nil || key == "uid" || key == "resourceVersion" || key == "managedFields"
+		})
+	}
+	namespace, _, err := unstructured.NestedString(object.Object, "metadata", "namespace")
+	if err == nil && namespace != "" && namespace != m.Trigger.Namespace {
+		err = fmt.Errorf("metadata.namespace is %.64q, but a trigger creates only in its own; remove it", namespace)
+	}
+	if err != nil {
+		return err
+	}
+	labels, _, err := unstructured.NestedNullCoercingStringMap(object.Object, "metadata", "labels")
+	if err != nil {
+		return fmt.Errorf("%w; convert it with string()", err)
+	}
+	if labels == nil {
+		labels = map[string]string{}
+	}
+	labels[LabelRun], labels[LabelAction] = s.run.ID, strings.Trim(s.action.Name, "-_")
+
+	prefix := cmp.Or(object.GetName(), object.GetGenerateName(), m.Trigger.Name+"-"+s.action.Name)
+	prefix = notInNames.ReplaceAllString(strings.ToLower(prefix), "-")
+	prefix = cmp.Or(strings.Trim(prefix[:min(len(prefix), maxPrefix)], "-"), "run")
+	object.SetName(prefix + "-" + digest(s.run.ID, s.action.Name, s.state.Retries))
+	object.SetGenerateName("")
+	object.SetNamespace(m.Trigger.Namespace)
+	object.SetLabels(labels)
+	// Without blockOwnerDeletion, which would take a right on the trigger's finalizers.
+	object.SetOwnerReferences([]metav1.OwnerReference{{
+		APIVersion: v1alpha1.GroupVersion.String(), Kind: Kind, Name: m.Trigger.Name, UID: m.Trigger.UID, Controller: new(true),
+	}})
+	return nil
+}
+
+func digest(parts ...any) string {
+	sum := sha256.Sum256(fmt.Appendln(nil, parts...))
+	return hex.EncodeToString(sum[:5])
+}
+
+// KindOf returns the kind of something that a run created.
+func KindOf(object v1alpha1.CreatedObject) schema.GroupVersionKind {
+	return schema.FromAPIVersionAndKind(object.APIVersion, object.Kind)
+}

@@ -1,0 +1,132 @@
+package trigger
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/expression"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/rollout"
+)
+
+const defaultTimeout = time.Hour
+
+type outcome struct {
+	succeeded, failed bool
+	// detail is the object's own word on a failure.
+	detail string
+	// doubt is why a condition could not be evaluated, as is usual while the status is still empty.
+	doubt error
+}
+
+var defaultOutcomes = map[schema.GroupKind]func(*unstructured.Unstructured) outcome{
+	{Group: "batch", Kind: "Job"}:               jobOutcome,
+	{Kind: "Pod"}:                               byPhase("Succeeded", "Failed"),
+	{Group: "argoproj.io", Kind: "Workflow"}:    byPhase("Succeeded", "Failed", "Error"),
+	{Group: "argoproj.io", Kind: "AnalysisRun"}: byPhase(rollout.AnalysisSuccessful, rollout.AnalysisFailed, rollout.AnalysisError, rollout.AnalysisInconclusive),
+}
+
+func byPhase(good string, bad ...string) func(*unstructured.Unstructured) outcome {
+	return func(object *unstructured.Unstructured) outcome {
+		phase, _, _ := unstructured.NestedString(object.Object, "status", "phase")
+		message, _, _ := unstructured.NestedString(object.Object, "status", "message")
+		return outcome{succeeded: phase == good, failed: slices.Contains(bad, phase), detail: cmp.Or(message, "its phase is "+phase)}
+	}
+}
+
+func jobOutcome(object *unstructured.Unstructured) (o outcome) {
+	var job batchv1.Job
+	o.doubt = runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &job)
+	for _, condition := range job.Status.Conditions {
+		if condition.Status == corev1.ConditionTrue && condition.Type == batchv1.JobFailed {
+			o.failed, o.detail = true, cmp.Or(condition.Message, condition.Reason)
+		}
+		o.succeeded = o.succeeded || (condition.Status == corev1.ConditionTrue && condition.Type == batchv1.JobComplete)
+	}
+	return o
+}
+
+// await looks before it times out, so that a result which came while the operator was down counts.
+func (m *Machine) await(ctx context.Context, s step) error {
+	name, wait := describe(s.state.Object), s.action.Wait
+	if wait == nil {
+		s.end(v1alpha1.TriggerSucceeded, "created "+name)
+		return nil
+	}
+	seen := m.Cluster.Follow(*s.state.Object)
+	if seen.Err != nil || seen == (Sighting{}) {
+		return seen.Err
+	}
+	o, err := m.outcomeOf(ctx, s, seen.Object)
+	if err != nil {
+		return err
+	}
+	timeout := defaultTimeout
+	if wait.Timeout != nil {
+		timeout = wait.Timeout.Duration
+	}
+	var doubt string
+	if o.doubt != nil {
+		doubt = fmt.Sprintf(" (%s)", o.doubt)
+	}
+
+	switch deadline := s.state.StartedAt.Add(timeout); {
+	case o.failed:
+		return Refuse("%s failed: %s", name, o.detail)
+	case o.succeeded:
+		s.end(v1alpha1.TriggerSucceeded, name+" succeeded")
+	case seen.Gone:
+		return Refuse("%s was deleted before its result was seen", name)
+	case m.Now().Before(deadline):
+		s.state.Message, s.state.TroubledSince, m.stalled[s.run.ID] = shorten("waiting for "+name+doubt), nil, true
+		m.wakeAt(deadline)
+	case wait.ContinueOnTimeout:
+		s.end(v1alpha1.TriggerSucceeded, fmt.Sprintf("%s timed out after %s, which continueOnTimeout allows", name, timeout))
+	default:
+		return Refuse("%s timed out after %s%s", name, timeout, doubt)
+	}
+	return nil
+}
+
+func (m *Machine) outcomeOf(ctx context.Context, s step, object *unstructured.Unstructured) (o outcome, err error) {
+	if object == nil {
+		return o, nil
+	}
+	if byDefault := defaultOutcomes[object.GroupVersionKind().GroupKind()]; byDefault != nil {
+		o = byDefault(object)
+	}
+	success, failure := s.action.success, s.action.failure
+	values, err := m.valuesFor(ctx, s.run, func(variable string) bool { return success.Uses(variable) || failure.Uses(variable) })
+	if err != nil {
+		return o, err
+	}
+	values[expression.Object] = object.Object
+
+	var successErr, failureErr error
+	if success != nil {
+		o.succeeded, successErr = success.IsTrue(ctx, values)
+		// The user's idea of success beats our idea of failure.
+		o.failed = o.failed && !o.succeeded
+	}
+	if failure != nil {
+		o.failed, failureErr = failure.IsTrue(ctx, values)
+		o.detail = s.action.field + ".wait.failure is true"
+	}
+	for _, err := range []error{successErr, failureErr} {
+		if errors.Is(err, expression.ErrTooCostly) {
+			return o, Refusal{err}
+		}
+	}
+	o.doubt = cmp.Or(successErr, failureErr, o.doubt)
+	return o, nil
+}

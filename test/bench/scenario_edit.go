@@ -1,0 +1,54 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/uuid"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
+)
+
+// measureEdits takes a mean, because one edit costs less CPU than the kernel's tick.
+func measureEdits(ctx context.Context, r *rig) error {
+	var delays []time.Duration
+	cost, err := r.costOf(ctx, func() (err error) {
+		delays, err = r.timeSamples(func(namespace string) (time.Duration, error) { return r.timeEdit(ctx, namespace) })
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	size := len(r.installs)
+	r.report.add(fmt.Sprintf("CPU for one edit among %d, mean of %d", size, len(delays)),
+		inMilliseconds(cost.cpu)/float64(len(delays)), milliseconds, editCPU[size])
+	r.report.addTimes(fmt.Sprintf("delay of an edit among %d", size), delays, target{}, target{})
+	return nil
+}
+
+// timeEdit changes a variable in spec.env, and waits for it to reach the Deployment.
+func (r *rig) timeEdit(ctx context.Context, namespace string) (time.Duration, error) {
+	value := string(uuid.NewUUID())
+	manager := ref{v1alpha1.GroupVersion.String(), "RolloutManager", namespace, appName}
+	patch := client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"spec":{"env":[{"name":"EDIT","value":%q}]}}`, value))
+	return r.timeReaction(ctx, deploymentIn(namespace),
+		func() error { return r.cluster.Client.Patch(ctx, manager.object(), patch) },
+		func(object *unstructured.Unstructured) bool { return hasEnvValue(object, value) })
+}
+
+func hasEnvValue(object *unstructured.Unstructured, value string) bool {
+	var deployment appsv1.Deployment
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &deployment); err != nil {
+		return false
+	}
+	return slices.ContainsFunc(deployment.Spec.Template.Spec.Containers[0].Env,
+		func(variable corev1.EnvVar) bool { return variable.Value == value })
+}

@@ -1,0 +1,112 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
+	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
+)
+
+// measureReload turns reload on in a cluster whose every Secret and ConfigMap is used by a Rollout.
+func measureReload(ctx context.Context, r *rig) error {
+	if err := r.startWithOneInstall(ctx, clusterScope); err != nil {
+		return err
+	}
+	size := r.options.rollouts
+	if err := r.createApps(ctx, size); err != nil {
+		return err
+	}
+	name := fmt.Sprintf("reload with %d Rollouts", size)
+	manager := ref{v1alpha1.GroupVersion.String(), "RolloutManager", r.installs[0], appName}.object()
+	start := time.Now()
+	baseline, err := r.costOf(ctx, func() error {
+		// The debounce must be shorter than the quiet that counts as rest.
+		return r.mergePatch(ctx, manager, `{"spec": {"reload": {"debounce": "200ms"}}}`)
+	})
+	if err != nil {
+		return err
+	}
+	if err := expectPatches(baseline, size); err != nil {
+		return fmt.Errorf("turning it on: %w", err)
+	}
+	r.report.add(name+", from turning it on until at rest", time.Since(start).Seconds(), seconds, target{})
+	r.report.add(name+", CPU for that", baseline.cpu.Seconds(), seconds, target{})
+	if err := r.reportMemory(name, reloadMemory[size]); err != nil {
+		return err
+	}
+	if err := measureOneChange(ctx, r, min(size, appsPerNamespace)); err != nil {
+		return err
+	}
+	if err := measureRotation(ctx, r, name, size); err != nil {
+		return err
+	}
+	return measureReloadRestart(ctx, r, name, size)
+}
+
+// measureOneChange changes the ConfigMap that all Rollouts of a namespace share.
+func measureOneChange(ctx context.Context, r *rig, users int) error {
+	shared := &corev1.ConfigMap{ObjectMeta: configName(0, 0)}
+	cost, err := r.costOf(ctx, func() error { return r.mergePatch(ctx, shared, `{"data": {"changed": "yes"}}`) })
+	if err != nil {
+		return err
+	}
+	name := fmt.Sprintf("a config change with %d users, ", users)
+	r.report.add(name+"reads", cost.count(isRead), count, changeReads)
+	r.report.add(name+"writes for each, without its Event", cost.count(isObjectWrite)/float64(users), meanCount, changeWrites)
+	r.report.add(name+"all requests", float64(len(cost.requests)), count, target{})
+
+	relabel, err := r.costOf(ctx, func() error { return r.mergePatch(ctx, shared, `{"metadata": {"labels": {"changed": "yes"}}}`) })
+	r.report.add("a change to its labels, writes", relabel.count(testenv.Request.IsWrite), count, relabelWrites)
+	return errors.Join(err, expectPatches(cost, users))
+}
+
+// measureRotation changes one Secret of every Rollout.
+func measureRotation(ctx context.Context, r *rig, name string, size int) error {
+	cost, err := r.costOf(ctx, func() error {
+		for app := range size {
+			if err := r.mergePatch(ctx, &corev1.Secret{ObjectMeta: configName(app, 0)}, `{"stringData": {"changed": "yes"}}`); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	r.report.add(name+", all reloaded, CPU for each", inMilliseconds(cost.cpu)/float64(size), milliseconds, target{})
+	return errors.Join(expectPatches(cost, size), r.reportMemory(name+", all reloaded", reloadMemory[size]))
+}
+
+func measureReloadRestart(ctx context.Context, r *rig, name string, size int) error {
+	cost, err := r.restartOperator(ctx)
+	if err != nil {
+		return err
+	}
+	r.report.add(name+", restart, writes", cost.count(testenv.Request.IsWrite), count, restartWrites)
+	r.report.add(name+", restart, all requests", float64(len(cost.requests)), count, target{})
+	r.report.add(name+", restart, CPU until at rest", cost.cpu.Seconds(), seconds, target{})
+	return r.reportMemory(name+", after a restart", reloadMemory[size])
+}
+
+// expectPatches keeps an operator that does nothing from meeting every target.
+func expectPatches(cost usage, want int) error {
+	patches := cost.count(func(r testenv.Request) bool { return r.Verb == "patch" && r.Resource == "rollouts" && r.Code < 300 })
+	if int(patches) != want {
+		return fmt.Errorf("the operator patched Rollouts %.0f times, not %d", patches, want)
+	}
+	return nil
+}
+
+func isRead(r testenv.Request) bool        { return r.Verb == "get" || r.Verb == "list" }
+func isObjectWrite(r testenv.Request) bool { return r.IsWrite() && r.Resource != "events" }
+
+func (r *rig) mergePatch(ctx context.Context, object client.Object, patch string) error {
+	return r.cluster.Client.Patch(ctx, object, client.RawPatch(types.MergePatchType, []byte(patch)))
+}

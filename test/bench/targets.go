@@ -1,0 +1,53 @@
+package main
+
+// A target holds upper bounds, in the unit of its figure. Missing must fails the run; missing aim
+// does not. Either may be nil.
+type target struct {
+	must, aim *float64
+}
+
+func must(bound float64) target { return target{must: &bound} }
+
+func (t target) aiming(bound float64) target { return target{must: t.must, aim: &bound} }
+
+// bySize holds targets that apply at one size only. At any other, the figure is just reported.
+type bySize map[int]target
+
+const targetForeignObjects = 10_000
+
+const targetTriggers = 500
+
+var (
+	oneInstallMemory = must(64)
+	foreignMemory    = bySize{targetForeignObjects: oneInstallMemory}
+	installsMemory   = bySize{100: must(64), 1000: must(128).aiming(96)}
+
+	editCPU       = bySize{1000: must(50).aiming(10)}
+	typicalRepair = bySize{1000: must(250).aiming(25)}
+	anyRepair     = must(2000)
+	fillTime      = bySize{1000: must(51)}
+	// An edit that queued behind a burst would wait for as long as the burst takes.
+	burstDelay = must(5000)
+
+	triggerDelay   = bySize{targetTriggers: must(250)}
+	triggersMemory = bySize{targetTriggers: must(128)}
+
+	targetMemory       = must(3)
+	leftoverGoroutines = must(0)
+	// Two readings of an unchanged heap differ a little. One kept target would exceed this.
+	leftoverHeap = must(0.5)
+
+	reloadMemory  = bySize{1000: must(128).aiming(96)}
+	changeReads   = must(1)
+	changeWrites  = must(1)
+	relabelWrites = must(0)
+
+	hubMemory   = bySize{200: must(128)}
+	summaryLag  = must(5000)
+	agentMemory = bySize{5000: must(96)}
+	reportLag   = must(2000)
+
+	installRequests = must(16)
+	restartWrites   = must(0)
+	idleRequests    = must(0)
+)

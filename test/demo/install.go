@@ -1,0 +1,137 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/plan"
+	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
+)
+
+const (
+	samplePath       = "config/samples/argoproj.io_v1alpha1_rolloutmanager.yaml"
+	installNamespace = "argo-rollouts"
+)
+
+// installedKinds are those that the sample yields on a cluster with no add-ons.
+var installedKinds = []schema.GroupVersionKind{
+	{Group: "apiextensions.k8s.io", Version: "v1", Kind: "CustomResourceDefinition"},
+	{Version: "v1", Kind: "ServiceAccount"},
+	{Group: "rbac.authorization.k8s.io", Version: "v1", Kind: "ClusterRole"},
+	{Group: "rbac.authorization.k8s.io", Version: "v1", Kind: "ClusterRoleBinding"},
+	{Version: "v1", Kind: "ConfigMap"},
+	{Version: "v1", Kind: "Secret"},
+	{Group: "apps", Version: "v1", Kind: "Deployment"},
+	{Version: "v1", Kind: "Service"},
+	{Group: "networking.k8s.io", Version: "v1", Kind: "NetworkPolicy"},
+}
+
+func (d *demo) startOperator(ctx context.Context) error {
+	allowed := "CLUSTER_SCOPED_ARGO_ROLLOUTS_NAMESPACES=" + installNamespace
+	operator, err := d.cluster.StartOperator(ctx, testenv.OperatorOptions{Env: []string{allowed}})
+	if err != nil {
+		return err
+	}
+	d.supervise("the operator", operator.Process)
+	say("Account:      %s", testenv.OperatorAccount)
+	say("Rights:       config/rbac/role.yaml")
+	say("Environment:  %s", allowed)
+	return nil
+}
+
+func (d *demo) install(ctx context.Context) error {
+	if err := d.createNamespace(ctx, installNamespace); err != nil {
+		return err
+	}
+	manifest, err := os.ReadFile(filepath.Join(d.cluster.Root, samplePath))
+	if err != nil {
+		return err
+	}
+	say("%s, in a namespace that enforces \"restricted\":\n", samplePath)
+	sayLines(string(manifest))
+	fmt.Println()
+
+	start := time.Now()
+	sample, err := d.createFrom(ctx, manifest)
+	if err != nil {
+		return err
+	}
+	manager := &v1alpha1.RolloutManager{ObjectMeta: metav1.ObjectMeta{Namespace: sample.GetNamespace(), Name: sample.GetName()}}
+	d.manager = manager
+	var shown v1alpha1.RolloutControllerPhase
+	err = d.awaitObject(ctx, "the phase Available", manager, func() error {
+		var message string
+		if ready := meta.FindStatusCondition(manager.Status.Conditions, v1alpha1.ConditionReady); ready != nil {
+			message = ready.Message
+		}
+		if manager.Status.Phase != shown {
+			shown = manager.Status.Phase
+			say("%4.1fs  %-9s  %s", time.Since(start).Seconds(), shown, message)
+		}
+		if shown != v1alpha1.PhaseAvailable {
+			return fmt.Errorf("it is %q: %s", shown, message)
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return d.showInstalled(ctx)
+}
+
+func (d *demo) showInstalled(ctx context.Context) error {
+	fmt.Println()
+	say("The operator installed:")
+	for _, kind := range installedKinds {
+		var list metav1.PartialObjectMetadataList
+		list.SetGroupVersionKind(kind)
+		if err := d.cluster.Client.List(ctx, &list, client.HasLabels{plan.LabelManaged}); err != nil {
+			return err
+		}
+		if len(list.Items) == 0 {
+			return fmt.Errorf("the operator installed no %s", kind.Kind)
+		}
+		heading := kind.Kind
+		for _, item := range list.Items {
+			say("  %-25s %s", heading, item.Name)
+			heading = ""
+		}
+	}
+	return nil
+}
+
+func (d *demo) showRepair(ctx context.Context) error {
+	service := &corev1.Service{}
+	key := client.ObjectKey{Namespace: installNamespace, Name: "argo-rollouts-metrics"}
+	if err := d.cluster.Client.Get(ctx, key, service); err != nil {
+		return err
+	}
+	deleted, start := service.UID, time.Now()
+	if err := d.cluster.Client.Delete(ctx, service); err != nil {
+		return err
+	}
+	say("Deleted the Service %s (UID %s)", key.Name, deleted)
+
+	err := d.awaitObject(ctx, "the Service to come back", service, func() error {
+		if service.UID == deleted {
+			return errors.New("the old one is still there")
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	say("It is back after %s (UID %s)", time.Since(start).Round(time.Millisecond), service.UID)
+	return nil
+}

@@ -1,0 +1,171 @@
+// Package framework drives a cluster for the end-to-end specs. Its helpers fail the running spec
+// instead of returning errors, and whatever they create is removed when the spec ends.
+package framework
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/rand"
+	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/tools/clientcmd"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
+)
+
+const (
+	// Timeout is how long anything may take to happen. It is generous: CI machines are busy.
+	Timeout = 2 * time.Minute
+	// Quiet is how long a spec watches to see that something does not happen.
+	Quiet = 3 * time.Second
+)
+
+// Cluster is the cluster under test, as its administrator sees it.
+type Cluster struct {
+	client.WithWatch
+
+	// Operator is the operator's Deployment.
+	Operator *Operator
+
+	kubectl     string
+	appImages   [2]string
+	runID       string
+	namespaceNo int
+}
+
+// Connect reaches the cluster that hack/e2e.sh describes in the environment.
+func Connect() *Cluster {
+	GinkgoHelper()
+	log.SetLogger(GinkgoLogr)
+	config, err := clientcmd.BuildConfigFromFlags("", requiredEnv("KUBECONFIG"))
+	Expect(err).NotTo(HaveOccurred())
+	config.QPS = -1
+
+	scheme := runtime.NewScheme()
+	Expect(clientgoscheme.AddToScheme(scheme)).To(Succeed())
+	Expect(apiextensionsv1.AddToScheme(scheme)).To(Succeed())
+	Expect(v1alpha1.AddToScheme(scheme)).To(Succeed())
+	admin, err := client.NewWithWatch(config, client.Options{Scheme: scheme})
+	Expect(err).NotTo(HaveOccurred())
+
+	c := &Cluster{
+		WithWatch: admin,
+		kubectl:   requiredEnv("KUBECTL"),
+		appImages: [2]string{requiredEnv("E2E_APP_IMAGE"), requiredEnv("E2E_NEXT_APP_IMAGE")},
+		runID:     rand.String(4),
+	}
+	c.Operator = &Operator{
+		cluster:       c,
+		installer:     requiredEnv("E2E_INSTALLER"),
+		rolloutsImage: os.Getenv("E2E_ROLLOUTS_IMAGE"),
+	}
+	return c
+}
+
+func requiredEnv(name string) string {
+	GinkgoHelper()
+	value := os.Getenv(name)
+	Expect(value).NotTo(BeEmpty(), "%s is not set; run the suite with 'make test-e2e'", name)
+	return value
+}
+
+// Kubectl runs kubectl, for what users do with it, and returns its standard output.
+func (c *Cluster) Kubectl(ctx context.Context, args ...string) string {
+	GinkgoHelper()
+	var stderr strings.Builder
+	command := exec.CommandContext(ctx, c.kubectl, args...)
+	command.Stderr = &stderr
+	stdout, err := command.Output()
+	Expect(err).NotTo(HaveOccurred(), "kubectl %s: %s", strings.Join(args, " "), &stderr)
+	return string(stdout)
+}
+
+// MergePatch changes an object in the way of "kubectl patch --type merge".
+func (c *Cluster) MergePatch(ctx context.Context, object client.Object, patch string) {
+	GinkgoHelper()
+	Expect(c.Patch(ctx, object, client.RawPatch(types.MergePatchType, []byte(patch)))).To(Succeed())
+}
+
+// Fetch reads a fresh copy of an object. It suits Eventually: Eventually(Fetch(ctx, c, object)).
+func Fetch[T client.Object](ctx context.Context, c *Cluster, object T) func() (T, error) {
+	return func() (T, error) {
+		// Decoding into a used object would keep the map keys that have since been removed.
+		var fresh T
+		kind, err := c.GroupVersionKindFor(object)
+		if err != nil {
+			return fresh, err
+		}
+		blank, err := c.Scheme().New(kind)
+		if err != nil {
+			return fresh, err
+		}
+		fresh = blank.(T)
+		return fresh, c.Get(ctx, client.ObjectKeyFromObject(object), fresh)
+	}
+}
+
+// Current reads an object that must exist.
+func Current[T client.Object](ctx context.Context, c *Cluster, object T) T {
+	GinkgoHelper()
+	fresh, err := Fetch(ctx, c, object)()
+	Expect(err).NotTo(HaveOccurred())
+	return fresh
+}
+
+// AwaitGone waits until none of the objects exists.
+func (c *Cluster) AwaitGone(ctx context.Context, objects ...client.Object) {
+	GinkgoHelper()
+	for _, object := range objects {
+		Eventually(ctx, func() error { return c.Get(ctx, client.ObjectKeyFromObject(object), object) }).
+			Should(MatchError(apierrors.IsNotFound, "IsNotFound"), "%T %s should go", object, object.GetName())
+	}
+}
+
+// AwaitOnlyPod waits until a Deployment has settled on one ready pod, and returns that pod.
+func (c *Cluster) AwaitOnlyPod(ctx context.Context, deployment *appsv1.Deployment) *corev1.Pod {
+	GinkgoHelper()
+	var pods corev1.PodList
+	Eventually(ctx, func(g Gomega) {
+		live, err := Fetch(ctx, c, deployment)()
+		g.Expect(err).NotTo(HaveOccurred())
+		g.Expect(live.Status).To(And(
+			HaveField("ObservedGeneration", live.Generation),
+			HaveField("UpdatedReplicas", BeEquivalentTo(1)),
+			HaveField("ReadyReplicas", BeEquivalentTo(1)),
+		))
+		pods = corev1.PodList{}
+		g.Expect(c.List(ctx, &pods, client.InNamespace(live.Namespace), client.MatchingLabels(live.Spec.Selector.MatchLabels))).To(Succeed())
+		g.Expect(pods.Items).To(HaveExactElements(Satisfy(isServing)))
+	}).Should(Succeed(), "Deployment %s should have one pod, and that ready", client.ObjectKeyFromObject(deployment))
+	return &pods.Items[0]
+}
+
+// awaitNoPod waits until a namespace has no pod with these labels, not even one that is stopping.
+func (c *Cluster) awaitNoPod(ctx context.Context, namespace string, labels client.MatchingLabels) {
+	GinkgoHelper()
+	Eventually(ctx, func() ([]corev1.Pod, error) {
+		var pods corev1.PodList
+		err := c.List(ctx, &pods, client.InNamespace(namespace), labels)
+		return pods.Items, err
+	}).Should(BeEmpty())
+}
+
+func isServing(pod corev1.Pod) bool {
+	return pod.DeletionTimestamp == nil && slices.ContainsFunc(pod.Status.Conditions, func(condition corev1.PodCondition) bool {
+		return condition.Type == corev1.PodReady && condition.Status == corev1.ConditionTrue
+	})
+}

@@ -1,0 +1,20 @@
+package framework
+
+import (
+	"context"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
+)
+
+// AwaitEstablished waits until a CRD is served. "kubectl wait" will not do: it fails on a CRD
+// so new that its conditions are still null.
+func (c *Cluster) AwaitEstablished(ctx context.Context, name string) {
+	GinkgoHelper()
+	crd := &apiextensionsv1.CustomResourceDefinition{ObjectMeta: metav1.ObjectMeta{Name: name}}
+	Eventually(ctx, Fetch(ctx, c, crd)).Should(testenv.BeEstablished(), name)
+}

@@ -1,0 +1,126 @@
+package framework
+
+import (
+	"context"
+	"fmt"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
+)
+
+// Manager is a RolloutManager that a spec made.
+type Manager struct {
+	// Install names the objects that it should yield.
+	Install
+
+	cluster *Cluster
+	object  *v1alpha1.RolloutManager
+}
+
+// CreateManager creates a RolloutManager, and does not wait for the operator.
+func (c *Cluster) CreateManager(ctx context.Context, namespace, name string, spec v1alpha1.RolloutManagerSpec) *Manager {
+	GinkgoHelper()
+	m := &Manager{
+		Install: Install{Namespace: namespace, namespaceScoped: spec.NamespaceScoped},
+		cluster: c,
+		object:  &v1alpha1.RolloutManager{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}, Spec: spec},
+	}
+	Expect(c.Create(ctx, m.object)).To(Succeed())
+	DeferCleanup(m.cleanUp)
+	return m
+}
+
+// Install creates a RolloutManager and waits until it is available.
+func (c *Cluster) Install(ctx context.Context, namespace string, spec v1alpha1.RolloutManagerSpec) *Manager {
+	GinkgoHelper()
+	m := c.CreateManager(ctx, namespace, "argo-rollouts", spec)
+	m.AwaitAvailable(ctx)
+	return m
+}
+
+// cleanUp leaves no controller behind that could release the next spec's Rollouts.
+func (m *Manager) cleanUp(ctx context.Context) {
+	Expect(client.IgnoreNotFound(m.cluster.Delete(ctx, m.object))).To(Succeed())
+	m.cluster.AwaitGone(ctx, m.object)
+
+	var others v1alpha1.RolloutManagerList
+	Expect(m.cluster.List(ctx, &others, client.InNamespace(m.Namespace))).To(Succeed())
+	if len(others.Items) == 0 {
+		m.AwaitNoPod(ctx)
+	}
+}
+
+// Edit changes the RolloutManager with a JSON merge patch.
+func (m *Manager) Edit(ctx context.Context, patch string) {
+	GinkgoHelper()
+	m.cluster.MergePatch(ctx, m.object, patch)
+}
+
+// Delete deletes the RolloutManager and waits until it is gone, though its install may not be.
+func (m *Manager) Delete(ctx context.Context) {
+	GinkgoHelper()
+	Expect(m.cluster.Delete(ctx, m.object)).To(Succeed())
+	m.cluster.AwaitGone(ctx, m.object)
+}
+
+// Status reads the status, and fails while that describes an older spec. It suits Eventually:
+// Eventually(ctx, manager.Status).
+func (m *Manager) Status(ctx context.Context) (v1alpha1.RolloutManagerStatus, error) {
+	live, err := Fetch(ctx, m.cluster, m.object)()
+	if err != nil {
+		return v1alpha1.RolloutManagerStatus{}, err
+	}
+	if live.Status.ObservedGeneration != live.Generation {
+		return live.Status, fmt.Errorf("the status is of generation %d, not %d", live.Status.ObservedGeneration, live.Generation)
+	}
+	return live.Status, nil
+}
+
+// AwaitAvailable waits until the current spec is applied and its pods are ready.
+func (m *Manager) AwaitAvailable(ctx context.Context) {
+	GinkgoHelper()
+	Eventually(ctx, m.Status).Should(And(
+		HaveField("Phase", v1alpha1.PhaseAvailable),
+		HaveField("RolloutController", v1alpha1.PhaseAvailable),
+		haveReady(metav1.ConditionTrue, v1alpha1.RolloutManagerReasonSuccess),
+	))
+}
+
+// AwaitFailure waits until the current spec has failed for this reason, and returns the status.
+func (m *Manager) AwaitFailure(ctx context.Context, reason string) v1alpha1.RolloutManagerStatus {
+	GinkgoHelper()
+	var status v1alpha1.RolloutManagerStatus
+	Eventually(ctx, func() (_ v1alpha1.RolloutManagerStatus, err error) {
+		status, err = m.Status(ctx)
+		return status, err
+	}).Should(And(HaveField("Phase", v1alpha1.PhaseFailure), haveReady(metav1.ConditionFalse, reason)))
+	return status
+}
+
+func haveReady(status metav1.ConditionStatus, reason string) OmegaMatcher {
+	return HaveField("Conditions", ContainElement(And(
+		HaveField("Type", v1alpha1.ConditionReady), HaveField("Status", status), HaveField("Reason", reason),
+	)))
+}
+
+// AwaitLeader waits until the controller's one pod holds the Lease and the status says so, and
+// returns that pod.
+func (m *Manager) AwaitLeader(ctx context.Context) *corev1.Pod {
+	GinkgoHelper()
+	pod := m.cluster.AwaitOnlyPod(ctx, m.Deployment())
+	m.cluster.awaitLeaseHolder(ctx, &coordinationv1.Lease{ObjectMeta: m.meta("argo-rollouts-controller-lock")}, pod)
+	Eventually(ctx, m.Status).Should(HaveField("Leader", pod.Name))
+	return pod
+}
+
+// AwaitNoPod waits until the last pod of the controller has stopped.
+func (m *Manager) AwaitNoPod(ctx context.Context) {
+	GinkgoHelper()
+	m.cluster.awaitNoPod(ctx, m.Namespace, client.MatchingLabels{"app.kubernetes.io/name": "argo-rollouts"})
+}

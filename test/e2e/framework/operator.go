@@ -1,0 +1,144 @@
+package framework
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	appsv1 "k8s.io/api/apps/v1"
+	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// The names that config/default gives the operator.
+const (
+	operatorNamespace = "argo-rollouts-manager-system"
+	operatorName      = "argo-rollouts-manager-controller-manager"
+	operatorLease     = "rolloutsmanager.argoproj.io"
+)
+
+// Env is the variables that a spec sets on the operator, over those that it ships with.
+type Env map[string]string
+
+// NamespaceScoped makes the operator admit namespace-scoped RolloutManagers only.
+func NamespaceScoped() Env {
+	return Env{"NAMESPACE_SCOPED_ARGO_ROLLOUTS": "true"}
+}
+
+// ClusterScoped makes the operator admit a cluster-scoped RolloutManager in any NewNamespace.
+func (c *Cluster) ClusterScoped() Env {
+	return Env{"CLUSTER_SCOPED_ARGO_ROLLOUTS_NAMESPACES": c.allNamespaceNames()}
+}
+
+// Operator is the operator as users run it: a pod, under its shipped role.
+type Operator struct {
+	cluster       *Cluster
+	installer     string
+	rolloutsImage string
+
+	shippedEnv []corev1.EnvVar
+	env        Env
+	running    bool
+}
+
+// Deployment names the operator's Deployment.
+func (o *Operator) Deployment() *appsv1.Deployment {
+	return &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: operatorNamespace, Name: operatorName}}
+}
+
+func (o *Operator) lease() *coordinationv1.Lease {
+	return &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: operatorNamespace, Name: operatorLease}}
+}
+
+// Deploy applies the installer. An earlier run's Deployment is dropped first: it has that run's
+// environment, and its pod may have an older image under the same tag.
+func (o *Operator) Deploy(ctx context.Context) {
+	GinkgoHelper()
+	c := o.cluster
+	c.Kubectl(ctx, "delete", "deployment", operatorName, "--namespace", operatorNamespace, "--ignore-not-found", "--cascade=foreground")
+	c.Kubectl(ctx, "apply", "--server-side", "--force-conflicts", "--filename", o.installer)
+	o.shippedEnv = Current(ctx, c, o.Deployment()).Spec.Template.Spec.Containers[0].Env
+	o.env = nil
+	o.awaitLeader(ctx)
+	if o.rolloutsImage != "" {
+		o.Restart(ctx, nil)
+	}
+}
+
+// RunWith has the operator run with env, and restarts it only if that is a change. Specs run in
+// random order, so each says what it needs; nil is the operator as shipped.
+func (o *Operator) RunWith(ctx context.Context, env Env) {
+	GinkgoHelper()
+	if !o.running || !maps.Equal(env, o.env) {
+		o.Restart(ctx, env)
+	}
+}
+
+// Restart replaces the operator's pod with one that has env.
+func (o *Operator) Restart(ctx context.Context, env Env) {
+	GinkgoHelper()
+	o.scaleToZero(ctx)
+	o.env = env
+	o.Start(ctx)
+}
+
+// Stop takes the operator down until Start, or else until the spec ends.
+func (o *Operator) Stop(ctx context.Context) {
+	GinkgoHelper()
+	DeferCleanup(func(ctx context.Context) { o.RunWith(ctx, o.env) })
+	o.scaleToZero(ctx)
+}
+
+// Start brings the operator back with the environment that it last had, and waits until it leads.
+func (o *Operator) Start(ctx context.Context) {
+	GinkgoHelper()
+	By("starting the operator")
+	live := Current(ctx, o.cluster, o.Deployment())
+	started := live.DeepCopy()
+	started.Spec.Replicas = new(int32(1))
+	started.Spec.Template.Spec.Containers[0].Env = o.containerEnv()
+	Expect(o.cluster.Patch(ctx, started, client.StrategicMergeFrom(live))).To(Succeed())
+	o.awaitLeader(ctx)
+}
+
+func (o *Operator) scaleToZero(ctx context.Context) {
+	GinkgoHelper()
+	By("stopping the operator")
+	o.running = false
+	deployment := o.Deployment()
+	o.cluster.MergePatch(ctx, deployment, `{"spec": {"replicas": 0}}`)
+	o.cluster.awaitNoPod(ctx, operatorNamespace, deployment.Spec.Selector.MatchLabels)
+}
+
+func (o *Operator) containerEnv() []corev1.EnvVar {
+	overrides := Env{}
+	if o.rolloutsImage != "" {
+		overrides["ARGO_ROLLOUTS_IMAGE"] = o.rolloutsImage
+	}
+	maps.Copy(overrides, o.env)
+
+	env := slices.DeleteFunc(slices.Clone(o.shippedEnv), func(shipped corev1.EnvVar) bool {
+		_, overridden := overrides[shipped.Name]
+		return overridden
+	})
+	for _, name := range slices.Sorted(maps.Keys(overrides)) {
+		env = append(env, corev1.EnvVar{Name: name, Value: overrides[name]})
+	}
+	return env
+}
+
+func (o *Operator) awaitLeader(ctx context.Context) {
+	GinkgoHelper()
+	pod := o.cluster.AwaitOnlyPod(ctx, o.Deployment())
+	o.cluster.awaitLeaseHolder(ctx, o.lease(), pod)
+	o.running = true
+}
+
+func (c *Cluster) awaitLeaseHolder(ctx context.Context, lease *coordinationv1.Lease, pod *corev1.Pod) {
+	GinkgoHelper()
+	Eventually(ctx, Fetch(ctx, c, lease)).Should(HaveField("Spec.HolderIdentity", HaveValue(HavePrefix(pod.Name+"_"))))
+}

@@ -1,0 +1,136 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/settings"
+	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
+)
+
+// A rig is a control plane, the operator behind its proxy, and those who disturb and watch it.
+type rig struct {
+	options  options
+	report   *report
+	cluster  *testenv.Cluster
+	proxy    *testenv.Proxy
+	saboteur *saboteur
+	observer *observer
+	user     *user
+
+	yardstick yardstick
+	// operators holds every process so far. The last is the present one.
+	operators []*testenv.Operator
+}
+
+func soak(ctx context.Context, opts options, results *report) (err error) {
+	r := &rig{options: opts, report: results}
+	if r.cluster, err = testenv.Start(); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, r.cluster.Stop()) }()
+	if r.proxy, err = r.cluster.StartProxy(); err != nil {
+		return err
+	}
+	defer r.proxy.Close()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+
+	if err := r.prepare(ctx); err != nil {
+		return err
+	}
+	if err = r.playRounds(ctx); err != nil && ctx.Err() == nil {
+		err = errors.Join(err, r.saveEvidence())
+	}
+	return err
+}
+
+// random returns one of several streams, so that how often one is drawn from does not change the others.
+func (r *rig) random(stream uint64) *rand.Rand { return rand.New(rand.NewPCG(r.options.seed, stream)) }
+
+func (r *rig) prepare(ctx context.Context) (err error) {
+	admin := r.cluster.Client
+	for _, name := range namespaces {
+		if err := admin.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}); err != nil {
+			return err
+		}
+	}
+	var system corev1.Namespace
+	if err := admin.Get(ctx, client.ObjectKey{Name: metav1.NamespaceSystem}, &system); err != nil {
+		return err
+	}
+	r.yardstick = yardstick{clusterID: string(system.UID), complete: func(object client.Object) error {
+		object.SetName("yardstick")
+		return admin.Create(ctx, object, client.DryRunAll)
+	}}
+
+	if r.observer, err = startObserver(ctx, admin); err != nil {
+		return err
+	}
+	go playControllerManager(ctx, admin, r.observer)
+	r.user = &user{client: admin, cluster: r.observer, random: r.random(1), belongings: belongings{}}
+	r.saboteur = &saboteur{random: r.random(2)}
+	r.proxy.SetHook(r.saboteur.hook)
+	return nil
+}
+
+func (r *rig) operator() *testenv.Operator { return r.operators[len(r.operators)-1] }
+
+func (r *rig) startOperator(ctx context.Context) (err error) {
+	variables := map[string]string{
+		settings.EnvNamespaceScoped:         strconv.FormatBool(r.user.namespaceScoped),
+		settings.EnvClusterScopedNamespaces: strings.Join(clusterNamespaces, ","),
+	}
+	if r.yardstick.settings, err = settings.FromEnvironment(func(name string) string { return variables[name] }); err != nil {
+		return err
+	}
+	options := testenv.OperatorOptions{Proxy: r.proxy}
+	for name, value := range variables {
+		options.Env = append(options.Env, name+"="+value)
+	}
+	r.saboteur.aimAt(nil)
+	operator, err := r.cluster.StartOperator(ctx, options)
+	if err != nil {
+		return err
+	}
+	r.operators = append(r.operators, operator)
+	r.saboteur.aimAt(operator.Kill)
+	return nil
+}
+
+// checkAlive fails if the operator has ended other than by a fault.
+func (r *rig) checkAlive() error {
+	select {
+	case <-r.operator().Done():
+		if !r.saboteur.killed() {
+			return violated(keepsAlive, []string{fmt.Sprintf("it exited with %d", r.operator().ExitCode())})
+		}
+	default:
+	}
+	return nil
+}
+
+// saveEvidence returns an error that says where it is.
+func (r *rig) saveEvidence() error {
+	file, err := os.CreateTemp("", "soak-*.log")
+	if err != nil {
+		return err
+	}
+	for i, operator := range r.operators {
+		fmt.Fprintf(file, "=== operator %d\n%s", i+1, operator.Log())
+	}
+	fmt.Fprintln(file, "=== history")
+	for _, c := range r.observer.history() {
+		fmt.Fprintf(file, "%s %s: gone=%t manager=%s claims=%q\n", c.version, c.ref, c.gone, c.manager, c.claims)
+	}
+	return errors.Join(file.Close(), fmt.Errorf("the operators' logs and the history are in %s", file.Name()))
+}

@@ -1,0 +1,54 @@
+package main
+
+import (
+	"context"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
+)
+
+// playControllerManager stands in for the garbage collector and the Deployment controller. The real
+// ones back off for up to a minute once the API server has been restarted a few times.
+// A request that fails is made again in the next turn.
+func playControllerManager(ctx context.Context, c client.Client, cluster *observer) {
+	wait.UntilWithContext(ctx, func(ctx context.Context) {
+		now := cluster.world()
+		for _, ref := range now.orphans() {
+			if object := now[ref]; ref.Namespace != "" && hasLostOwner(ctx, c, object) {
+				_ = deleteUnchanged(ctx, c, object)
+			}
+		}
+		for _, object := range now {
+			if deployment, ok := object.(*appsv1.Deployment); ok && deployment.Status.ObservedGeneration != deployment.Generation {
+				ready, replicas := deployment.DeepCopy(), *deployment.Spec.Replicas
+				ready.Status = appsv1.DeploymentStatus{
+					ObservedGeneration: deployment.Generation,
+					Replicas:           replicas, UpdatedReplicas: replicas, ReadyReplicas: replicas, AvailableReplicas: replicas,
+				}
+				_ = c.Status().Update(ctx, ready)
+			}
+		}
+	}, 200*time.Millisecond)
+}
+
+// hasLostOwner asks the API server, since the observer may be behind.
+func hasLostOwner(ctx context.Context, c client.Client, object client.Object) bool {
+	reference := metav1.GetControllerOfNoCopy(object)
+	if reference == nil {
+		return false
+	}
+	var owner v1alpha1.RolloutManager
+	err := c.Get(ctx, client.ObjectKey{Namespace: object.GetNamespace(), Name: reference.Name}, &owner)
+	return apierrors.IsNotFound(err) || (err == nil && owner.UID != reference.UID)
+}
+
+func deleteUnchanged(ctx context.Context, c client.Client, object client.Object) error {
+	unchanged := client.Preconditions{UID: new(object.GetUID()), ResourceVersion: new(object.GetResourceVersion())}
+	return c.Delete(ctx, object.DeepCopyObject().(client.Object), unchanged)
+}

@@ -1,0 +1,88 @@
+package testenv
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	authorizationv1 "k8s.io/api/authorization/v1"
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// The agent's identity in its own cluster, as config/agent names it. On a hub its account has the same name.
+const (
+	AgentNamespace = "argo-rollouts-agent"
+	AgentAccount   = "argo-rollouts-agent"
+	AgentUser      = "system:serviceaccount:" + AgentNamespace + ":" + AgentAccount
+)
+
+// AgentHubRole is the role that config/default ships for agents.
+const AgentHubRole = "argo-rollouts-manager-agent-hub"
+
+// AgentUserOnHub is who the agent of a cluster is to a hub that has admitted it.
+func AgentUserOnHub(clusterName string) string {
+	return "system:serviceaccount:" + clusterName + ":" + AgentAccount
+}
+
+// AdmitAgent does on a hub what docs/fleet.md says, where that is missing, and returns the path of the agent's kubeconfig.
+func (c *Cluster) AdmitAgent(ctx context.Context, clusterName string) (string, error) {
+	role, err := c.shipped("rbac", "agent_hub_role.yaml")
+	if err != nil {
+		return "", err
+	}
+	role[0].SetName(AgentHubRole)
+	named := metav1.ObjectMeta{Namespace: clusterName, Name: AgentAccount}
+	if err := c.grant(ctx, AgentUserOnHub(clusterName), clusterName, "workloadreports", role[0],
+		&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: clusterName}},
+		&corev1.ServiceAccount{ObjectMeta: named},
+		&rbacv1.RoleBinding{
+			ObjectMeta: named,
+			RoleRef:    rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: AgentHubRole},
+			Subjects:   []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: clusterName, Name: AgentAccount}},
+		},
+	); err != nil {
+		return "", err
+	}
+	return c.KubeconfigFor(ctx, clusterName, AgentAccount)
+}
+
+// StartAgent runs an agent for this cluster, under the roles of config/agent, and waits until it reports ready.
+func (c *Cluster) StartAgent(ctx context.Context, hubKubeconfig, clusterName string, options OperatorOptions) (*Operator, error) {
+	objects, err := c.shipped("agent", "account.yaml", "role.yaml")
+	if err != nil {
+		return nil, err
+	}
+	if err := c.grant(ctx, AgentUser, "", "rollouts", objects...); err != nil {
+		return nil, err
+	}
+	kubeconfig, err := c.KubeconfigFor(ctx, AgentNamespace, AgentAccount)
+	if err != nil {
+		return nil, err
+	}
+	options.Env = append([]string{"POD_NAMESPACE=" + AgentNamespace}, options.Env...)
+	agent, err := c.launch(ctx, []string{"agent", "--hub-kubeconfig=" + hubKubeconfig, "--cluster-name=" + clusterName}, kubeconfig, options)
+	if err != nil {
+		return nil, err
+	}
+	return agent.awaitReady(ctx)
+}
+
+// grant creates the objects that are missing, and waits until they let user list a resource of argoproj.io.
+func (c *Cluster) grant(ctx context.Context, user, namespace, resource string, objects ...client.Object) error {
+	for _, object := range objects {
+		if err := c.Client.Create(ctx, object); client.IgnoreAlreadyExists(err) != nil {
+			return fmt.Errorf("setting up %s: %w", user, err)
+		}
+	}
+	return wait.PollUntilContextTimeout(ctx, 20*time.Millisecond, startTimeout, true, func(ctx context.Context) (bool, error) {
+		review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
+			User: user, ResourceAttributes: &authorizationv1.ResourceAttributes{Namespace: namespace, Verb: "list", Group: "argoproj.io", Resource: resource},
+		}}
+		err := c.Client.Create(ctx, review)
+		return review.Status.Allowed, err
+	})
+}

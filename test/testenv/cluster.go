@@ -1,0 +1,151 @@
+// Package testenv runs the operator the way it ships, as a process under its own role, against a
+// private etcd and kube-apiserver on loopback. There is no controller manager, scheduler or node.
+package testenv
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/envtest"
+
+	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
+)
+
+// startTimeout is generous because CI machines are often small and busy.
+const startTimeout = 2 * time.Minute
+
+// Cluster is a running control plane that serves the RolloutManager API.
+type Cluster struct {
+	// Client reads and writes as an administrator, with no cache.
+	Client client.WithWatch
+	// Config holds the administrator's credentials.
+	Config *rest.Config
+	// Kubeconfig is the path of a file with the same credentials.
+	Kubeconfig string
+	// Root is the top of the repository.
+	Root string
+	// Dir holds kubeconfigs and logs. Stop removes it.
+	Dir string
+
+	environment *envtest.Environment
+	processes   []*Process
+	manager     string
+}
+
+// Start runs a new control plane from the binaries in KUBEBUILDER_ASSETS. It never uses an existing
+// cluster. The working directory must be inside the repository.
+func Start() (*Cluster, error) {
+	assets := os.Getenv("KUBEBUILDER_ASSETS")
+	if assets == "" {
+		return nil, errors.New("set KUBEBUILDER_ASSETS to a directory with etcd and kube-apiserver, or use make")
+	}
+	root, err := repositoryRoot()
+	if err != nil {
+		return nil, err
+	}
+	dir, err := os.MkdirTemp("", "rollouts-manager-")
+	if err != nil {
+		return nil, err
+	}
+	c := &Cluster{Root: root, Dir: dir, Kubeconfig: filepath.Join(dir, "admin.kubeconfig")}
+	if err := c.configure(assets); err != nil {
+		return nil, errors.Join(err, os.RemoveAll(dir))
+	}
+	if err := c.start(); err != nil {
+		return nil, errors.Join(err, c.Stop())
+	}
+	return c, nil
+}
+
+// Stop ends every process that was started through the cluster, then the control plane. It fails if
+// the race detector has reported in any of them.
+func (c *Cluster) Stop() error {
+	var races error
+	for _, process := range c.processes {
+		process.Kill()
+		races = errors.Join(races, firstRace(process.Log()))
+	}
+	return errors.Join(races, c.environment.Stop(), os.RemoveAll(c.Dir))
+}
+
+func (c *Cluster) configure(assets string) error {
+	scheme := runtime.NewScheme()
+	kinds := runtime.NewSchemeBuilder(clientgoscheme.AddToScheme, apiextensionsv1.AddToScheme, v1alpha1.AddToScheme)
+	if err := kinds.AddToScheme(scheme); err != nil {
+		return err
+	}
+	etcd, err := c.tether(filepath.Join(assets, "etcd"))
+	if err != nil {
+		return err
+	}
+	apiServer, err := c.tether(filepath.Join(assets, "kube-apiserver"))
+	if err != nil {
+		return err
+	}
+	policy := filepath.Join(c.Dir, "audit-policy.yaml")
+	if err := os.WriteFile(policy, []byte(auditPolicy), 0o600); err != nil {
+		return err
+	}
+	// In a directory of envtest's own making, they would not be removed after a restart.
+	certificates, err := os.MkdirTemp(c.Dir, "certificates-")
+	if err != nil {
+		return err
+	}
+
+	c.environment = &envtest.Environment{
+		Scheme:                   scheme,
+		UseExistingCluster:       new(false),
+		CRDDirectoryPaths:        []string{filepath.Join(c.Root, "config", "crd", "bases")},
+		CRDInstallOptions:        envtest.CRDInstallOptions{MaxTime: startTimeout},
+		ErrorIfCRDPathMissing:    true,
+		ControlPlaneStartTimeout: startTimeout,
+		ControlPlane: envtest.ControlPlane{
+			Etcd:      &envtest.Etcd{Path: etcd},
+			APIServer: &envtest.APIServer{Path: apiServer, CertDir: certificates},
+		},
+	}
+	c.environment.ControlPlane.APIServer.Configure().
+		Set("authorization-mode", "RBAC").
+		// OpenShift turns this on, and it asks more of whoever sets an owner reference.
+		Set("enable-admission-plugins", "OwnerReferencesPermissionEnforcement").
+		Set("audit-policy-file", policy).
+		Set("audit-log-path", c.auditLog()).
+		Set("audit-log-maxsize", "10000").
+		// Otherwise the server looks for a default route, which an offline machine lacks.
+		Set("advertise-address", "127.0.0.1").
+		Set("endpoint-reconciler-type", "none").
+		// Each install takes a cluster IP, and envtest's own range has only 254.
+		Set("service-cluster-ip-range", "10.0.0.0/16")
+	return nil
+}
+
+func (c *Cluster) start() (err error) {
+	if c.Config, err = c.environment.Start(); err != nil {
+		return fmt.Errorf("starting the control plane: %w", err)
+	}
+	if c.Client, err = client.NewWithWatch(c.Config, client.Options{Scheme: c.environment.Scheme}); err != nil {
+		return err
+	}
+	return os.WriteFile(c.Kubeconfig, c.environment.KubeConfig, 0o600)
+}
+
+func repositoryRoot() (string, error) {
+	dir, err := os.Getwd()
+	if err != nil {
+		return "", err
+	}
+	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "PROJECT")); err == nil {
+			return dir, nil
+		}
+	}
+	return "", errors.New("the working directory is not inside the repository")
+}

@@ -1,0 +1,54 @@
+package testenv
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/yaml"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// TriggerAccount is the sample that the sample triggers act as.
+const TriggerAccount = "accounts/release-bot.yaml"
+
+// CreateSample creates the objects of a file under config/samples in a namespace, refusing unknown fields.
+func (c *Cluster) CreateSample(ctx context.Context, namespace, name string) error {
+	objects, err := c.shipped("samples", name)
+	if err != nil {
+		return err
+	}
+	for _, object := range objects {
+		object.SetNamespace(namespace)
+		if err := c.Client.Create(ctx, object, client.FieldValidation(metav1.FieldValidationStrict)); err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+	}
+	return nil
+}
+
+// shipped reads the objects in some files of a directory under config.
+func (c *Cluster) shipped(dir string, files ...string) (objects []client.Object, err error) {
+	for _, file := range files {
+		content, err := os.ReadFile(filepath.Join(c.Root, "config", dir, file))
+		if err != nil {
+			return nil, err
+		}
+		for documents := yaml.NewYAMLToJSONDecoder(bytes.NewReader(content)); ; {
+			object := &unstructured.Unstructured{}
+			if err := documents.Decode(object); errors.Is(err, io.EOF) {
+				break
+			} else if err != nil {
+				return nil, fmt.Errorf("%s: %w", file, err)
+			}
+			objects = append(objects, object)
+		}
+	}
+	return objects, nil
+}
