@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log"
 	"os"
 	"path/filepath"
 	"time"
@@ -19,6 +20,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/pause"
 	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
 
@@ -152,15 +154,18 @@ func (r *remoteRig) awaitManager(ctx context.Context, manager *v1alpha1.RolloutM
 	return nil
 }
 
-// pingTimerLife outlasts the timer with which HTTP/2 holds on to a closed connection for 30 seconds.
-const pingTimerLife = 35 * time.Second
+const (
+	// pingTimerLife outlasts the timer with which HTTP/2 holds on to a closed connection for 30 seconds.
+	pingTimerLife = 35 * time.Second
+	// recordedEventLife outlasts client-go's recorder, which every six minutes drops the Events older than that.
+	recordedEventLife = 12*time.Minute + 10*time.Second
+)
 
-// settledFootprint also checks that the operator has one connection for each target that stays.
-func (r *remoteRig) settledFootprint(ctx context.Context) (footprint, error) {
-	select {
-	case <-time.After(pingTimerLife):
-	case <-ctx.Done():
-		return footprint{}, ctx.Err()
+// footprintAfter also checks that the operator has one connection for each target that stays.
+func (r *remoteRig) footprintAfter(ctx context.Context, settling time.Duration) (footprint, error) {
+	log.Printf("  waiting %s for what expires by itself", settling)
+	if err := pause.For(ctx, settling); err != nil {
+		return footprint{}, err
 	}
 	taken, err := r.footprint(ctx)
 	if err == nil && int(taken.connections) != len(r.host.installs) {

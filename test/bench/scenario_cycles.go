@@ -15,7 +15,8 @@ func measureCycles(ctx context.Context, r *remoteRig) error {
 	if err := r.cycle(ctx, warmUpCycles); err != nil {
 		return err
 	}
-	before, err := r.settledFootprint(ctx)
+	// The baseline waits as long, or what expires from it would hide a leak of that size.
+	before, err := r.footprintAfter(ctx, recordedEventLife)
 	if err != nil {
 		return err
 	}
@@ -24,7 +25,7 @@ func measureCycles(ctx context.Context, r *remoteRig) error {
 		return err
 	}
 	took := time.Since(start)
-	after, err := r.settledFootprint(ctx)
+	after, err := r.footprintAfter(ctx, recordedEventLife)
 	if err != nil {
 		return err
 	}

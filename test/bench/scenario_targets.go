@@ -12,7 +12,7 @@ func measureTargets(ctx context.Context, r *remoteRig) error {
 	if err := r.cycle(ctx, warmUpCycles); err != nil {
 		return err
 	}
-	before, err := r.settledFootprint(ctx)
+	before, err := r.footprintAfter(ctx, pingTimerLife)
 	if err != nil {
 		return err
 	}
@@ -20,7 +20,7 @@ func measureTargets(ctx context.Context, r *remoteRig) error {
 	if err := r.addTargets(ctx, n); err != nil {
 		return err
 	}
-	after, err := r.settledFootprint(ctx)
+	after, err := r.footprintAfter(ctx, pingTimerLife)
 	if err != nil {
 		return err
 	}
