@@ -14,6 +14,8 @@ PROCS ?= 2
 export ATTEMPTS ?= 1
 # make lint runs vet's checks. Here they would analyse every dependency again.
 TEST_FLAGS ?= --vet=off
+# Go's test cache cannot see what a test's subprocess reads, such as kustomize in config/.
+GO_TEST = go test $(TEST_FLAGS) --count 1 --timeout 30m
 SPECS = go tool ginkgo $(TEST_FLAGS) --procs $(PROCS) --flake-attempts $(ATTEMPTS) --fail-on-empty $(if $(FOCUS),--focus "$$FOCUS")
 
 KUBERNETES_VERSION := 1.34.3
@@ -49,6 +51,9 @@ NODE_BINARIES := $(addprefix $(KUBEBUILDER_ASSETS)/,kubelet kube-proxy)
 # pinned keeps the tools that make installs, and drops any that the caller named instead.
 pinned = $(filter $(LOCALBIN)/%,$(1))
 
+# golangci-lint finds cached findings by a file's content, but they hold its full path. Those of another
+# checkout, or of this one before a move, would miss the path rules of .golangci.yml.
+export GOLANGCI_LINT_CACHE := $(LOCALBIN)/lint-cache$(CURDIR)
 export CGO_ENABLED := 0
 export IMG KUBEBUILDER_ASSETS KUBECTL KUSTOMIZE MANAGER ROLLOUTS_CONTROLLER ROLLOUTS_DASHBOARD
 
@@ -111,7 +116,7 @@ lint: $(call pinned,$(GOLANGCI_LINT) $(SHELLCHECK) $(ACTIONLINT)) ## Lint the Go
 
 .PHONY: test
 test: build $(ENVTEST_BINARIES) $(call pinned,$(KUSTOMIZE)) ## Run the unit, golden-file, envtest and packaging suites.
-	go test $(TEST_FLAGS) --timeout 30m $$(go list ./... | grep -v '/controllers$$')
+	$(GO_TEST) $$(go list ./... | grep -v '/controllers$$')
 	$(MAKE) test-controllers
 
 .PHONY: test-controllers
@@ -122,7 +127,7 @@ test-controllers: build $(ENVTEST_BINARIES) ## Run the specs of controllers/ in 
 test-race: MANAGER := $(MANAGER)-race
 test-race: $(ENVTEST_BINARIES) ## Run the unit tests with the race detector, and the specs against an operator that has it. Needs a C compiler.
 	CGO_ENABLED=1 go build -race -o $(MANAGER) .
-	CGO_ENABLED=1 go test $(TEST_FLAGS) --race --timeout 30m ./api/... ./internal/...
+	CGO_ENABLED=1 $(GO_TEST) --race ./api/... ./internal/...
 	$(SPECS) --timeout 60m ./controllers
 
 .PHONY: fuzz

@@ -1,5 +1,5 @@
 // These specs cover the ways in which the operator reaches a user: the manifests, the overlays, the
-// image and go install.
+// image and go install. They also check that no cache decides the result of a make target.
 package packaging_test
 
 import (
