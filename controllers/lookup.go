@@ -28,12 +28,6 @@ func (r *RolloutManagerReconciler) newest(cached *storedManager) *storedManager 
 	return cached
 }
 
-// remember keeps the response to a patch of ours until the cache has it too.
-func (p *pass) remember(patched *storedManager) {
-	p.stored = patched
-	p.patched.Store(client.ObjectKeyFromObject(patched), patched)
-}
-
 // managersIn lists a namespace, or all for "".
 func (r *RolloutManagerReconciler) managersIn(ctx context.Context, namespace string) ([]*storedManager, error) {
 	return r.list(ctx, client.InNamespace(namespace))

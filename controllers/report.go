@@ -56,16 +56,23 @@ func (p *pass) report(ctx context.Context) error {
 func (p *pass) storeStatus(ctx context.Context, next v1alpha1.RolloutManagerStatus) error {
 	patched := p.stored.deepCopy()
 	patched.Status = *next.DeepCopy()
-	patch := client.MergeFromWithOptions(p.stored, client.MergeFromWithOptimisticLock{})
-	switch err := p.client.Status().Patch(ctx, patched, patch, client.FieldOwner(plan.FieldManager)); {
+	return p.store(patched, "writing the status", func(patch client.Patch, owner client.FieldOwner) error {
+		return p.client.Status().Patch(ctx, patched, patch, owner)
+	})
+}
+
+// store sends a changed copy of the RolloutManager, and keeps the response until the cache has it too.
+func (p *pass) store(patched *storedManager, doing string, send func(client.Patch, client.FieldOwner) error) error {
+	switch err := send(client.MergeFromWithOptions(p.stored, client.MergeFromWithOptimisticLock{}), plan.FieldManager); {
 	case apierrors.IsConflict(err):
 		return errPatchConflict
 	case apierrors.IsNotFound(err):
 		return errOvertaken
 	case err != nil:
-		return fmt.Errorf("writing the status: %w", err)
+		return fmt.Errorf("%s: %w", doing, err)
 	}
-	p.remember(patched)
+	p.stored = patched
+	p.patched.Store(client.ObjectKeyFromObject(patched), patched)
 	return nil
 }
 

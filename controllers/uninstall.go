@@ -8,7 +8,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
@@ -37,17 +36,9 @@ func (p *pass) editFinalizers(ctx context.Context, edit func(client.Object, stri
 	if !edit(patched, finalizer) {
 		return nil
 	}
-	patch := client.MergeFromWithOptions(p.stored, client.MergeFromWithOptimisticLock{})
-	switch err := p.client.Patch(ctx, patched, patch, client.FieldOwner(plan.FieldManager)); {
-	case apierrors.IsConflict(err):
-		return errPatchConflict
-	case apierrors.IsNotFound(err):
-		return errOvertaken
-	case err != nil:
-		return fmt.Errorf("changing the finalizers: %w", err)
-	}
-	p.remember(patched)
-	return nil
+	return p.store(patched, "changing the finalizers", func(patch client.Patch, owner client.FieldOwner) error {
+		return p.client.Patch(ctx, patched, patch, owner)
+	})
 }
 
 // release lets a deleted RolloutManager go. There is no status to write after that.

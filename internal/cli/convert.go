@@ -10,6 +10,7 @@ import (
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/helm"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/printable"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/render"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/settings"
 )
 
 func convertCommand(process Process) *cobra.Command {
@@ -37,8 +38,9 @@ func runConvert(process Process, paths []string, options helm.Options) error {
 		return errors.New("convert needs a values file: pass -f VALUES, or -f - for standard input")
 	case len(validation.IsDNS1123Subdomain(options.Name)) > 0:
 		return fmt.Errorf("--name: %q is not a Kubernetes name", options.Name)
-	case len(validation.IsDNS1123Label(options.Namespace)) > 0:
-		return fmt.Errorf("--namespace: %q is not a namespace's name", options.Namespace)
+	}
+	if err := settings.CheckNamespace(options.Namespace); err != nil {
+		return fmt.Errorf("--namespace: %w", err)
 	}
 	var files []helm.File
 	for _, path := range paths {

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/yaml"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
@@ -55,8 +54,8 @@ func runRender(process Process, flags renderFlags) error {
 	if len(flags.files) == 0 {
 		return errors.New("render needs a file: pass -f FILE, or -f - for standard input")
 	}
-	if len(validation.IsDNS1123Label(flags.namespace)) > 0 {
-		return fmt.Errorf("--namespace: %q is not a namespace's name", flags.namespace)
+	if err := settings.CheckNamespace(flags.namespace); err != nil {
+		return fmt.Errorf("--namespace: %w", err)
 	}
 	operator, err := settings.FromEnvironment(process.Getenv)
 	if err != nil {

@@ -7,13 +7,13 @@ import (
 	"fmt"
 
 	"github.com/spf13/cobra"
-	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/mirror"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/overview"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/roots"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/settings"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/survey"
 )
 
@@ -45,11 +45,11 @@ func statusCommand(process Process) *cobra.Command {
 }
 
 func runStatus(ctx context.Context, process Process, flags statusFlags) error {
-	switch {
-	case flags.output != outputTable && flags.output != outputJSON:
+	if flags.output != outputTable && flags.output != outputJSON {
 		return fmt.Errorf("--output: %q is not a format; use %s or %s", flags.output, outputTable, outputJSON)
-	case flags.namespace != "" && len(validation.IsDNS1123Label(flags.namespace)) > 0:
-		return fmt.Errorf("--namespace: %q is not a namespace's name", flags.namespace)
+	}
+	if err := settings.CheckNamespace(flags.namespace); flags.namespace != "" && err != nil {
+		return fmt.Errorf("--namespace: %w", err)
 	}
 	client, err := flags.connect()
 	if err != nil {

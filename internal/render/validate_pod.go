@@ -49,7 +49,7 @@ func validateEnvSource(path *field.Path, variable corev1.EnvVar) field.ErrorList
 	source, from, sources := variable.ValueFrom, path.Child("valueFrom"), 0
 	keyRef := func(child, name, key string) {
 		sources++
-		list = append(list, invalid(from.Child(child, "name"), name, validation.IsDNS1123Subdomain(name))...)
+		list = append(list, objectName(from.Child(child, "name"), name)...)
 		list = append(list, invalid(from.Child(child, "key"), key, validation.IsConfigMapKey(key))...)
 	}
 	if ref := source.SecretKeyRef; ref != nil {

@@ -110,7 +110,7 @@ func namespacesParser(target *[]string) func(string) error {
 			if name = strings.TrimSpace(name); name == "" {
 				continue
 			}
-			if err := checkNamespace(name); err != nil {
+			if err := CheckNamespace(name); err != nil {
 				return fmt.Errorf("%w; list whole names, separated by commas", err)
 			}
 			*target = append(*target, name)
@@ -152,10 +152,11 @@ func (s *Settings) parseRoutePlugin(value string) error {
 
 func (s *Settings) parsePodNamespace(value string) error {
 	s.PodNamespace = value
-	return checkNamespace(value)
+	return CheckNamespace(value)
 }
 
-func checkNamespace(name string) error {
+// CheckNamespace refuses what cannot name a namespace.
+func CheckNamespace(name string) error {
 	if len(validation.IsDNS1123Label(name)) > 0 {
 		return fmt.Errorf("%q is not a namespace's name", name)
 	}

@@ -21,7 +21,7 @@ func (m *Machine) take(ctx context.Context, view *View, attempt int32, o occurre
 	}
 	event, values, err := m.describeEvent(ctx, view, o, candidates)
 	if err != nil {
-		m.troubles, m.stalled[string(view.UID)] = append(m.troubles, err), true
+		m.stall(string(view.UID), err)
 		return false
 	}
 	event.Attempt = attempt

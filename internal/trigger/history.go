@@ -89,7 +89,7 @@ func (m *Machine) deleteExpired(ctx context.Context) {
 		case isRefusal(err):
 			m.warn("CleanUpFailed", "%s %s stays until the trigger is deleted: %s", object.Kind, object.Name, err)
 		case err != nil:
-			m.troubles, m.stalled[object.Kind] = append(m.troubles, err), true
+			m.stall(object.Kind, err)
 			return false
 		}
 		return true

@@ -85,6 +85,11 @@ func (m *Machine) eachRun(ctx context.Context, advance func(context.Context, *v1
 
 func (m *Machine) canAct() bool { return m.Program.Err == nil && m.AccountAllowed }
 
+// stall leaves a run, a Rollout or a kind alone after an error that may pass.
+func (m *Machine) stall(key string, err error) {
+	m.troubles, m.stalled[key] = append(m.troubles, err), true
+}
+
 func (m *Machine) wakeAt(at time.Time) {
 	if m.wake.IsZero() || at.Before(m.wake) {
 		m.wake = at

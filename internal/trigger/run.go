@@ -105,7 +105,7 @@ func (m *Machine) begin(ctx context.Context, s step) {
 	if condition := s.action.condition; condition != nil {
 		values, err := m.valuesFor(ctx, s.run, condition.Uses)
 		if err != nil {
-			m.troubles, m.stalled[s.run.ID] = append(m.troubles, err), true
+			m.stall(s.run.ID, err)
 			return
 		}
 		wanted, failure = condition.IsTrue(ctx, values)
@@ -137,7 +137,7 @@ func (m *Machine) handle(s step, err error) {
 			// Only the first message is kept, since a status that changed with each would bring the next try at once.
 			s.state.TroubledSince, s.state.Message = new(metav1.NewTime(m.Now())), shorten("trying again after: "+err.Error())
 		}
-		m.troubles, m.stalled[s.run.ID] = append(m.troubles, err), true
+		m.stall(s.run.ID, err)
 	}
 }
 
