@@ -79,7 +79,7 @@ linters:
               desc: imports point downwards
         pure:
           files:
-            - "${config-path}/internal/{crds,decode,fields,guard,helm,image,notifications,plan,render,status,upgrade}/**"
+            - "${config-path}/internal/{crds,decode,fields,helm,image,notifications,plan,render,rollback,status,upgrade}/**"
             - "${config-path}/internal/{expression,trigger}/**"
             - "${config-path}/internal/{fleet,reload,rollout}/**"
             - "${config-path}/internal/{overview,printable,quantity}/**"

@@ -13,11 +13,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/guard"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/image"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/live"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/plan"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/render"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/rollback"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/status"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/upgrade"
 )
@@ -27,7 +27,7 @@ import (
 func (p *pass) planChange(ctx context.Context) error {
 	state, controller := &p.Manager.Status, p.observeController(ctx)
 	before := state.LastGood
-	state.LastGood = guard.LastGood(before, controller, p.pluginsAsWritten())
+	state.LastGood = rollback.LastGood(before, controller, p.pluginsAsWritten())
 	if state.LastGood == nil {
 		state.LastGood = p.cluster.inheritedLastGood(p.Manager.InstallNamespace())
 	}
@@ -50,10 +50,10 @@ func (p *pass) planChange(ctx context.Context) error {
 		state.Rollback = nil
 		return nil
 	}
-	change := guard.Change{
+	change := rollback.Change{
 		Generation: p.Manager.Generation, Template: marks[plan.AnnotationTemplate], Plugins: marks[plan.AnnotationPlugins],
 	}
-	state.Rollback = guard.Next(state.Rollback, change, state.LastGood, controller, p.Now)
+	state.Rollback = rollback.Next(state.Rollback, change, state.LastGood, controller, p.Now)
 	// The writes that follow destroy the evidence for these decisions, so a crash must find them stored.
 	unchanged := equality.Semantic.DeepEqual(before, state.LastGood) && equality.Semantic.DeepEqual(p.stored.Status.Rollback, state.Rollback)
 	if change.Unproven(state.LastGood) && !unchanged {

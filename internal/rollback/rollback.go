@@ -1,9 +1,9 @@
-// Package guard decides when a plugin change is taken back, and when it is tried again. It is pure.
+// Package rollback decides when a plugin change is taken back, and when it is tried again. It is pure.
 //
 // A rolling update protects the old pod from a bad template, but not from a bad plugin list: the
 // ConfigMap has a fixed name, and the old pod reads it when it restarts. What it takes to go back is
 // kept in the RolloutManager's status, and stored before it is acted on.
-package guard
+package rollback
 
 import (
 	"maps"
