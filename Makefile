@@ -41,8 +41,9 @@ MANAGER := $(LOCALBIN)/manager
 ROLLOUTS_MODULE := hack/tools/argo-rollouts
 CLI_PACKAGE := github.com/argoproj-labs/argo-rollouts-manager/internal/cli
 DOCKER_BUILD_FLAGS = --build-arg VERSION=$(VERSION) --build-arg COMMIT=$(COMMIT) --tag $(IMG)
-# One release of each earlier minor version whose CRD fields the operator knows.
-EARLIER_ROLLOUTS := v1.7.2 v1.8.4 v1.9.1
+# The release whose CRDs the operator embeds, and one of each earlier minor version whose fields it knows.
+NEWEST_ROLLOUTS := v1.11.0
+EARLIER_ROLLOUTS := v1.7.2 v1.8.4 v1.9.1 v1.10.1
 
 ENVTEST_BINARIES := $(addprefix $(KUBEBUILDER_ASSETS)/,etcd kube-apiserver)
 CONTROL_PLANE_BINARIES := $(ENVTEST_BINARIES) $(addprefix $(KUBEBUILDER_ASSETS)/,kube-controller-manager kube-scheduler kubectl)
@@ -91,9 +92,7 @@ manifests: ## Generate our CRDs, our roles and the embedded CRDs of Argo Rollout
 	go tool controller-gen rbac:roleName=argo-rollouts-manager-remote paths="./controllers/rights" paths="./internal/remote" \
 		output:rbac:artifacts:config=config/remote
 	go tool controller-gen rbac:roleName=argo-rollouts-agent paths="./internal/agent" output:rbac:artifacts:config=config/agent
-	go -C $(ROLLOUTS_MODULE) mod download github.com/argoproj/argo-rollouts
-	go run ./hack/crdgen internal/crds "$$(go -C $(ROLLOUTS_MODULE) list -m -f '{{.Dir}}' github.com/argoproj/argo-rollouts)" \
-		$$(go -C / mod download -json $(addprefix github.com/argoproj/argo-rollouts@,$(EARLIER_ROLLOUTS)) | awk -F '"' '$$2 == "Dir" {print $$4}')
+	sources=$$(hack/argo-rollouts-source.sh $(NEWEST_ROLLOUTS) $(EARLIER_ROLLOUTS)); go run ./hack/crdgen internal/crds $$sources
 
 .PHONY: tidy
 tidy: ## Tidy go.mod and go.sum in every module.

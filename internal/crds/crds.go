@@ -1,5 +1,5 @@
 // Package crds embeds Argo Rollouts' CustomResourceDefinitions. hack/crdgen generates them from
-// the module that hack/tools/argo-rollouts pins.
+// the release that the Makefile pins as NEWEST_ROLLOUTS.
 package crds
 
 import (
@@ -17,13 +17,19 @@ var files embed.FS
 //go:embed release.txt
 var release string
 
+// APIVersion is the one version that Argo Rollouts' kinds have.
+const APIVersion = "v1alpha1"
+
+// Rollouts names the CRD of the kind Rollout.
+const Rollouts = "rollouts.argoproj.io"
+
 // Names lists the CRDs.
 var Names = []string{
 	"analysisruns.argoproj.io",
 	"analysistemplates.argoproj.io",
 	"clusteranalysistemplates.argoproj.io",
 	"experiments.argoproj.io",
-	"rollouts.argoproj.io",
+	Rollouts,
 }
 
 // Release returns the version of Argo Rollouts that the CRDs come from.

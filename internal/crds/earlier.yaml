@@ -2,6 +2,7 @@
 # For each minor release, the fields of the embedded CRDs that it does not have.
 "1.7":
   analysisruns.argoproj.io:
+  - spec.args[].valueFrom.secretKeyRef.sharedSecret
   - spec.metrics[].consecutiveSuccessLimit
   - spec.metrics[].provider.datadog.requestTimeout
   - spec.metrics[].provider.datadog.secretRef
@@ -33,10 +34,16 @@
   - spec.metrics[].provider.job.spec.template.spec.securityContext.seLinuxChangePolicy
   - spec.metrics[].provider.job.spec.template.spec.securityContext.supplementalGroupsPolicy
   - spec.metrics[].provider.kayenta.lookback
+  - spec.metrics[].provider.newRelic.accountId
   - spec.metrics[].provider.newRelic.timeout
+  - spec.metrics[].provider.prometheus.authentication.basicAuth
+  - spec.metrics[].provider.prometheus.authentication.google
   - spec.metrics[].provider.prometheus.rangeQuery
+  - spec.metrics[].provider.web.authentication.basicAuth
+  - spec.metrics[].provider.web.authentication.google
   - status.metricResults[].consecutiveSuccess
   analysistemplates.argoproj.io:
+  - spec.args[].valueFrom.secretKeyRef.sharedSecret
   - spec.metrics[].consecutiveSuccessLimit
   - spec.metrics[].provider.datadog.requestTimeout
   - spec.metrics[].provider.datadog.secretRef
@@ -68,9 +75,15 @@
   - spec.metrics[].provider.job.spec.template.spec.securityContext.seLinuxChangePolicy
   - spec.metrics[].provider.job.spec.template.spec.securityContext.supplementalGroupsPolicy
   - spec.metrics[].provider.kayenta.lookback
+  - spec.metrics[].provider.newRelic.accountId
   - spec.metrics[].provider.newRelic.timeout
+  - spec.metrics[].provider.prometheus.authentication.basicAuth
+  - spec.metrics[].provider.prometheus.authentication.google
   - spec.metrics[].provider.prometheus.rangeQuery
+  - spec.metrics[].provider.web.authentication.basicAuth
+  - spec.metrics[].provider.web.authentication.google
   clusteranalysistemplates.argoproj.io:
+  - spec.args[].valueFrom.secretKeyRef.sharedSecret
   - spec.metrics[].consecutiveSuccessLimit
   - spec.metrics[].provider.datadog.requestTimeout
   - spec.metrics[].provider.datadog.secretRef
@@ -102,9 +115,15 @@
   - spec.metrics[].provider.job.spec.template.spec.securityContext.seLinuxChangePolicy
   - spec.metrics[].provider.job.spec.template.spec.securityContext.supplementalGroupsPolicy
   - spec.metrics[].provider.kayenta.lookback
+  - spec.metrics[].provider.newRelic.accountId
   - spec.metrics[].provider.newRelic.timeout
+  - spec.metrics[].provider.prometheus.authentication.basicAuth
+  - spec.metrics[].provider.prometheus.authentication.google
   - spec.metrics[].provider.prometheus.rangeQuery
+  - spec.metrics[].provider.web.authentication.basicAuth
+  - spec.metrics[].provider.web.authentication.google
   experiments.argoproj.io:
+  - spec.analyses[].args[].valueFrom.secretKeyRef.sharedSecret
   - spec.templates[].template.spec.containers[].env[].valueFrom.fileKeyRef
   - spec.templates[].template.spec.containers[].lifecycle.stopSignal
   - spec.templates[].template.spec.containers[].resources.claims[].request
@@ -162,8 +181,10 @@
   - spec.template.spec.securityContext.seLinuxChangePolicy
   - spec.template.spec.securityContext.supplementalGroupsPolicy
   - status.canary.stepPluginStatuses
+  - status.duration
 "1.8":
   analysisruns.argoproj.io:
+  - spec.args[].valueFrom.secretKeyRef.sharedSecret
   - spec.metrics[].provider.datadog.requestTimeout
   - spec.metrics[].provider.job.spec.managedBy
   - spec.metrics[].provider.job.spec.successPolicy
@@ -193,7 +214,13 @@
   - spec.metrics[].provider.job.spec.template.spec.securityContext.seLinuxChangePolicy
   - spec.metrics[].provider.job.spec.template.spec.securityContext.supplementalGroupsPolicy
   - spec.metrics[].provider.kayenta.lookback
+  - spec.metrics[].provider.newRelic.accountId
+  - spec.metrics[].provider.prometheus.authentication.basicAuth
+  - spec.metrics[].provider.prometheus.authentication.google
+  - spec.metrics[].provider.web.authentication.basicAuth
+  - spec.metrics[].provider.web.authentication.google
   analysistemplates.argoproj.io:
+  - spec.args[].valueFrom.secretKeyRef.sharedSecret
   - spec.metrics[].provider.datadog.requestTimeout
   - spec.metrics[].provider.job.spec.managedBy
   - spec.metrics[].provider.job.spec.successPolicy
@@ -223,7 +250,13 @@
   - spec.metrics[].provider.job.spec.template.spec.securityContext.seLinuxChangePolicy
   - spec.metrics[].provider.job.spec.template.spec.securityContext.supplementalGroupsPolicy
   - spec.metrics[].provider.kayenta.lookback
+  - spec.metrics[].provider.newRelic.accountId
+  - spec.metrics[].provider.prometheus.authentication.basicAuth
+  - spec.metrics[].provider.prometheus.authentication.google
+  - spec.metrics[].provider.web.authentication.basicAuth
+  - spec.metrics[].provider.web.authentication.google
   clusteranalysistemplates.argoproj.io:
+  - spec.args[].valueFrom.secretKeyRef.sharedSecret
   - spec.metrics[].provider.datadog.requestTimeout
   - spec.metrics[].provider.job.spec.managedBy
   - spec.metrics[].provider.job.spec.successPolicy
@@ -253,7 +286,13 @@
   - spec.metrics[].provider.job.spec.template.spec.securityContext.seLinuxChangePolicy
   - spec.metrics[].provider.job.spec.template.spec.securityContext.supplementalGroupsPolicy
   - spec.metrics[].provider.kayenta.lookback
+  - spec.metrics[].provider.newRelic.accountId
+  - spec.metrics[].provider.prometheus.authentication.basicAuth
+  - spec.metrics[].provider.prometheus.authentication.google
+  - spec.metrics[].provider.web.authentication.basicAuth
+  - spec.metrics[].provider.web.authentication.google
   experiments.argoproj.io:
+  - spec.analyses[].args[].valueFrom.secretKeyRef.sharedSecret
   - spec.templates[].template.spec.containers[].env[].valueFrom.fileKeyRef
   - spec.templates[].template.spec.containers[].lifecycle.stopSignal
   - spec.templates[].template.spec.containers[].resources.claims[].request
@@ -308,12 +347,59 @@
   - spec.template.spec.securityContext.appArmorProfile
   - spec.template.spec.securityContext.seLinuxChangePolicy
   - spec.template.spec.securityContext.supplementalGroupsPolicy
+  - status.duration
 "1.9":
   analysisruns.argoproj.io:
+  - spec.args[].valueFrom.secretKeyRef.sharedSecret
   - spec.metrics[].provider.datadog.requestTimeout
+  - spec.metrics[].provider.newRelic.accountId
+  - spec.metrics[].provider.prometheus.authentication.basicAuth
+  - spec.metrics[].provider.prometheus.authentication.google
+  - spec.metrics[].provider.web.authentication.basicAuth
+  - spec.metrics[].provider.web.authentication.google
   analysistemplates.argoproj.io:
+  - spec.args[].valueFrom.secretKeyRef.sharedSecret
   - spec.metrics[].provider.datadog.requestTimeout
+  - spec.metrics[].provider.newRelic.accountId
+  - spec.metrics[].provider.prometheus.authentication.basicAuth
+  - spec.metrics[].provider.prometheus.authentication.google
+  - spec.metrics[].provider.web.authentication.basicAuth
+  - spec.metrics[].provider.web.authentication.google
   clusteranalysistemplates.argoproj.io:
+  - spec.args[].valueFrom.secretKeyRef.sharedSecret
   - spec.metrics[].provider.datadog.requestTimeout
-  experiments.argoproj.io: null
-  rollouts.argoproj.io: null
+  - spec.metrics[].provider.newRelic.accountId
+  - spec.metrics[].provider.prometheus.authentication.basicAuth
+  - spec.metrics[].provider.prometheus.authentication.google
+  - spec.metrics[].provider.web.authentication.basicAuth
+  - spec.metrics[].provider.web.authentication.google
+  experiments.argoproj.io:
+  - spec.analyses[].args[].valueFrom.secretKeyRef.sharedSecret
+  rollouts.argoproj.io:
+  - status.duration
+"1.10":
+  analysisruns.argoproj.io:
+  - spec.args[].valueFrom.secretKeyRef.sharedSecret
+  - spec.metrics[].provider.newRelic.accountId
+  - spec.metrics[].provider.prometheus.authentication.basicAuth
+  - spec.metrics[].provider.prometheus.authentication.google
+  - spec.metrics[].provider.web.authentication.basicAuth
+  - spec.metrics[].provider.web.authentication.google
+  analysistemplates.argoproj.io:
+  - spec.args[].valueFrom.secretKeyRef.sharedSecret
+  - spec.metrics[].provider.newRelic.accountId
+  - spec.metrics[].provider.prometheus.authentication.basicAuth
+  - spec.metrics[].provider.prometheus.authentication.google
+  - spec.metrics[].provider.web.authentication.basicAuth
+  - spec.metrics[].provider.web.authentication.google
+  clusteranalysistemplates.argoproj.io:
+  - spec.args[].valueFrom.secretKeyRef.sharedSecret
+  - spec.metrics[].provider.newRelic.accountId
+  - spec.metrics[].provider.prometheus.authentication.basicAuth
+  - spec.metrics[].provider.prometheus.authentication.google
+  - spec.metrics[].provider.web.authentication.basicAuth
+  - spec.metrics[].provider.web.authentication.google
+  experiments.argoproj.io:
+  - spec.analyses[].args[].valueFrom.secretKeyRef.sharedSecret
+  rollouts.argoproj.io:
+  - status.duration

@@ -43,18 +43,29 @@ func Gaps(installed *apiextensionsv1.CustomResourceDefinition) []string {
 
 // Compare returns the paths of the fields that reference has and other would prune.
 func Compare(reference, other *apiextensionsv1.CustomResourceDefinition) []string {
-	wanted := reference.Spec.Versions[0]
-	for _, version := range other.Spec.Versions {
-		if version.Name == wanted.Name && version.Served && version.Schema != nil {
-			return missing("", wanted.Schema.OpenAPIV3Schema, version.Schema.OpenAPIV3Schema)
+	have := schemaOf(other)
+	if have == nil {
+		return []string{"spec", "status"}
+	}
+	return missing("", schemaOf(reference), have)
+}
+
+// schemaOf returns the schema of APIVersion, or nil if the CRD does not serve that version.
+func schemaOf(crd *apiextensionsv1.CustomResourceDefinition) *apiextensionsv1.JSONSchemaProps {
+	for _, version := range crd.Spec.Versions {
+		if version.Name == APIVersion && version.Served && version.Schema != nil {
+			return version.Schema.OpenAPIV3Schema
 		}
 	}
-	return []string{"spec", "status"}
+	return nil
 }
 
 func missing(path string, wanted, have *apiextensionsv1.JSONSchemaProps) []string {
-	if wanted == nil || have == nil {
+	if !sameType(wanted, have) {
 		return nil
+	}
+	if prunesAllKeys(have) && keepsAllKeys(wanted) {
+		return []string{path}
 	}
 	var paths []string
 	for _, name := range slices.Sorted(maps.Keys(wanted.Properties)) {
@@ -65,7 +76,7 @@ func missing(path string, wanted, have *apiextensionsv1.JSONSchemaProps) []strin
 		child := strings.TrimPrefix(path+"."+name, ".")
 		if property, ok := have.Properties[name]; ok {
 			paths = append(paths, missing(child, new(wanted.Properties[name]), &property)...)
-		} else if !ptr.Deref(have.XPreserveUnknownFields, false) && have.AdditionalProperties == nil {
+		} else if !keepsAllKeys(have) {
 			paths = append(paths, child)
 		}
 	}
@@ -73,6 +84,19 @@ func missing(path string, wanted, have *apiextensionsv1.JSONSchemaProps) []strin
 		paths = append(paths, missing(path+"[]", wanted.Items.Schema, have.Items.Schema)...)
 	}
 	return paths
+}
+
+// sameType is false for a field that changed its type between releases, whose two schemas cannot be combined.
+func sameType(a, b *apiextensionsv1.JSONSchemaProps) bool {
+	return a != nil && b != nil && a.Type == b.Type
+}
+
+func keepsAllKeys(schema *apiextensionsv1.JSONSchemaProps) bool {
+	return ptr.Deref(schema.XPreserveUnknownFields, false) || schema.AdditionalProperties != nil
+}
+
+func prunesAllKeys(schema *apiextensionsv1.JSONSchemaProps) bool {
+	return schema.Type == "object" && len(schema.Properties) == 0 && !keepsAllKeys(schema)
 }
 
 // NeededBy returns those of a CRD's gaps that an earlier minor release, such as "1.9", has fields for.
