@@ -34,7 +34,7 @@ func (c *cluster) foreignControllers(namespace string) []*live.Object {
 }
 
 // checkForeignControllers refuses to start a second controller beside one that will not make way.
-func (c *cluster) checkForeignControllers(manager *v1alpha1.RolloutManager) error {
+func (c *cluster) checkForeignControllers(ctx context.Context, manager *v1alpha1.RolloutManager) error {
 	for _, theirs := range c.foreignControllers(manager.InstallNamespace()) {
 		if !manager.Spec.Adopt {
 			return status.Fail(v1alpha1.RolloutManagerReasonConflict,
@@ -44,7 +44,7 @@ func (c *cluster) checkForeignControllers(manager *v1alpha1.RolloutManager) erro
 			return status.Fail(v1alpha1.RolloutManagerReasonConflict, "%s cannot be adopted yet: %s", theirs.Ref, why)
 		}
 	}
-	return cmp.Or(c.checkForeignBinding(manager), c.checkUnheldBinding(manager))
+	return cmp.Or(c.checkForeignBinding(manager), c.checkUnheldBinding(ctx, manager))
 }
 
 // checkForeignBinding keeps an adoption from taking the rights of a controller in another namespace.

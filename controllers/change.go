@@ -33,7 +33,7 @@ func (p *pass) planChange(ctx context.Context) error {
 	}
 
 	p.facts = p.cluster.factsFor(p.Manager)
-	running, gaps := p.cluster.runningImage(p.Manager, controller, p.Now), p.cluster.crdGaps()
+	running, gaps := p.cluster.runningImage(p.Manager, controller, p.Now), p.cluster.lastingCRDGaps()
 	hold := upgrade.Decide(&p.Manager.Spec, running, p.Settings.Image, gaps)
 	if hold != nil {
 		p.facts.HeldImage = &hold.Image
@@ -42,7 +42,7 @@ func (p *pass) planChange(ctx context.Context) error {
 		return err
 	}
 	marks := render.TemplateOf(p.wanted).Annotations
-	p.Version = &status.Version{Hold: hold, Gaps: gaps}
+	p.Version = &status.Version{Hold: hold, Gaps: p.cluster.crdGaps()}
 	p.Version.Running, _ = image.Parse(running)
 	p.Version.Target, _ = image.Parse(marks[plan.AnnotationImage])
 

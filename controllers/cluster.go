@@ -5,19 +5,17 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"time"
 
-	"github.com/Masterminds/semver/v3"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/apply"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/crds"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/live"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/plan"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/render"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/status"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/upgrade"
 )
 
 const leaseName = "argo-rollouts-controller-lock"
@@ -32,6 +30,8 @@ type cluster struct {
 	id, homeID string
 	// shared is held while the objects that serve every install are decided on.
 	shared sync.Mutex
+	// guardEnds is when the guard that was last removed stops refusing. It is read and written under shared.
+	guardEnds time.Time
 }
 
 // newCluster returns a cluster with no watches yet. Those that it gets end with ctx.
@@ -89,33 +89,6 @@ func (c *cluster) accountUID(namespace, name string) types.UID {
 		return account.UID
 	}
 	return ""
-}
-
-// crdGaps returns what is missing from the CRDs that this pass is not about to write.
-func (c *cluster) crdGaps() upgrade.Gaps {
-	gaps, toWrite := upgrade.Gaps{}, c.crdsToWrite()
-	for _, name := range crds.Names {
-		if crd := c.cache.Get(plan.Ref{Kind: plan.CRD, Name: name}); crd != nil && len(crd.CRD.Gaps) > 0 && !slices.Contains(toWrite, name) {
-			gaps[name] = crd.CRD.Gaps
-		}
-	}
-	return gaps
-}
-
-// crdsToWrite names the CRDs that are missing, or that an older release of ours made.
-func (c *cluster) crdsToWrite() []string {
-	return slices.DeleteFunc(slices.Clone(crds.Names), func(name string) bool {
-		crd := c.cache.Get(plan.Ref{Kind: plan.CRD, Name: name})
-		if crd == nil {
-			return false
-		}
-		// An adopted CRD has no release. It is only replaced once it lacks something, as it may be newer.
-		older := len(crd.CRD.Gaps) > 0
-		if release, err := semver.NewVersion(crd.CRD.Release); err == nil {
-			older = release.LessThan(semver.MustParse(crds.Release()))
-		}
-		return !crd.IsOurs(c.homeID) || !older
-	})
 }
 
 // ownClusterRoles returns the controller's cluster roles and bindings, as far as they are this operator's.

@@ -65,9 +65,10 @@ func (c *cluster) followCore() {
 	c.cache.Follow(coreWatches, watches...)
 }
 
-// followOptional watches each optional kind for as long as the cluster serves it.
+// followOptional watches each optional kind for as long as the cluster serves it, and the guard, which an
+// install can do without.
 func (c *cluster) followOptional() {
-	var watches []live.Watch
+	watches := []live.Watch{watchOf(render.GuardPolicy), watchOf(render.GuardBinding)}
 	for kind := range optionalKinds {
 		if c.serves(kind) {
 			watches = append(watches, watchesOf(kind)...)

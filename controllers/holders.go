@@ -41,6 +41,15 @@ func witnessesLedBy(kinds ...plan.Kind) []plan.Ref {
 	return refs
 }
 
+// installRefs names every object that an install can have in its namespace.
+func installRefs(namespace string) []plan.Ref {
+	refs := slices.Clone(namespaceWitnesses)
+	for i := range refs {
+		refs[i].Namespace = namespace
+	}
+	return refs
+}
+
 // holderOfNamespace returns the RolloutManager that owns the objects in a namespace of a cluster, or nil.
 func (r *RolloutManagerReconciler) holderOfNamespace(ctx context.Context, c *cluster, namespace string) (*storedManager, error) {
 	managers, err := r.managersIn(ctx, namespace)
@@ -97,17 +106,21 @@ func recordedOwner(ctx context.Context, reader client.Reader, object *live.Objec
 
 // checkUnheldBinding protects a cluster-wide controller that runs without a RolloutManager of ours: an
 // orphan, or one of a host cluster's own v0.0.x operator. Whoever gets here has no holder to yield to.
-func (c *cluster) checkUnheldBinding(manager *v1alpha1.RolloutManager) error {
+func (c *cluster) checkUnheldBinding(ctx context.Context, manager *v1alpha1.RolloutManager) error {
 	binding := c.cache.Get(plan.Ref{Kind: plan.ClusterRoleBinding, Name: render.Name})
 	if binding == nil || !binding.IsOurs(c.homeID) || binding.OwnerUID == manager.UID ||
 		c.cache.Get(deploymentRef(binding.SubjectNamespace)) == nil {
 		return nil
 	}
-	orphaned, theHosts := binding.Remote, c.id != c.homeID && binding.HomeCluster == ""
 	// The same namespace and scope take the whole install over. Any other overlap would take or keep half.
-	sameNamespace := binding.SubjectNamespace == manager.InstallNamespace()
-	if (!orphaned && !theHosts) || sameNamespace != manager.Spec.NamespaceScoped {
+	if sameNamespace := binding.SubjectNamespace == manager.InstallNamespace(); sameNamespace != manager.Spec.NamespaceScoped {
 		return nil
+	}
+	if theHosts := c.id != c.homeID && binding.HomeCluster == ""; !theHosts {
+		orphan, err := c.unownedController(ctx, binding.SubjectNamespace)
+		if orphan == nil || !orphan.Made || orphan.OwnerUID == manager.UID {
+			return err
+		}
 	}
 	return status.Fail(v1alpha1.RolloutManagerReasonConflict,
 		"%s belongs to a cluster-scoped Argo Rollouts in the namespace %q that no RolloutManager here holds; "+

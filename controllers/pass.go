@@ -1,6 +1,7 @@
 package controllers
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -28,7 +29,7 @@ type pass struct {
 	wanted  plan.Plan
 	// denial is the API server's objection to the new Deployment, if it may yet be lifted.
 	denial error
-	// safetyErr is a failure to free a user's data or to rescue the old pod. It is retried, and holds up nothing.
+	// safetyErr is a failure to protect something, or to rescue the old pod. It is retried, and holds up nothing.
 	safetyErr error
 	// endTurn is called once the status is written, which is where rivals read who has the install.
 	endTurn func()
@@ -51,7 +52,7 @@ func (p *pass) run(ctx context.Context) error {
 		return err
 	}
 	// No refusal may stand between a user's data and its safety.
-	p.safetyErr = p.cluster.spareUserData(ctx, p.Manager)
+	p.safetyErr = errors.Join(p.cluster.spareUserData(ctx, p.Manager), p.applyDeletionPolicy(ctx))
 	switch {
 	case p.stored.DeletionTimestamp != nil:
 		// The garbage collector takes a local install.
@@ -88,7 +89,10 @@ func (p *pass) prepare(ctx context.Context) error {
 		// A plan made without them could replace the pods. The watches bring another pass.
 		return errOvertaken
 	}
-	return p.cluster.checkForeignControllers(p.Manager)
+	if err := p.reclaimRestored(ctx); err != nil {
+		return err
+	}
+	return cmp.Or(p.cluster.checkForeignControllers(ctx, p.Manager), p.checkUserPlugins())
 }
 
 func (p *pass) render() (err error) {
@@ -117,9 +121,11 @@ func (p *pass) preflight(ctx context.Context) error {
 }
 
 func (p *pass) install(ctx context.Context) (err error) {
+	p.protect(ctx)
 	p.cluster.shared.Lock()
 	p.Steps, err = p.cluster.applyShared(ctx, p.Manager)
 	p.cluster.shared.Unlock()
+	p.Version.Gaps = p.cluster.crdGaps()
 
 	for i := 0; err == nil && i < len(p.wanted.Steps); i++ {
 		step := p.wanted.Steps[i]

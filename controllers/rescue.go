@@ -18,6 +18,10 @@ func (p *pass) rescue(ctx context.Context) error {
 		maps.Equal(lastGood.Plugins, p.cluster.livePlugins(namespace)) {
 		return nil
 	}
+	if overwritten := p.checkUserPlugins() != nil; overwritten {
+		// The live list is a user's edit and no failed change of ours, so putting the old one back would erase it.
+		return nil
+	}
 	controller := p.observeController(ctx)
 	problem, _ := controller.Trouble(p.Now)
 	// The second case finishes a rescue that was cut short between its two writes.

@@ -43,7 +43,7 @@ type RolloutManagerReconciler struct {
 // Reconcile makes one pass: admit, render a plan, apply it, derive the status, report it.
 func (r *RolloutManagerReconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	if request == sharedRequest {
-		return reconcile.Result{}, r.settleShared(ctx)
+		return r.settleShared(ctx)
 	}
 	return r.reconcileOn(ctx, r.queue, request)
 }
@@ -78,6 +78,7 @@ func (r *RolloutManagerReconciler) reconcileOn(ctx context.Context, q queue, req
 	defer cancel()
 	if err = p.run(limited); !errors.Is(err, errOvertaken) {
 		p.Refusal = failureOf(p.Manager, err)
+		p.protectRefusedHolder(ctx)
 		p.safetyErr = errors.Join(p.safetyErr, p.rescue(ctx))
 		p.noticeSilence()
 		err = p.report(ctx)

@@ -3,12 +3,12 @@ package controllers
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/live"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/plan"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/render"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/status"
@@ -21,13 +21,13 @@ var sharedRequest = reconcile.Request{NamespacedName: types.NamespacedName{Name:
 // The caller holds c.shared.
 func (c *cluster) applyShared(ctx context.Context, manager *v1alpha1.RolloutManager) ([]status.Step, error) {
 	// A parsed CRD takes megabytes, so they are written one to a round.
-	for toWrite := c.crdsToWrite(); ; toWrite = toWrite[1:] {
-		wanted, err := render.Shared(manager, render.Facts{HomeCluster: c.homeID, CRDsToWrite: toWrite[:min(len(toWrite), 1)]})
+	for missing := c.missingCRDs(); ; missing = missing[1:] {
+		wanted, err := render.Shared(manager, render.Facts{HomeCluster: c.homeID, MissingCRDs: missing[:min(len(missing), 1)]})
 		var results []status.Step
 		for _, step := range wanted.Steps {
 			results = applyStep(ctx, c, manager, wanted.Owner, step, results)
 		}
-		if err != nil || len(toWrite) <= 1 || results[0].Failure != nil || results[0].Suspended {
+		if err != nil || len(missing) <= 1 || results[0].Failure != nil || results[0].Suspended {
 			return results, err
 		}
 	}
@@ -35,67 +35,90 @@ func (c *cluster) applyShared(ctx context.Context, manager *v1alpha1.RolloutMana
 
 // settleShared repairs or removes what the garbage collector cannot. It also runs at start-up,
 // which finishes deletions made while the operator was down, so no finalizer is needed.
-func (r *RolloutManagerReconciler) settleShared(ctx context.Context) error {
+func (r *RolloutManagerReconciler) settleShared(ctx context.Context) (reconcile.Result, error) {
 	r.home.shared.Lock()
 	defer r.home.shared.Unlock()
 	r.home.followOptional()
 
 	managers, err := r.managersIn(ctx, "")
 	if err != nil {
-		return err
+		return reconcile.Result{}, err
 	}
-	return errors.Join(r.removeOrphans(ctx, managers), r.settleAggregateRoles(ctx, managers))
+	use, err := r.sharedUseBy(ctx, managers)
+	if err != nil {
+		return reconcile.Result{}, err
+	}
+	lag, guardErr := r.home.settleGuard(ctx, use)
+	if lag > 0 && guardErr == nil {
+		// The documented uninstall waits for the cluster roles to go, and then deletes what the guard held.
+		return reconcile.Result{RequeueAfter: lag}, nil
+	}
+	if guardErr != nil && use == (sharedUse{}) {
+		return reconcile.Result{}, guardErr
+	}
+	return reconcile.Result{}, errors.Join(guardErr, r.removeUnusedRoles(ctx, managers), r.home.settleAggregateRoles(ctx, use))
 }
 
-func (r *RolloutManagerReconciler) removeOrphans(ctx context.Context, managers []*storedManager) error {
-	for _, object := range r.home.ownClusterRoles() {
-		if object.OwnerUID == "" || object.Remote || slices.ContainsFunc(managers, hasUID(object.OwnerUID)) {
-			continue
-		}
-		// A cache that is behind must not cost a controller its rights.
-		owner, err := recordedOwner(ctx, r.apiReader, object)
-		if err == nil && owner == nil {
-			gone := plan.Owner{UID: object.OwnerUID, HomeCluster: r.home.id}
-			err = r.home.applier.Object(ctx, gone, plan.Object{Ref: object.Ref, Policy: plan.Absent})
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+// sharedUse says who needs the shared objects of the operator's own cluster.
+type sharedUse struct {
+	// writer is a RolloutManager on whose behalf they may be written.
+	writer *v1alpha1.RolloutManager
+	// installed says that some RolloutManager has an install here, even if its spec is refused now.
+	installed bool
+	// undecided says that one may be about to get an install. Its own pass decides.
+	undecided bool
+	// installsElsewhere says that one has an install on a host cluster.
+	installsElsewhere bool
 }
 
-func (r *RolloutManagerReconciler) settleAggregateRoles(ctx context.Context, managers []*storedManager) error {
-	var installed bool
+func (r *RolloutManagerReconciler) sharedUseBy(ctx context.Context, managers []*storedManager) (sharedUse, error) {
+	var use sharedUse
 	for _, stored := range managers {
-		if stored.isRemote() {
-			installed = installed || stored.Status.ClusterID == r.home.id
+		if stored = r.newest(stored); stored.isRemote() {
+			installed := stored.hasRemoteInstall()
+			use.installsElsewhere = use.installsElsewhere || installed
+			use.installed = use.installed || (installed && stored.Status.ClusterID == r.home.id)
 			continue
 		}
 		manager, refusal := r.examine(stored)
 		admitted := refusal == nil && r.compete(ctx, r.home, manager) == nil && stored.DeletionTimestamp == nil && !stored.foundUnfit()
-		if admitted && !manager.Spec.Suspend && stored.hasStatus() && len(stored.Status.Steps) > 0 {
-			steps, err := r.home.applyShared(ctx, manager)
-			return errors.Join(err, retryable(status.Pass{Steps: steps}))
+		started := admitted && stored.hasStatus() && len(stored.Status.Steps) > 0
+		if started && !manager.Spec.Suspend {
+			return sharedUse{writer: manager, installed: true}, nil
 		}
 		holder, err := r.holderOfNamespace(ctx, r.home, stored.Namespace)
 		if err != nil {
-			return err
+			return use, err
 		}
-		// A spec that has had no pass yet may still be refused. That pass sees to the roles.
-		installed = installed || admitted || holder != nil
+		use.installed = use.installed || started || holder != nil
+		use.undecided = use.undecided || admitted
 	}
-	if installed {
+	return use, nil
+}
+
+func (c *cluster) settleAggregateRoles(ctx context.Context, use sharedUse) error {
+	switch {
+	case use.writer != nil:
+		steps, err := c.applyShared(ctx, use.writer)
+		return errors.Join(err, retryable(status.Pass{Steps: steps}))
+	case use.installed, use.undecided:
 		// A holder that is refused keeps its install as it is, and these roles with it.
 		return nil
+	case c.runsController(func(deployment *live.Object) bool { return !deployment.Dependent && !deployment.Remote }):
+		// People who promote the Rollouts of an orphaned controller have their rights from these roles.
+		return nil
+	default:
+		return c.removeAggregateRoles(ctx)
 	}
-	return r.home.removeAggregateRoles(ctx)
 }
 
 func (c *cluster) removeAggregateRoles(ctx context.Context) error {
 	unused := plan.Step{}
-	for _, name := range render.AggregateRoleNames {
-		unused.Objects = append(unused.Objects, plan.Object{Ref: plan.Ref{Kind: plan.ClusterRole, Name: name}, Policy: plan.Absent})
+	for _, ref := range refsOf(plan.ClusterRole, render.AggregateRoleNames) {
+		// One that Helm has taken over serves its release.
+		if role := c.cache.Get(ref); role != nil && !role.InRelease {
+			unused.Objects = append(unused.Objects, plan.Object{Ref: ref, Policy: plan.Absent})
+		}
 	}
 	return c.applier.Step(ctx, plan.Owner{HomeCluster: c.homeID}, unused)
 }

@@ -39,25 +39,11 @@ func (c *cluster) changesPlugins(wanted plan.Plan, namespace string) bool {
 	return deployment != nil && deployment.Deployment.Plugins != render.TemplateOf(wanted).Annotations[plan.AnnotationPlugins]
 }
 
-// spareUserData keeps the garbage collector from a user's data.
-func (c *cluster) spareUserData(ctx context.Context, manager *v1alpha1.RolloutManager) error {
-	var errs []error
-	for _, kind := range []plan.Kind{plan.Secret, plan.ConfigMap} {
-		for _, name := range render.Names[kind] {
-			ref := plan.Ref{Kind: kind, Namespace: manager.InstallNamespace(), Name: name}
-			if object := c.cache.Get(ref); object != nil && object.OwnerUID == manager.UID {
-				errs = append(errs, c.applier.Object(ctx, plan.Owner{HomeCluster: c.homeID}, plan.Object{Ref: ref, Policy: plan.Spared}))
-			}
-		}
-	}
-	return errors.Join(errs...)
-}
-
 func (c *cluster) applierFor(manager *v1alpha1.RolloutManager) *apply.Applier {
 	if manager.Spec.Suspend {
 		return c.applier.Frozen()
 	}
-	return c.applier
+	return c.applier.ConfirmingOwner(func(ctx context.Context) error { return c.confirmOwner(ctx, manager) })
 }
 
 // applyStep returns the results of the earlier steps, with this one's added if there is anything to say.

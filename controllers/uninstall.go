@@ -8,32 +8,37 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/live"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/plan"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/render"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/status"
 )
 
-const (
-	// finalizer is only on RolloutManagers whose install is out of the garbage collector's reach.
-	finalizer = plan.MarkPrefix + "uninstall"
-	// namespacePoll is how often a stuck deletion looks whether its namespace has begun to terminate.
-	namespacePoll = 30 * time.Second
-)
+// namespacePoll is how often a stuck deletion looks whether its namespace has begun to terminate.
+const namespacePoll = 30 * time.Second
 
+// addFinalizer also records this cluster, after reclaimRestored has used the one that was recorded before.
 func (p *pass) addFinalizer(ctx context.Context) error {
 	if p.Manager.Spec.HostCluster == nil {
 		return nil
 	}
-	return p.editFinalizers(ctx, controllerutil.AddFinalizer)
+	return p.editMetadata(ctx, func(manager *storedManager) {
+		controllerutil.AddFinalizer(manager, plan.FinalizerUninstall)
+		metav1.SetMetaDataAnnotation(&manager.ObjectMeta, plan.AnnotationHomeCluster, p.home.id)
+	})
 }
 
-func (p *pass) editFinalizers(ctx context.Context, edit func(client.Object, string) bool) error {
+func (p *pass) editMetadata(ctx context.Context, edit func(*storedManager)) error {
 	patched := p.stored.deepCopy()
-	if !edit(patched, finalizer) {
+	edit(patched)
+	if equality.Semantic.DeepEqual(patched.ObjectMeta, p.stored.ObjectMeta) {
 		return nil
 	}
 	return p.store(patched, "changing the finalizers", func(patch client.Patch, owner client.FieldOwner) error {
@@ -41,9 +46,36 @@ func (p *pass) editFinalizers(ctx context.Context, edit func(client.Object, stri
 	})
 }
 
+// hasRemoteInstall reports whether the finalizer of a RolloutManager with a hostCluster still has work ahead of it.
+func (s *storedManager) hasRemoteInstall() bool {
+	if !controllerutil.ContainsFinalizer(s, plan.FinalizerUninstall) {
+		return false
+	}
+	if s.DeletionTimestamp == nil || controllerutil.ContainsFinalizer(s, metav1.FinalizerOrphanDependents) {
+		return true
+	}
+	manager, _ := s.decode()
+	ready := meta.FindStatusCondition(s.Status.Conditions, v1alpha1.ConditionReady)
+	uninstalled := ready != nil && ready.Reason == v1alpha1.RolloutManagerReasonUninstalling &&
+		!slices.ContainsFunc(s.Status.Steps, func(step v1alpha1.StepStatus) bool { return step.State != v1alpha1.StepDone })
+	return !uninstalled && manager.Spec.DeletionPolicy != v1alpha1.DeletionPolicyOrphan
+}
+
+// releaseAfterGuard lets the last RolloutManager go only once the guard has stopped refusing. A hub may have
+// no cluster roles, which leaves the documented uninstall nothing else to wait for.
+func (p *pass) releaseAfterGuard(ctx context.Context) error {
+	// A guard that cannot be removed must not hold up a namespace, so this goes on to settleShared's retries.
+	if result, _ := p.settleShared(ctx); result.RequeueAfter > 0 {
+		p.remoteQueue.AddAfter(requestFor(p.stored), result.RequeueAfter)
+		return errOvertaken
+	}
+	return p.release(ctx)
+}
+
 // release lets a deleted RolloutManager go. There is no status to write after that.
 func (p *pass) release(ctx context.Context) error {
-	if err := p.editFinalizers(ctx, controllerutil.RemoveFinalizer); err != nil {
+	err := p.editMetadata(ctx, func(manager *storedManager) { controllerutil.RemoveFinalizer(manager, plan.FinalizerUninstall) })
+	if err != nil {
 		return err
 	}
 	p.disconnect(client.ObjectKeyFromObject(p.Manager))
@@ -53,9 +85,14 @@ func (p *pass) release(ctx context.Context) error {
 // uninstall takes a deleted RolloutManager's install off its host cluster. It reads what is left from
 // the cluster, so a crash at any step is resumed.
 func (p *pass) uninstall(ctx context.Context) error {
-	if !controllerutil.ContainsFinalizer(p.stored, finalizer) || p.Manager.Spec.HostCluster == nil ||
-		p.Manager.Spec.DeletionPolicy == v1alpha1.DeletionPolicyOrphan {
+	switch {
+	case !controllerutil.ContainsFinalizer(p.stored, plan.FinalizerUninstall), p.Manager.Spec.HostCluster == nil:
 		return p.release(ctx)
+	case controllerutil.ContainsFinalizer(p.stored, metav1.FinalizerOrphanDependents):
+		// This is kubectl delete --cascade=orphan.
+		return p.release(ctx)
+	case p.Manager.Spec.DeletionPolicy == v1alpha1.DeletionPolicyOrphan:
+		return p.releaseAfterGuard(ctx)
 	}
 	if refusal := p.checkRemoteNamespace(p.Manager); refusal != nil {
 		p.disconnect(client.ObjectKeyFromObject(p.Manager))
@@ -98,7 +135,11 @@ func (p *pass) uninstall(ctx context.Context) error {
 	if err := p.removeSharedIfLast(ctx); err != nil {
 		return err
 	}
-	return p.release(ctx)
+	// The status is where settleShared reads that this one no longer needs the guard.
+	if err := p.report(ctx); err != nil {
+		return err
+	}
+	return p.releaseAfterGuard(ctx)
 }
 
 // offerOrphan names the way out of a deletion that cannot get to its cluster.
@@ -116,9 +157,12 @@ func (p *pass) removeSharedIfLast(ctx context.Context) error {
 	defer p.cluster.shared.Unlock()
 	others, err := p.pinnedTo(ctx, p.cluster.id)
 	inUse := slices.ContainsFunc(others, func(other *storedManager) bool {
-		return other.DeletionTimestamp == nil && controllerutil.ContainsFinalizer(other, finalizer)
+		return other.DeletionTimestamp == nil && controllerutil.ContainsFinalizer(other, plan.FinalizerUninstall)
 	})
-	if err != nil || inUse || p.cluster.id == p.home.id || p.cluster.cache.Any(plan.Deployment, render.Name) {
+	if err != nil || inUse || p.cluster.id == p.home.id || p.cluster.runsController(func(*live.Object) bool { return true }) {
+		return err
+	}
+	if err := p.cluster.applyGuard(ctx, render.Guard{}); err != nil {
 		return err
 	}
 	return p.cluster.removeAggregateRoles(ctx)

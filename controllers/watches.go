@@ -48,6 +48,9 @@ func (r *RolloutManagerReconciler) objectChanged(ctx context.Context, ref plan.R
 	switch {
 	case ref.Namespace != "":
 		managers, err = r.managersIn(ctx, ref.Namespace)
+		if r.isLeftOver(ref, managers) {
+			r.queue.Add(sharedRequest)
+		}
 	case slices.Contains(clusterWitnesses, ref.Kind) && slices.Contains(render.RoleNames, ref.Name):
 		r.queue.Add(sharedRequest)
 		managers, err = r.rivals(ctx, r.home.id, "")
@@ -58,6 +61,16 @@ func (r *RolloutManagerReconciler) objectChanged(ctx context.Context, ref plan.R
 		priority = handler.LowPriority
 	}
 	enqueue(ctx, r.queue, managers, err, priority)
+}
+
+// isLeftOver reports whether a change concerns a controller or a user's data that none of the namespace's
+// RolloutManagers answers for. The shared objects depend on those.
+func (r *RolloutManagerReconciler) isLeftOver(ref plan.Ref, managers []*storedManager) bool {
+	object := r.home.cache.Get(ref)
+	if object != nil && slices.ContainsFunc(managers, hasUID(object.OwnerUID)) {
+		return false
+	}
+	return ref == deploymentRef(ref.Namespace) || (object != nil && object.AwaitsHandover())
 }
 
 // managerEvents enqueues a RolloutManager that changed, and those that it competes with.
@@ -84,8 +97,8 @@ func (r *RolloutManagerReconciler) managerEvents() handler.EventHandler {
 		UpdateFunc: func(ctx context.Context, e event.UpdateEvent, q queue) {
 			before, _ := e.ObjectOld.(*storedManager)
 			after, _ := e.ObjectNew.(*storedManager)
-			if after.hasStatus() && len(after.Status.Steps) == 0 && (len(before.Status.Steps) > 0 || !before.hasStatus()) {
-				// The aggregate roles may have been there for this one alone.
+			if after.hasStatus() && len(after.Status.Steps) == 0 && (len(before.Status.Steps) > 0 || !before.hasStatus() || before.foundUnfit() != after.foundUnfit()) {
+				// The aggregate roles and the guard may have been there for this one alone.
 				q.Add(sharedRequest)
 			}
 			if before.Generation != after.Generation || before.UID != after.UID || before.foundUnfit() != after.foundUnfit() {

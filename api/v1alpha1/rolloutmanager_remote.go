@@ -27,7 +27,7 @@ type KubeconfigReference struct {
 	Key string `json:"key,omitempty"`
 }
 
-// DeletionPolicy says what becomes of an install on another cluster when its RolloutManager is deleted.
+// DeletionPolicy says what becomes of an install when its RolloutManager is deleted.
 //
 // +kubebuilder:validation:Enum=Delete;Orphan
 type DeletionPolicy string

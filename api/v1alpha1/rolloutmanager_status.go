@@ -58,7 +58,11 @@ type RolloutManagerStatus struct {
 	// +optional
 	Reload *ReloadStatus `json:"reload,omitempty"`
 
-	// Conditions are Reconciled, Ready and CRDsCurrent, and while they hold Stalled, Suspended and UpgradeNotice.
+	// DeletionPolicy is Orphan once deleting the RolloutManager would leave its local install running.
+	// +optional
+	DeletionPolicy DeletionPolicy `json:"deletionPolicy,omitempty"`
+
+	// Conditions are Reconciled, Ready, CRDsCurrent and Protected, and while they hold Stalled, Suspended and UpgradeNotice.
 	// +listType=map
 	// +listMapKey=type
 	// +optional
@@ -164,6 +168,8 @@ const (
 	ConditionStalled = "Stalled"
 	// ConditionCRDsCurrent is true when the cluster's CRDs have every field of the version being run.
 	ConditionCRDsCurrent = "CRDsCurrent"
+	// ConditionProtected is true when the API server refuses the deletions that would cost Rollouts or tokens.
+	ConditionProtected = "Protected"
 	// ConditionSuspended is present, and true, while spec.suspend is.
 	ConditionSuspended = "Suspended"
 	// ConditionUpgradeNotice is present, and true, while an upgrade is held or has known hazards.
@@ -190,5 +196,6 @@ const (
 	RolloutManagerReasonInvalidKubeconfig                     = "InvalidKubeconfig"
 	RolloutManagerReasonHostClusterChanged                    = "HostClusterChanged"
 	RolloutManagerReasonHostClusterUnreachable                = "HostClusterUnreachable"
+	RolloutManagerReasonGuardUnavailable                      = "GuardUnavailable"
 	RolloutManagerReasonUninstalling                          = "Uninstalling"
 )

@@ -46,7 +46,6 @@ type RolloutManagerList struct {
 //
 // +kubebuilder:validation:XValidation:rule="!(has(self.notifications) && has(self.notifications.selfService) && self.notifications.selfService && has(self.namespaceScoped) && self.namespaceScoped)",message="notifications.selfService reads other namespaces, so it cannot be used with namespaceScoped"
 // +kubebuilder:validation:XValidation:rule="!(has(self.notifications) && has(self.notifications.selfService) && self.notifications.selfService && has(self.rbac) && has(self.rbac.listSecrets) && !self.rbac.listSecrets)",message="notifications.selfService lists Secrets in all namespaces, so it cannot be used with rbac.listSecrets: false"
-// +kubebuilder:validation:XValidation:rule="!has(self.deletionPolicy) || has(self.hostCluster)",message="deletionPolicy needs hostCluster"
 // +kubebuilder:validation:XValidation:rule="!has(self.reload) || !has(self.hostCluster)",message="reload works only on the operator's own cluster, so it cannot be used with hostCluster"
 type RolloutManagerSpec struct {
 	// NamespaceScoped limits the controller to this namespace, with a Role in place of a ClusterRole.
@@ -176,7 +175,7 @@ type RolloutManagerSpec struct {
 	// +optional
 	HostCluster *HostClusterSpec `json:"hostCluster,omitempty"`
 
-	// DeletionPolicy is Delete, the default, or Orphan, which leaves the install on the host cluster
+	// DeletionPolicy is Delete, the default, or Orphan, which leaves the install running
 	// when the RolloutManager is deleted.
 	// +optional
 	DeletionPolicy DeletionPolicy `json:"deletionPolicy,omitempty"`
@@ -225,7 +224,23 @@ type RolloutManagerHASpec struct {
 	// +kubebuilder:validation:Minimum=2
 	// +optional
 	Replicas *int32 `json:"replicas,omitempty"`
+
+	// AntiAffinity is Required, the default, which needs a node for each replica, or Preferred,
+	// which also fits on one node.
+	// +optional
+	AntiAffinity AntiAffinity `json:"antiAffinity,omitempty"`
 }
+
+// AntiAffinity says how strictly replicas are kept on different nodes.
+//
+// +kubebuilder:validation:Enum=Required;Preferred
+type AntiAffinity string
+
+// The kinds of anti-affinity.
+const (
+	AntiAffinityRequired  AntiAffinity = "Required"
+	AntiAffinityPreferred AntiAffinity = "Preferred"
+)
 
 // IsEnabled reports whether high availability is on. It is off by default.
 func (s *RolloutManagerHASpec) IsEnabled() bool {

@@ -11,6 +11,7 @@ package rights
 // +kubebuilder:rbac:groups=apiextensions.k8s.io,resources=customresourcedefinitions,resourceNames=analysisruns.argoproj.io;analysistemplates.argoproj.io;clusteranalysistemplates.argoproj.io;experiments.argoproj.io;rollouts.argoproj.io,verbs=get;list;watch;create;patch
 // +kubebuilder:rbac:groups=rbac.authorization.k8s.io,resources=roles;rolebindings;clusterroles;clusterrolebindings,resourceNames=argo-rollouts;argo-rollouts-extra;argo-rollouts-dashboard,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups=rbac.authorization.k8s.io,resources=clusterroles,resourceNames=argo-rollouts-aggregate-to-admin;argo-rollouts-aggregate-to-edit;argo-rollouts-aggregate-to-view,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups=admissionregistration.k8s.io,resources=validatingadmissionpolicies;validatingadmissionpolicybindings,resourceNames=argo-rollouts-guard,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups="",resources=serviceaccounts,resourceNames=argo-rollouts;argo-rollouts-dashboard,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups="",resources=configmaps,resourceNames=argo-rollouts-config;argo-rollouts-notification-configmap,verbs=create;patch;delete
 // +kubebuilder:rbac:groups="",resources=secrets,resourceNames=argo-rollouts-notification-secret,verbs=create;patch;delete

@@ -13,25 +13,24 @@ import (
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/plan"
 )
 
-// keepAnnotations stop the tool that made an object from pruning it.
-var keepAnnotations = map[string]string{
-	plan.AnnotationAdopted:              "true",
-	"helm.sh/resource-policy":           "keep",
-	"argocd.argoproj.io/sync-options":   "Prune=false,Delete=false",
-	"kustomize.toolkit.fluxcd.io/prune": "disabled",
-}
-
 // mayTake reports whether adoption makes someone else's object ours. Another cluster's is never taken.
 func mayTake(owner plan.Owner, want plan.Object, current *live.Object) bool {
 	return owner.Adopt && !current.Made && (want.Policy == plan.Exclusive || want.Kind == plan.CRD)
 }
 
-// mustKeep reports whether an object of the adopted install stays the user's, but is still in use.
+// mustKeep reports whether an object of the adopted install stays in use, and lacks the annotations that stop its pruning.
 func mustKeep(owner plan.Owner, want plan.Object, current *live.Object) bool {
+	if !owner.Adopt || current.Kept || current.Deleting {
+		return false
+	}
+	if want.Kind == plan.CRD {
+		// A CRD of ours needs them too: Helm may have taken it over between two adoptions.
+		return true
+	}
 	inUse := want.Kind == plan.Secret || want.Kind == plan.ConfigMap || (want.Kind == plan.ServiceAccount && want.Policy != plan.Absent)
 	// The Secret in Argo Rollouts' install.yaml has no labels.
 	ofInstall := current.PartOf || (want.Kind == plan.Secret && want.Policy != plan.Absent)
-	return owner.Adopt && inUse && ofInstall && !current.Made && !current.Adopted && !current.Deleting
+	return inUse && (current.InRelease || (ofInstall && !current.Made))
 }
 
 // successorOf returns what is wanted in place of an object that had to be deleted. Helm prunes by
@@ -50,10 +49,7 @@ func takenByApply(kind plan.Kind) bool {
 }
 
 func annotateToKeep(object client.Object) {
-	annotations := map[string]string{}
-	maps.Copy(annotations, object.GetAnnotations())
-	maps.Copy(annotations, keepAnnotations)
-	object.SetAnnotations(annotations)
+	annotate(object, plan.KeepAnnotations)
 }
 
 func annotateContentToKeep(content map[string]any) {
@@ -63,7 +59,7 @@ func annotateContentToKeep(content map[string]any) {
 func markTaken(object client.Object, owner plan.Owner) {
 	annotateToKeep(object)
 	if object.GetNamespace() == "" {
-		object.GetAnnotations()[plan.AnnotationHomeCluster] = owner.HomeCluster
+		annotate(object, map[string]string{plan.AnnotationHomeCluster: owner.HomeCluster})
 	}
 	labels := map[string]string{}
 	maps.Copy(labels, object.GetLabels())

@@ -24,6 +24,8 @@ type Applier struct {
 	cache  *live.Cache
 	wrote  func(kind plan.Kind, verb string)
 	frozen bool
+	// confirmOwner is nil unless ConfirmingOwner has set it.
+	confirmOwner func(context.Context) error
 }
 
 // New returns an applier. The client must not read from a cache. wrote is told of each write.
@@ -36,6 +38,14 @@ func (a *Applier) Frozen() *Applier {
 	frozen := *a
 	frozen.frozen = true
 	return &frozen
+}
+
+// ConfirmingOwner returns an applier that calls confirm before it gives an owner reference to an object that
+// has none. The garbage collector may just have removed that reference, for a deletion that orphans.
+func (a *Applier) ConfirmingOwner(confirm func(context.Context) error) *Applier {
+	confirming := *a
+	confirming.confirmOwner = confirm
+	return &confirming
 }
 
 // Step brings each object of a step to its planned state, and stops at the first that does not get there.
@@ -60,10 +70,7 @@ func (a *Applier) Step(ctx context.Context, owner plan.Owner, step plan.Step) er
 func (a *Applier) Object(ctx context.Context, owner plan.Owner, want plan.Object) error {
 	// An unwanted object of a kind whose API is down is removed when its watch comes to life.
 	if !a.cache.Knows(want.Ref) && want.Policy != plan.Absent {
-		if a.cache.Unavailable(want.Ref) {
-			return &WaitingError{Ref: want.Ref, For: "listed, but its API is unavailable; see kubectl get apiservices"}
-		}
-		return &WaitingError{Ref: want.Ref, For: "listed"}
+		return notListed(want.Ref, a.cache.Refusal(want.Ref))
 	}
 	for range maxRequests {
 		current := a.cache.Get(want.Ref)
@@ -73,6 +80,11 @@ func (a *Applier) Object(ctx context.Context, owner plan.Owner, want plan.Object
 		}
 		if a.frozen {
 			return &FrozenError{Ref: want.Ref}
+		}
+		if next.setsOwner && a.confirmOwner != nil {
+			if err := a.confirmOwner(ctx); err != nil {
+				return fmt.Errorf("cannot %s %s: %w", next.verb, want.Ref, err)
+			}
 		}
 		switch err := a.perform(ctx, owner, next, want.Ref, current); {
 		case err == nil:

@@ -24,6 +24,7 @@ const (
 	remove  verb = "delete"
 	take    verb = "adopt"
 	keep    verb = "protect"
+	extend  verb = "extend"
 )
 
 type decision struct {
@@ -31,6 +32,8 @@ type decision struct {
 	// content and digest are set for create and update.
 	content map[string]any
 	digest  fields.Digest
+	// setsOwner says that the update gives an owner reference to an object that has none.
+	setsOwner bool
 }
 
 // decide compares what is wanted with what is there, which is nil if the object is missing.
@@ -46,6 +49,8 @@ func decide(owner plan.Owner, want plan.Object, current *live.Object) (decision,
 		return decision{verb: keep}, nil
 	case want.Policy == plan.Absent:
 		return decideAbsent(owner, want, current)
+	case want.Kind == plan.CRD:
+		return decideCRD(owner, want, current), nil
 	}
 
 	taking := mayTake(owner, want, current)
@@ -77,14 +82,29 @@ func decide(owner plan.Owner, want plan.Object, current *live.Object) (decision,
 			unstructured.RemoveNestedField(content, "metadata", "ownerReferences")
 			unstructured.RemoveNestedField(content, "metadata", "annotations", plan.AnnotationOwnerUID)
 		}
-		if taking || current.Adopted {
+		if taking || current.Adopted || (owner.Adopt && current.InRelease) {
 			annotateContentToKeep(content)
 		}
 	})
 	if err != nil || next.digest == current.Applied || next.digest == current.Requested {
 		return decision{}, err
 	}
+	next.setsOwner = ours && !current.Dependent && !current.UserData && len(want.Body.GetOwnerReferences()) > 0
 	return next, nil
+}
+
+// decideCRD never applies over a CRD that exists, because an apply replaces the whole schema.
+func decideCRD(owner plan.Owner, want plan.Object, current *live.Object) decision {
+	switch {
+	case current.Deleting:
+		return decision{}
+	case mayTake(owner, want, current):
+		return decision{verb: take}
+	case current.Extensible(owner.HomeCluster):
+		return decision{verb: extend}
+	default:
+		return decision{}
+	}
 }
 
 func write(v verb, body plan.Manifest, adjust func(map[string]any)) (decision, error) {
@@ -103,9 +123,10 @@ func decideAbsent(owner plan.Owner, want plan.Object, current *live.Object) (dec
 	switch {
 	case current.Deleting || !current.IsOurs(owner.HomeCluster):
 		return decision{}, nil
-	case current.UserData && current.Kind == plan.ConfigMap:
+	case current.Kind == plan.ConfigMap && (current.UserData || (current.Adopted && current.InRelease)):
+		// The guard would refuse to delete it.
 		return withdraw(want, current)
-	case current.UserData:
+	case current.UserData, current.Kind == plan.Secret && current.Adopted && current.InRelease:
 		return decision{}, nil
 	case current.Namespace == "" && (current.OwnerUID != owner.UID || current.HomeCluster != owner.HomeCluster):
 		// Cluster-scoped names are common to all RolloutManagers: only the recorded one may drop them.
@@ -115,7 +136,7 @@ func decideAbsent(owner plan.Owner, want plan.Object, current *live.Object) (dec
 	}
 }
 
-// withdraw takes our keys and labels out of a ConfigMap that also has the user's, by applying nothing.
+// withdraw takes our keys and labels out of a ConfigMap that must stay, by applying nothing.
 func withdraw(want plan.Object, current *live.Object) (decision, error) {
 	empty := &unstructured.Unstructured{}
 	empty.SetGroupVersionKind(want.Kind.GVK())
@@ -130,10 +151,7 @@ func withdraw(want plan.Object, current *live.Object) (decision, error) {
 
 // mustRelease reports whether an object of ours has come to hold a user's data, and is not yet free.
 func mustRelease(owner plan.Owner, current *live.Object) bool {
-	if !current.UserData || current.Deleting || !current.IsOurs(owner.HomeCluster) {
-		return false
-	}
-	return current.OwnerUID != "" || (current.Kind == plan.Secret && current.Marked)
+	return current.AwaitsHandover() && current.IsOurs(owner.HomeCluster)
 }
 
 // mustRecreate covers the changes that cannot be undone in place: a roleRef and a selector are

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/plan"
 )
 
@@ -30,6 +32,18 @@ type WaitingError struct {
 
 func (e *WaitingError) Error() string {
 	return fmt.Sprintf("waiting for %s to be %s", e.Ref, e.For)
+}
+
+// notListed takes the API server's refusal of the list, which is nil while no answer has come.
+func notListed(ref plan.Ref, refusal error) *WaitingError {
+	switch {
+	case refusal == nil:
+		return &WaitingError{Ref: ref, For: "listed"}
+	case apierrors.IsServiceUnavailable(refusal):
+		return &WaitingError{Ref: ref, For: "listed, but its API is unavailable; see kubectl get apiservices"}
+	default:
+		return &WaitingError{Ref: ref, For: "listed: " + refusal.Error()}
+	}
 }
 
 // FrozenError says that an object is not as planned, and that the applier may not write.

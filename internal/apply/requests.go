@@ -4,14 +4,17 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
 
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/crds"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/fields"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/live"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/plan"
@@ -29,6 +32,8 @@ func (a *Applier) perform(ctx context.Context, owner plan.Owner, next decision, 
 		response, err = a.edit(ctx, current, func(object client.Object) error {
 			return reclaimFields(object, current)
 		})
+	case extend:
+		response, err = a.edit(ctx, current, extendSchema)
 	case release, take, keep:
 		response, err = a.edit(ctx, current, func(object client.Object) error {
 			switch next.verb {
@@ -110,6 +115,21 @@ func (a *Applier) edit(ctx context.Context, current *live.Object, change func(cl
 	return object, a.client.Patch(ctx, object, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
 }
 
+// amend edits an object without a plan, unless the object is missing.
+func (a *Applier) amend(ctx context.Context, ref plan.Ref, doing verb, change func(client.Object) error) error {
+	current := a.cache.Get(ref)
+	if current == nil {
+		return nil
+	}
+	response, err := a.edit(ctx, current, change)
+	if err != nil {
+		return fmt.Errorf("cannot %s %s: %w", doing, ref, err)
+	}
+	a.cache.Wrote(ref, response, fields.Digest{})
+	a.count(ctx, ref, doing)
+	return nil
+}
+
 func reclaimFields(object client.Object, current *live.Object) error {
 	ownership, err := fields.Parse(current.Kind, object.GetManagedFields())
 	if err != nil {
@@ -118,6 +138,15 @@ func reclaimFields(object client.Object, current *live.Object) error {
 	entries, err := ownership.Reclaim(current.Made)
 	object.SetManagedFields(entries)
 	return err
+}
+
+func extendSchema(object client.Object) error {
+	crd, ok := object.(*apiextensionsv1.CustomResourceDefinition)
+	if !ok {
+		return fmt.Errorf("a %T has no schema", object)
+	}
+	metav1.SetMetaDataAnnotation(&crd.ObjectMeta, plan.AnnotationCRDVersion, crds.Release())
+	return crds.Extend(crd)
 }
 
 // removeMarks makes a Secret wholly the user's. A ConfigMap keeps our label, as it keeps our keys.

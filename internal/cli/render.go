@@ -65,7 +65,7 @@ func runRender(process Process, flags renderFlags) error {
 	// Nothing is printed until every file has been read, so that a failure leaves no half result.
 	output := renderer{operator: operator, facts: flags.facts, printed: map[string]bool{}}
 	if flags.includeCRDs {
-		output.facts.CRDsToWrite = crds.Names
+		output.facts.MissingCRDs = crds.Names
 	}
 	for _, path := range flags.files {
 		name, file, err := readManagers(process, path)
@@ -124,7 +124,7 @@ func (r *renderer) add(manager *v1alpha1.RolloutManager) error {
 	if err != nil {
 		return err
 	}
-	r.facts.CRDsToWrite = nil
+	r.facts.MissingCRDs = nil
 	own, err := render.Plan(manager, r.operator, r.facts)
 	if err != nil {
 		return err

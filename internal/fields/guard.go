@@ -25,13 +25,15 @@ var guards = map[plan.Kind]guard{
 		// Others may label and annotate the pods, as kubectl rollout restart does.
 		except: fieldpath.NewSet(path("spec", "template", "metadata")),
 	},
-	plan.Service:             wholeSpec,
-	plan.NetworkPolicy:       wholeSpec,
-	plan.ServiceMonitor:      wholeSpec,
-	plan.PrometheusRule:      wholeSpec,
-	plan.PodDisruptionBudget: wholeSpec,
-	plan.Ingress:             wholeSpec,
-	plan.HTTPRoute:           wholeSpec,
+	plan.AdmissionPolicy:        wholeSpec,
+	plan.AdmissionPolicyBinding: wholeSpec,
+	plan.Service:                wholeSpec,
+	plan.NetworkPolicy:          wholeSpec,
+	plan.ServiceMonitor:         wholeSpec,
+	plan.PrometheusRule:         wholeSpec,
+	plan.PodDisruptionBudget:    wholeSpec,
+	plan.Ingress:                wholeSpec,
+	plan.HTTPRoute:              wholeSpec,
 	plan.Route: {
 		paths: wholeSpec.paths,
 		// OpenShift makes up a host, and cert-manager's add-on fills in a certificate.

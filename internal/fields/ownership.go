@@ -60,6 +60,13 @@ func (o Ownership) OwnsKey(key string) bool {
 	return o.ours.Has(path("data", key))
 }
 
+// WroteKey reports whether a key of a ConfigMap's data has the value that we last gave it, by an apply or a patch.
+func (o Ownership) WroteKey(key string) bool {
+	return o.OwnsKey(key) || slices.ContainsFunc(o.others, func(c claim) bool {
+		return c.entry.Manager == plan.FieldManager && c.fields.Has(path("data", key))
+	})
+}
+
 // UpstreamSetPartOf reports whether the part-of label belongs to a v0.0.x operator.
 func (o Ownership) UpstreamSetPartOf() bool {
 	return slices.ContainsFunc(o.others, claim.isUpstream)

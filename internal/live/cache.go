@@ -80,10 +80,10 @@ func (c *Cache) start(selection Watch) *feed {
 	ctx, stop := context.WithCancel(log.IntoContext(context.Background(), log.Log.WithValues("clusterID", c.clusterID)))
 	f := &feed{
 		clusterID: c.clusterID, watch: selection, notify: c.notify, stop: stop,
-		synced: make(chan struct{}), unavailable: make(chan struct{}), byNamespace: map[string][]*Object{},
+		synced: make(chan struct{}), refused: make(chan struct{}), byNamespace: map[string][]*Object{},
 	}
 	reflector := toolscache.NewReflectorWithOptions(
-		c.listerWatcher(selection, sync.OnceFunc(f.noteUnavailable)),
+		c.listerWatcher(selection, f.noteRefusal),
 		NewObject(c.client.Scheme(), plan.Ref{Kind: selection.Kind}),
 		f,
 		toolscache.ReflectorOptions{Name: string(selection.Kind) + " " + selection.Name + selection.Labels},
@@ -107,12 +107,12 @@ func (c *Cache) WaitForSync(ctx context.Context, owner string) error {
 	return c.wait(ctx, owner, false)
 }
 
-// WaitForAnswers is WaitForSync, except for the watches whose API has answered that it is unavailable.
+// WaitForAnswers is WaitForSync, except for the watches whose list the API server has refused.
 func (c *Cache) WaitForAnswers(ctx context.Context, owner string) error {
 	return c.wait(ctx, owner, true)
 }
 
-func (c *Cache) wait(ctx context.Context, owner string, mayBeUnavailable bool) error {
+func (c *Cache) wait(ctx context.Context, owner string, mayBeRefused bool) error {
 	var feeds []*feed
 	c.mu.RLock()
 	for _, selection := range c.wanted[owner] {
@@ -120,13 +120,13 @@ func (c *Cache) wait(ctx context.Context, owner string, mayBeUnavailable bool) e
 	}
 	c.mu.RUnlock()
 	for _, f := range feeds {
-		var unavailable chan struct{}
-		if mayBeUnavailable {
-			unavailable = f.unavailable
+		var refused chan struct{}
+		if mayBeRefused {
+			refused = f.refused
 		}
 		select {
 		case <-f.synced:
-		case <-unavailable:
+		case <-refused:
 		case <-ctx.Done():
 			return fmt.Errorf("listing %s %s%s: %w", f.watch.Kind, f.watch.Name, f.watch.Labels, ctx.Err())
 		}
@@ -149,10 +149,16 @@ func (c *Cache) Knows(ref plan.Ref) bool {
 	return f != nil && f.hasSynced()
 }
 
-// Unavailable reports whether the object's name has not been listed because its API is down.
-func (c *Cache) Unavailable(ref plan.Ref) bool {
+// Refusal returns why the object's name has not been listed, if the API server has said so: the kind is
+// not served, its API is down, or the account lacks the right.
+func (c *Cache) Refusal(ref plan.Ref) error {
 	f := c.feedFor(ref)
-	return f != nil && !f.hasSynced() && isClosed(f.unavailable)
+	if f == nil || f.hasSynced() {
+		return nil
+	}
+	f.mu.RLock()
+	defer f.mu.RUnlock()
+	return f.refusal
 }
 
 // Get returns an object that is watched by name, or nil.
@@ -163,20 +169,21 @@ func (c *Cache) Get(ref plan.Ref) *Object {
 	return nil
 }
 
-// Any reports whether some namespace has an object of this kind and name that an operator made.
-func (c *Cache) Any(kind plan.Kind, name string) bool {
+// Select returns the objects of one kind and name, in any namespace, that match. match must not use the cache.
+func (c *Cache) Select(kind plan.Kind, name string, match func(*Object) bool) []*Object {
 	f := c.feedFor(plan.Ref{Kind: kind, Name: name})
 	if f == nil {
-		return false
+		return nil
 	}
 	f.mu.RLock()
 	defer f.mu.RUnlock()
+	var found []*Object
 	for _, objects := range f.byNamespace {
-		if objects[0].Made && !objects[0].Deleting {
-			return true
+		if match(objects[0]) {
+			found = append(found, objects[0])
 		}
 	}
-	return false
+	return found
 }
 
 // List returns the objects of one watch in one namespace.

@@ -84,7 +84,12 @@ func (c *Cache) listSummaries(ctx context.Context, kind plan.Kind, options *clie
 	})
 }
 
-func (c *Cache) listerWatcher(selection Watch, unavailable func()) *toolscache.ListWatch {
+// IsUnserved reports whether a list failed because the cluster does not have that version of the kind.
+func IsUnserved(err error) bool {
+	return apierrors.IsNotFound(err) || meta.IsNoMatchError(err)
+}
+
+func (c *Cache) listerWatcher(selection Watch, refused func(error)) *toolscache.ListWatch {
 	options := func(raw metav1.ListOptions) *client.ListOptions {
 		raw.LabelSelector = selection.Labels
 		if selection.Name != "" {
@@ -95,8 +100,8 @@ func (c *Cache) listerWatcher(selection Watch, unavailable func()) *toolscache.L
 	return &toolscache.ListWatch{
 		ListWithContextFunc: func(ctx context.Context, raw metav1.ListOptions) (runtime.Object, error) {
 			list, err := c.listSummaries(ctx, selection.Kind, options(raw))
-			if apierrors.IsServiceUnavailable(err) {
-				unavailable()
+			if apierrors.IsServiceUnavailable(err) || apierrors.IsForbidden(err) || IsUnserved(err) {
+				refused(err)
 			}
 			return list, err
 		},

@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"slices"
 
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -27,6 +28,8 @@ type Details struct {
 	Revision string
 	// Plugins holds the plugin lists in a ConfigMap.
 	Plugins map[string]string
+	// UserPlugins holds those of its plugin lists that someone else wrote.
+	UserPlugins map[string]string
 	// Digests stands for the value of each of a ConfigMap's other keys, unless that is empty.
 	Digests map[string]string
 	// Annotations are those of a ServiceAccount that is not ours. They are nil otherwise.
@@ -37,6 +40,8 @@ type Details struct {
 	RoleRef *rbacv1.RoleRef
 	// SubjectNamespace is that of a ClusterRoleBinding's first subject.
 	SubjectNamespace string
+	// GuardsRollouts says that an admission policy matches the CRD of Rollouts.
+	GuardsRollouts bool
 	// LeaseHolder is a Lease's holder identity.
 	LeaseHolder string
 
@@ -50,8 +55,6 @@ type CRD struct {
 	Established bool
 	// Served lists the API versions that can be used.
 	Served []string
-	// Release is the version of Argo Rollouts that one of ours was generated from.
-	Release string
 	// Gaps lists the fields of the embedded CRD that this one lacks.
 	Gaps []string
 }
@@ -59,6 +62,11 @@ type CRD struct {
 // Serves reports whether the object is a CRD whose given version can be used now.
 func (o *Object) Serves(version string) bool {
 	return o != nil && o.CRD != nil && !o.Deleting && o.CRD.Established && slices.Contains(o.CRD.Served, version)
+}
+
+// Extensible reports whether the object is a CRD of ours that lacks fields, and has a schema to add them to.
+func (o *Object) Extensible(homeCluster string) bool {
+	return o.IsOurs(homeCluster) && len(o.CRD.Gaps) > 0 && slices.Contains(o.CRD.Served, crds.APIVersion)
 }
 
 func detailsOf(source client.Object) Details {
@@ -69,6 +77,8 @@ func detailsOf(source client.Object) Details {
 			details.Revision = typed.ResourceVersion
 		}
 		return details
+	case *admissionv1.ValidatingAdmissionPolicy:
+		return Details{GuardsRollouts: guardsRollouts(typed)}
 	case *rbacv1.ClusterRole:
 		return Details{Aggregated: typed.AggregationRule != nil}
 	case *rbacv1.RoleBinding:
@@ -92,6 +102,13 @@ func detailsOf(source client.Object) Details {
 	}
 }
 
+func guardsRollouts(policy *admissionv1.ValidatingAdmissionPolicy) bool {
+	constraints := policy.Spec.MatchConstraints
+	return constraints != nil && slices.ContainsFunc(constraints.ResourceRules, func(rule admissionv1.NamedRuleWithOperations) bool {
+		return slices.Contains(rule.ResourceNames, crds.Rollouts)
+	})
+}
+
 func configMapDetails(configMap *corev1.ConfigMap, ownership fields.Ownership) Details {
 	var details Details
 	note := func(key string, value []byte) {
@@ -105,6 +122,9 @@ func configMapDetails(configMap *corev1.ConfigMap, ownership fields.Ownership) D
 		note(key, value)
 	}
 	for key, value := range configMap.Data {
+		if configMap.Name == plan.PluginConfigMapName && slices.Contains(plan.PluginKeys, key) && !ownership.WroteKey(key) {
+			details.UserPlugins = with(details.UserPlugins, key, value)
+		}
 		switch {
 		case configMap.Name != plan.PluginConfigMapName:
 			note(key, []byte(value))
@@ -129,10 +149,7 @@ func with(entries map[string]string, key, value string) map[string]string {
 func crdOf(source *apiextensionsv1.CustomResourceDefinition) *CRD {
 	crd := &CRD{
 		Established: apihelpers.IsCRDConditionTrue(source, apiextensionsv1.Established),
-		Release:     source.Annotations[plan.AnnotationCRDVersion],
-	}
-	if crd.Release != crds.Release() {
-		crd.Gaps = crds.Gaps(source)
+		Gaps:        crds.Gaps(source),
 	}
 	for _, version := range source.Spec.Versions {
 		if version.Served {

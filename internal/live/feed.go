@@ -21,8 +21,8 @@ type feed struct {
 	notify    func(plan.Ref)
 	stop      context.CancelFunc
 	synced    chan struct{}
-	// unavailable is closed once a list has met an API that is down, as an aggregated one can be.
-	unavailable chan struct{}
+	// refused is closed once the API server has refused a list.
+	refused chan struct{}
 	// users counts the owners that want this watch. The Cache's lock guards it.
 	users int
 
@@ -30,14 +30,23 @@ type feed struct {
 	byNamespace map[string][]*Object
 	// position is the resourceVersion up to which the watch has reported everything.
 	position string
+	// refusal is the first such answer.
+	refusal error
 }
 
 var _ toolscache.TransformingStore = (*feed)(nil)
 
 func (f *feed) hasSynced() bool { return isClosed(f.synced) }
 
-func (f *feed) noteUnavailable() {
-	if close(f.unavailable); !f.hasSynced() {
+func (f *feed) noteRefusal(err error) {
+	f.mu.Lock()
+	first := f.refusal == nil
+	if first {
+		f.refusal = err
+		close(f.refused)
+	}
+	f.mu.Unlock()
+	if first && !f.hasSynced() {
 		f.notify(plan.Ref{Kind: f.watch.Kind, Namespace: f.watch.Namespace, Name: f.watch.Name})
 	}
 }

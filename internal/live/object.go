@@ -29,8 +29,14 @@ type Object struct {
 	Made bool
 	// Marked says that it carries our label or an owner reference to a RolloutManager.
 	Marked bool
-	// PartOf says that it is labelled as a part of Argo Rollouts, and Adopted that it has been shielded from pruning.
-	PartOf, Adopted bool
+	// PartOf says that it is labelled as a part of Argo Rollouts.
+	PartOf bool
+	// Adopted says that an adoption has marked it, and Kept that it still has every one of plan.KeepAnnotations.
+	Adopted, Kept bool
+	// InRelease says that Helm counts it as part of a release.
+	InRelease bool
+	// Dependent says that it has an owner reference to a RolloutManager, and so is collected along with that.
+	Dependent bool
 	// OwnerUID is the UID of the RolloutManager that it belongs to, if it says so.
 	OwnerUID types.UID
 	// Owner and HomeCluster come from the annotations of those names.
@@ -65,6 +71,11 @@ func (o *Object) IsOurs(homeCluster string) bool {
 	return o.Made && (o.HomeCluster == "" || o.HomeCluster == homeCluster)
 }
 
+// AwaitsHandover reports whether an object holds a user's data, and still belongs to a RolloutManager.
+func (o *Object) AwaitsHandover() bool {
+	return o.UserData && !o.Deleting && (o.OwnerUID != "" || (o.Kind == plan.Secret && o.Marked))
+}
+
 // Rewritten reports whether a webhook changed our last request.
 func (o *Object) Rewritten() bool {
 	return o.Requested != fields.Digest{} && o.Requested != o.Applied
@@ -88,6 +99,8 @@ func summarize(clusterID string, kind plan.Kind, source client.Object) *Object {
 		Marked:          source.GetLabels()[plan.LabelManaged] == "true",
 		PartOf:          source.GetLabels()[plan.LabelPartOf] == plan.AppName,
 		Adopted:         annotations[plan.AnnotationAdopted] == "true",
+		Kept:            hasKeepAnnotations(annotations),
+		InRelease:       annotations[plan.AnnotationHelmRelease] != "",
 		OwnerUID:        types.UID(annotations[plan.AnnotationOwnerUID]),
 		Owner:           annotations[plan.AnnotationOwner],
 		HomeCluster:     annotations[plan.AnnotationHomeCluster],
@@ -96,22 +109,29 @@ func summarize(clusterID string, kind plan.Kind, source client.Object) *Object {
 	}
 	references := source.GetOwnerReferences()
 	if i := slices.IndexFunc(references, RefersToManager); i >= 0 {
-		object.OwnerUID, object.Marked = references[i].UID, true
+		object.OwnerUID, object.Marked, object.Dependent = references[i].UID, true, true
 		// An owner reference cannot leave its cluster, so that cluster's own operator made the object.
 		object.HomeCluster = clusterID
 	}
 	object.Made = object.Marked || object.HomeCluster != ""
 
 	switch kind {
-	case plan.Pod, plan.Lease, plan.APIService:
-		// Never compared with a plan.
-	case plan.CRD:
-		// Its release stands for its schema, which is too large to digest at each event.
-		object.Applied, _ = fields.DigestOf(map[string]any{plan.AnnotationCRDVersion: object.CRD.Release})
+	case plan.Pod, plan.Lease, plan.APIService, plan.CRD:
+		// These are never compared with a plan. A CRD is judged by its gaps alone.
 	default:
 		object.readOwnership(source)
 	}
 	return object
+}
+
+// hasKeepAnnotations ignores the values, so that we do not fight a tool that sets a value of its own.
+func hasKeepAnnotations(annotations map[string]string) bool {
+	for key := range plan.KeepAnnotations {
+		if annotations[key] == "" {
+			return false
+		}
+	}
+	return true
 }
 
 // RefersToManager reports whether an owner reference points to a RolloutManager.

@@ -12,55 +12,59 @@ type Kind string
 
 // The kinds that the operator writes or reads.
 const (
-	APIService          Kind = "APIService"
-	ClusterRole         Kind = "ClusterRole"
-	ClusterRoleBinding  Kind = "ClusterRoleBinding"
-	ConfigMap           Kind = "ConfigMap"
-	CRD                 Kind = "CustomResourceDefinition"
-	Deployment          Kind = "Deployment"
-	Event               Kind = "Event"
-	HTTPRoute           Kind = "HTTPRoute"
-	Ingress             Kind = "Ingress"
-	Lease               Kind = "Lease"
-	Namespace           Kind = "Namespace"
-	NetworkPolicy       Kind = "NetworkPolicy"
-	Pod                 Kind = "Pod"
-	PodDisruptionBudget Kind = "PodDisruptionBudget"
-	PrometheusRule      Kind = "PrometheusRule"
-	ReplicaSet          Kind = "ReplicaSet"
-	Role                Kind = "Role"
-	RoleBinding         Kind = "RoleBinding"
-	Route               Kind = "Route"
-	Secret              Kind = "Secret"
-	Service             Kind = "Service"
-	ServiceAccount      Kind = "ServiceAccount"
-	ServiceMonitor      Kind = "ServiceMonitor"
+	AdmissionPolicy        Kind = "ValidatingAdmissionPolicy"
+	AdmissionPolicyBinding Kind = "ValidatingAdmissionPolicyBinding"
+	APIService             Kind = "APIService"
+	ClusterRole            Kind = "ClusterRole"
+	ClusterRoleBinding     Kind = "ClusterRoleBinding"
+	ConfigMap              Kind = "ConfigMap"
+	CRD                    Kind = "CustomResourceDefinition"
+	Deployment             Kind = "Deployment"
+	Event                  Kind = "Event"
+	HTTPRoute              Kind = "HTTPRoute"
+	Ingress                Kind = "Ingress"
+	Lease                  Kind = "Lease"
+	Namespace              Kind = "Namespace"
+	NetworkPolicy          Kind = "NetworkPolicy"
+	Pod                    Kind = "Pod"
+	PodDisruptionBudget    Kind = "PodDisruptionBudget"
+	PrometheusRule         Kind = "PrometheusRule"
+	ReplicaSet             Kind = "ReplicaSet"
+	Role                   Kind = "Role"
+	RoleBinding            Kind = "RoleBinding"
+	Route                  Kind = "Route"
+	Secret                 Kind = "Secret"
+	Service                Kind = "Service"
+	ServiceAccount         Kind = "ServiceAccount"
+	ServiceMonitor         Kind = "ServiceMonitor"
 )
 
 var apiVersions = map[Kind]string{
-	APIService:          "apiregistration.k8s.io/v1",
-	ClusterRole:         "rbac.authorization.k8s.io/v1",
-	ClusterRoleBinding:  "rbac.authorization.k8s.io/v1",
-	ConfigMap:           "v1",
-	CRD:                 "apiextensions.k8s.io/v1",
-	Deployment:          "apps/v1",
-	Event:               "v1",
-	HTTPRoute:           "gateway.networking.k8s.io/v1",
-	Ingress:             "networking.k8s.io/v1",
-	Lease:               "coordination.k8s.io/v1",
-	Namespace:           "v1",
-	NetworkPolicy:       "networking.k8s.io/v1",
-	Pod:                 "v1",
-	PodDisruptionBudget: "policy/v1",
-	PrometheusRule:      "monitoring.coreos.com/v1",
-	ReplicaSet:          "apps/v1",
-	Role:                "rbac.authorization.k8s.io/v1",
-	RoleBinding:         "rbac.authorization.k8s.io/v1",
-	Route:               "route.openshift.io/v1",
-	Secret:              "v1",
-	Service:             "v1",
-	ServiceAccount:      "v1",
-	ServiceMonitor:      "monitoring.coreos.com/v1",
+	AdmissionPolicy:        "admissionregistration.k8s.io/v1",
+	AdmissionPolicyBinding: "admissionregistration.k8s.io/v1",
+	APIService:             "apiregistration.k8s.io/v1",
+	ClusterRole:            "rbac.authorization.k8s.io/v1",
+	ClusterRoleBinding:     "rbac.authorization.k8s.io/v1",
+	ConfigMap:              "v1",
+	CRD:                    "apiextensions.k8s.io/v1",
+	Deployment:             "apps/v1",
+	Event:                  "v1",
+	HTTPRoute:              "gateway.networking.k8s.io/v1",
+	Ingress:                "networking.k8s.io/v1",
+	Lease:                  "coordination.k8s.io/v1",
+	Namespace:              "v1",
+	NetworkPolicy:          "networking.k8s.io/v1",
+	Pod:                    "v1",
+	PodDisruptionBudget:    "policy/v1",
+	PrometheusRule:         "monitoring.coreos.com/v1",
+	ReplicaSet:             "apps/v1",
+	Role:                   "rbac.authorization.k8s.io/v1",
+	RoleBinding:            "rbac.authorization.k8s.io/v1",
+	Route:                  "route.openshift.io/v1",
+	Secret:                 "v1",
+	Service:                "v1",
+	ServiceAccount:         "v1",
+	ServiceMonitor:         "monitoring.coreos.com/v1",
 }
 
 // GVK returns the version of the kind that the operator speaks.
@@ -70,7 +74,7 @@ func (k Kind) GVK() schema.GroupVersionKind {
 
 // ClusterScoped reports whether objects of the kind have no namespace.
 func (k Kind) ClusterScoped() bool {
-	return slices.Contains([]Kind{APIService, ClusterRole, ClusterRoleBinding, CRD, Namespace}, k)
+	return slices.Contains([]Kind{AdmissionPolicy, AdmissionPolicyBinding, APIService, ClusterRole, ClusterRoleBinding, CRD, Namespace}, k)
 }
 
 // Kinds returns every kind above.

@@ -16,14 +16,20 @@ const (
 	AnnotationOwner = MarkPrefix + "owner"
 	// AnnotationOwnerUID is that RolloutManager's UID.
 	AnnotationOwnerUID = MarkPrefix + "owner-uid"
-	// AnnotationHomeCluster is the ID of the cluster whose operator made the object.
+	// AnnotationHomeCluster is the ID of the cluster whose operator made the object. A RolloutManager with
+	// a hostCluster has it too, so that a copy restored into another cluster can recognise its install.
 	AnnotationHomeCluster = MarkPrefix + "home-cluster"
 	// AnnotationRemote is "true" on what a RolloutManager made through a kubeconfig. Only its finalizer removes that.
 	AnnotationRemote = MarkPrefix + "remote"
 	// AnnotationAdopted is "true" on the objects of an install that another tool made.
 	AnnotationAdopted = MarkPrefix + "adopted"
-	// AnnotationCRDVersion is the release of Argo Rollouts that a CRD was generated from.
+	// AnnotationCRDVersion tells a reader which release's fields the operator last gave a CRD. Nothing depends on it.
 	AnnotationCRDVersion = MarkPrefix + "argo-rollouts-version"
+	// AnnotationAllowDelete is set to "true" by a user, to delete an object that the guard holds.
+	AnnotationAllowDelete = MarkPrefix + "allow-delete"
+
+	// FinalizerUninstall is on RolloutManagers whose install is out of the garbage collector's reach.
+	FinalizerUninstall = MarkPrefix + "uninstall"
 
 	// AnnotationAccountUID replaces the pods when their ServiceAccount is made anew.
 	AnnotationAccountUID = MarkPrefix + "account-uid"
@@ -38,6 +44,24 @@ const (
 	// AnnotationTemplate is a digest of the rendered pod template. It tells which spec a pod is from.
 	AnnotationTemplate = MarkPrefix + "template"
 )
+
+// Helm marks each object of a release with these.
+const (
+	AnnotationHelmRelease   = "meta.helm.sh/release-name"
+	AnnotationHelmNamespace = "meta.helm.sh/release-namespace"
+	LabelManagedBy          = "app.kubernetes.io/managed-by"
+)
+
+// AnnotationHelmPolicy makes "helm upgrade" spare an object when it is "keep".
+const AnnotationHelmPolicy = "helm.sh/resource-policy"
+
+// KeepAnnotations stop the tool that made an adopted object from pruning it.
+var KeepAnnotations = map[string]string{
+	AnnotationAdopted:                   "true",
+	AnnotationHelmPolicy:                "keep",
+	"argocd.argoproj.io/sync-options":   "Prune=false,Delete=false",
+	"kustomize.toolkit.fluxcd.io/prune": "disabled",
+}
 
 // The standard labels, and the name that most of an install goes by.
 const (
@@ -57,6 +81,9 @@ const (
 
 // KeyStepPlugins is ours only while a spec lists step plugins: v0.0.x had no field, so users wrote it by hand.
 const KeyStepPlugins = "stepPlugins"
+
+// PluginKeys are the keys that Argo Rollouts reads plugins from.
+var PluginKeys = []string{KeyTrafficPlugins, KeyMetricPlugins, KeyStepPlugins}
 
 // PluginConfigMapName is the ConfigMap that Argo Rollouts reads its plugins from.
 const PluginConfigMapName = AppName + "-config"

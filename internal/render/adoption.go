@@ -16,6 +16,10 @@ func ObstacleToAdopting(spec *v1alpha1.RolloutManagerSpec, theirArgs []string) s
 	if f, found := lastFlag(spec.ExtraCommandArgs, "leader-elect"); found && f.is(false) {
 		return "spec.extraCommandArgs has --leader-elect=false, so both pods would act at once; remove that flag until it is adopted"
 	}
+	if namespaced, _ := lastFlag(theirArgs, "namespaced"); spec.NamespaceScoped && !namespaced.is(true) {
+		return "it serves every namespace but spec.namespaceScoped is true, so the others would be left without a controller; " +
+			"adopt it with a cluster-scoped RolloutManager"
+	}
 	if theirs, _ := lastFlag(theirArgs, "instance-id"); theirs.value != InstanceID(spec) {
 		return fmt.Sprintf("spec.instanceID is %q but it serves the instance id %q, whose Rollouts would be left without a controller; "+
 			"set the field to that", InstanceID(spec), shortened(theirs.value))

@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 
+	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/plan"
 )
 
@@ -33,6 +34,11 @@ func (in install) budgetStep() plan.Step {
 	return plan.Step{Name: StepDisruptionBudget, Objects: objects(present(plan.PodDisruptionBudget, plan.Exclusive, budget))}
 }
 
+// needsNodePerReplica reports whether two of the controller's pods may never share a node.
+func (in install) needsNodePerReplica() bool {
+	return in.spec.HA.IsEnabled() && in.spec.HA.AntiAffinity != v1alpha1.AntiAffinityPreferred
+}
+
 func (in install) affinity() *corev1.Affinity {
 	if !in.spec.HA.IsEnabled() {
 		return nil
@@ -40,10 +46,15 @@ func (in install) affinity() *corev1.Affinity {
 	apart := func(topologyKey string) corev1.PodAffinityTerm {
 		return corev1.PodAffinityTerm{LabelSelector: &metav1.LabelSelector{MatchLabels: in.selector()}, TopologyKey: topologyKey}
 	}
-	return &corev1.Affinity{PodAntiAffinity: &corev1.PodAntiAffinity{
-		RequiredDuringSchedulingIgnoredDuringExecution: []corev1.PodAffinityTerm{apart(corev1.LabelHostname)},
-		PreferredDuringSchedulingIgnoredDuringExecution: []corev1.WeightedPodAffinityTerm{
-			{Weight: 100, PodAffinityTerm: apart(corev1.LabelTopologyZone)},
-		},
-	}}
+	byNode, byZone := apart(corev1.LabelHostname), apart(corev1.LabelTopologyZone)
+	rules := &corev1.PodAntiAffinity{
+		PreferredDuringSchedulingIgnoredDuringExecution: []corev1.WeightedPodAffinityTerm{{Weight: 100, PodAffinityTerm: byZone}},
+	}
+	if in.needsNodePerReplica() {
+		rules.RequiredDuringSchedulingIgnoredDuringExecution = []corev1.PodAffinityTerm{byNode}
+	} else {
+		rules.PreferredDuringSchedulingIgnoredDuringExecution = append(rules.PreferredDuringSchedulingIgnoredDuringExecution,
+			corev1.WeightedPodAffinityTerm{Weight: 100, PodAffinityTerm: byNode})
+	}
+	return &corev1.Affinity{PodAntiAffinity: rules}
 }

@@ -12,7 +12,7 @@ import (
 func (in install) definitions() ([]plan.Object, error) {
 	var definitions []plan.Object
 	for _, name := range crds.Names {
-		if !slices.Contains(in.facts.CRDsToWrite, name) {
+		if !slices.Contains(in.facts.MissingCRDs, name) {
 			definitions = append(definitions, plan.Object{Ref: plan.Ref{Kind: plan.CRD, Name: name}, Policy: plan.Awaited})
 			continue
 		}

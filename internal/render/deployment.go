@@ -23,7 +23,7 @@ func (in install) deployment(pluginData map[string]string) (plan.Object, error) 
 		return plan.Object{}, err
 	}
 	surge, unavailable := int32(1), int32(0)
-	if in.spec.HA.IsEnabled() {
+	if in.needsNodePerReplica() {
 		// With as many nodes as replicas, the anti-affinity leaves no room for a surge.
 		surge, unavailable = 0, 1
 	}

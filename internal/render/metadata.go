@@ -54,7 +54,8 @@ func (in install) additional() v1alpha1.ResourceMetadata {
 	}
 }
 
-// meta is for objects in the install's namespace. Local ones are collected along with the RolloutManager.
+// meta is for objects in the install's namespace. The garbage collector removes local ones along with the
+// RolloutManager, unless they are to be orphaned.
 func (in install) meta(name string) metav1.ObjectMeta {
 	additional := in.additional()
 	meta := metav1.ObjectMeta{
@@ -63,7 +64,7 @@ func (in install) meta(name string) metav1.ObjectMeta {
 		Labels:      merged(additional.Labels, standardLabels()),
 		Annotations: additional.Annotations,
 	}
-	if in.remote() {
+	if in.remote() || in.spec.DeletionPolicy == v1alpha1.DeletionPolicyOrphan {
 		meta.Annotations = in.clusterMeta(name).Annotations
 	} else if in.manager.UID != "" {
 		owner := metav1.NewControllerRef(in.manager, v1alpha1.GroupVersion.WithKind(plan.OwnerKind))

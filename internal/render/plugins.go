@@ -38,14 +38,8 @@ func (in install) pluginData() (map[string]string, error) {
 	if in.facts.Fallback != nil {
 		return in.facts.Fallback.Plugins, nil
 	}
-	lists := map[string][]v1alpha1.Plugin{
-		// The route plugin comes last, so that one of that name in the spec wins.
-		plan.KeyTrafficPlugins: slices.Concat(in.spec.Plugins.TrafficManagement, in.routePlugin()),
-		plan.KeyMetricPlugins:  in.spec.Plugins.Metric,
-		plan.KeyStepPlugins:    in.spec.Plugins.Step,
-	}
 	data := map[string]string{}
-	for key, plugins := range lists {
+	for key, plugins := range in.pluginsByKey() {
 		var items []pluginItem
 		for _, plugin := range firstOfEach(plugins, pluginName) {
 			items = append(items, pluginItem{
@@ -63,6 +57,16 @@ func (in install) pluginData() (map[string]string, error) {
 		data[key] = string(encoded)
 	}
 	return data, nil
+}
+
+// pluginsByKey returns the lists that the spec and the settings ask for, by their key in the ConfigMap.
+func (in install) pluginsByKey() map[string][]v1alpha1.Plugin {
+	return map[string][]v1alpha1.Plugin{
+		// The route plugin comes last, so that one of that name in the spec wins.
+		plan.KeyTrafficPlugins: slices.Concat(in.spec.Plugins.TrafficManagement, in.routePlugin()),
+		plan.KeyMetricPlugins:  in.spec.Plugins.Metric,
+		plan.KeyStepPlugins:    in.spec.Plugins.Step,
+	}
 }
 
 // listedPlugins returns the spec's plugins of every type, without the repeats that do not count.

@@ -60,9 +60,6 @@ func (in install) validateHostCluster() field.ErrorList {
 	host, policy := in.spec.HostCluster, specPath.Child("deletionPolicy")
 	list := oneOf(policy, in.spec.DeletionPolicy, v1alpha1.DeletionPolicyDelete, v1alpha1.DeletionPolicyOrphan)
 	if host == nil {
-		if in.spec.DeletionPolicy != "" {
-			list = append(list, field.Invalid(policy, string(in.spec.DeletionPolicy), "needs spec.hostCluster; remove it"))
-		}
 		return list
 	}
 	path := specPath.Child("hostCluster")

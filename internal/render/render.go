@@ -21,8 +21,8 @@ type Facts struct {
 	ServiceMonitors, PrometheusRules, HTTPRoutes, Routes bool
 	// AssignsUserIDs says that the cluster chooses each pod's user, as OpenShift does.
 	AssignsUserIDs bool
-	// CRDsToWrite names those of Argo Rollouts' CRDs that are missing, or ours and older.
-	CRDsToWrite []string
+	// MissingCRDs names those of Argo Rollouts' CRDs that are to be created.
+	MissingCRDs []string
 	// These are the UIDs of the ServiceAccounts.
 	AccountUID, DashboardAccountUID types.UID
 	// UserAccountAnnotations are those of the controller's account. They are nil unless a user made it.
@@ -40,6 +40,8 @@ type Facts struct {
 	HeldImage *image.Reference
 	// ServingPlugins are the last good plugin lists. Their plugins keep their rights until a change succeeds.
 	ServingPlugins map[string]string
+	// UserPlugins are the plugin lists that a user wrote, by their key in the ConfigMap. Only CheckUserPlugins reads them.
+	UserPlugins map[string]string
 	// Fallback is set while a plugin change is rolled back.
 	Fallback *Fallback
 }

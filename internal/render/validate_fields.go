@@ -40,6 +40,9 @@ func (in install) validateController() field.ErrorList {
 	if ha := spec.HA; ha != nil && ha.Replicas != nil && *ha.Replicas < leastHAReplicas {
 		list = append(list, field.Invalid(specPath.Child("ha", "replicas"), *ha.Replicas, "must be 2 or more; for one replica, turn ha off"))
 	}
+	if ha := spec.HA; ha != nil {
+		list = append(list, oneOf(specPath.Child("ha", "antiAffinity"), ha.AntiAffinity, v1alpha1.AntiAffinityRequired, v1alpha1.AntiAffinityPreferred)...)
+	}
 	if logging := spec.Logging; logging != nil {
 		list = append(list, oneOf(specPath.Child("logging", "level"), logging.Level, "debug", "info", "warn", "error")...)
 		list = append(list, oneOf(specPath.Child("logging", "format"), logging.Format, "text", "json")...)

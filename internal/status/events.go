@@ -37,6 +37,11 @@ func Events(manager *v1alpha1.RolloutManager, next *v1alpha1.RolloutManagerStatu
 		events = append(events, Event{eventType, notice.Reason, notice.Message})
 	}
 
+	if meta.IsStatusConditionFalse(next.Conditions, v1alpha1.ConditionProtected) && !meta.IsStatusConditionFalse(manager.Status.Conditions, v1alpha1.ConditionProtected) {
+		unprotected := meta.FindStatusCondition(next.Conditions, v1alpha1.ConditionProtected)
+		events = append(events, Event{corev1.EventTypeWarning, unprotected.Reason, unprotected.Message})
+	}
+
 	before := meta.FindStatusCondition(manager.Status.Conditions, v1alpha1.ConditionReady)
 	after := meta.FindStatusCondition(next.Conditions, v1alpha1.ConditionReady)
 	failed := next.Phase == v1alpha1.PhaseFailure

@@ -33,6 +33,8 @@ type Pass struct {
 	Dashboard *live.Deployment
 	// Version is nil if the pass did not get as far as a plan.
 	Version *Version
+	// Protection is nil if the RolloutManager has no install to protect.
+	Protection *Protection
 }
 
 // Step is the outcome of one step. With neither Waiting nor Failure, it is done.
@@ -98,6 +100,7 @@ func Derive(pass Pass) v1alpha1.RolloutManagerStatus {
 		Message: "spec.suspend is true, so the install is neither updated nor repaired",
 	}, pass.Manager.Spec.Suspend)
 	pass.describeVersion(&next)
+	pass.describeProtection(&next)
 	pass.describeReload(&next)
 	return next
 }

@@ -1,0 +1,66 @@
+package controllers
+
+import (
+	"context"
+	"slices"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/crds"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/live"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/plan"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/render"
+)
+
+var (
+	clusterRoleRefs = slices.Concat(refsOf(plan.ClusterRole, render.RoleNames), refsOf(plan.ClusterRoleBinding, render.RoleNames))
+	sharedRefs      = slices.Concat(refsOf(plan.CRD, crds.Names), refsOf(plan.ClusterRole, render.AggregateRoleNames))
+)
+
+func refsOf(kind plan.Kind, names []string) []plan.Ref {
+	var refs []plan.Ref
+	for _, name := range names {
+		refs = append(refs, plan.Ref{Kind: kind, Name: name})
+	}
+	return refs
+}
+
+// reclaimRestored takes back the objects that still record the cluster which a backup was taken from.
+func (p *pass) reclaimRestored(ctx context.Context) error {
+	refs := slices.Concat(installRefs(p.Manager.InstallNamespace()), sharedRefs)
+	if !p.Manager.Spec.NamespaceScoped {
+		refs = append(refs, clusterRoleRefs...)
+	}
+	if p.Manager.Spec.HostCluster == nil {
+		return p.cluster.reclaim(ctx, refs, p.cluster.wasRestored)
+	}
+	// Here the RolloutManager was restored, and its install stayed where it was.
+	formerHome, key := p.Manager.Annotations[plan.AnnotationHomeCluster], client.ObjectKeyFromObject(p.Manager).String()
+	return p.cluster.reclaim(ctx, append(refs, guardRefs...), func(object *live.Object) bool {
+		return object.HomeCluster == formerHome && (object.Owner == "" || (object.Remote && object.Owner == key))
+	})
+}
+
+// wasRestored reports whether an object that records another cluster is a copy from there, and not the work of a hub.
+func (c *cluster) wasRestored(object *live.Object) bool {
+	if object.Owner != "" {
+		// Without a kubeconfig, an operator writes only to its own cluster.
+		return !object.Remote
+	}
+	// A shared object does not say how it was made, but a hub that still needs it has an account here.
+	return len(c.cache.Select(plan.ServiceAccount, render.Name, func(account *live.Object) bool {
+		return account.Remote && account.HomeCluster == object.HomeCluster
+	})) == 0
+}
+
+// reclaim makes this operator's those of the objects that record another cluster's operator, and that match.
+func (c *cluster) reclaim(ctx context.Context, refs []plan.Ref, match func(*live.Object) bool) error {
+	for _, ref := range refs {
+		if object := c.cache.Get(ref); object != nil && object.Made && !object.IsOurs(c.homeID) && match(object) {
+			if err := c.applier.SetHomeCluster(ctx, ref, c.homeID); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
