@@ -14,7 +14,7 @@ func TestConvertPrintsAManifestThatRenders(t *testing.T) {
 	g.Expect(os.WriteFile(path, []byte("\ufeffcontroller:\r\n  replicas: 5\r\n\"a\\nb\": 1\r\n"), 0o600)).To(Succeed())
 	got := run(t, nil, "controller: {replicas: 3}", "convert", "-f", path, "-f", "-", "--name", "main", "-n", "web", "--adopt=false")
 	g.Expect(got.code).To(BeZero())
-	g.Expect(got.stdout).To(MatchYAML(manifest("{name: main, namespace: web}", "{ha: {enabled: true, replicas: 3}}")))
+	g.Expect(got.stdout).To(MatchYAML(manifest("{name: main, namespace: web}", "{ha: {antiAffinity: Preferred, enabled: true, replicas: 3}}")))
 	g.Expect(got.stderr).To(HavePrefix(path + ": a b: unknown key"))
 	g.Expect(strings.Count(got.stderr, "\n")).To(Equal(1))
 	g.Expect(run(t, nil, got.stdout, "render", "-f", "-").stdout).To(ContainSubstring("replicas: 3"))
@@ -22,7 +22,7 @@ func TestConvertPrintsAManifestThatRenders(t *testing.T) {
 
 func TestConvertAdoptsAndHonoursNamespaceOverride(t *testing.T) {
 	NewWithT(t).Expect(run(t, nil, "namespaceOverride: shop", "convert", "-f", "-", "-n", "web").stdout).
-		To(MatchYAML(manifest("{name: argo-rollouts, namespace: shop}", "{adopt: true, ha: {enabled: true}}")))
+		To(MatchYAML(manifest("{name: argo-rollouts, namespace: shop}", "{adopt: true, ha: {antiAffinity: Preferred, enabled: true}}")))
 }
 
 func TestConvertFailsWithOneLineAndNoOutput(t *testing.T) {

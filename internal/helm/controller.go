@@ -1,6 +1,7 @@
 package helm
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -44,11 +45,13 @@ func (c converter) replicas() {
 	case *replicas < 0:
 		c.fail(path, "must not be negative")
 	case *replicas == 0:
-		c.note(path, "not carried: the operator runs at least one replica; apply the RolloutManager only when you want that")
-	case *replicas == 2:
-		c.spec.HA = &v1alpha1.RolloutManagerHASpec{Enabled: true}
+		c.note(path, Changes, "not carried: the operator runs at least one replica; apply the RolloutManager only when you want that")
 	default:
-		c.spec.HA = &v1alpha1.RolloutManagerHASpec{Enabled: true, Replicas: replicas}
+		// The chart's replicas may share a node.
+		c.spec.HA = &v1alpha1.RolloutManagerHASpec{Enabled: true, AntiAffinity: v1alpha1.AntiAffinityPreferred}
+		if *replicas > 2 {
+			c.spec.HA.Replicas = replicas
+		}
 	}
 }
 
@@ -67,10 +70,10 @@ func (c converter) image() {
 	}
 	// With neither image nor version, adoption keeps the version that runs.
 	if repository := c.repository("controller.image"); repository != settings.DefaultRepository {
-		c.spec.Image = repository
+		c.spec.Image, c.spec.Version = repository, cmp.Or(c.spec.Version, c.appVersion)
 		if c.spec.Version == "" {
 			c.spec.Version = chartAppVersion
-			c.note("controller.image.tag", "is unset, so spec.version is "+chartAppVersion+", as in chart 2.41; change it if you run another version")
+			c.note("controller.image.tag", Changes, "is unset, so spec.version is "+chartAppVersion+", as in chart 2.41; change it if you run another version")
 		}
 	}
 }
@@ -122,7 +125,7 @@ func (c converter) logField(path, flag string, allowed ...string) string {
 	switch text := read[string](c.values, path); {
 	case text == "" || !c.changed(path):
 	case render.HasFlag(c.spec, flag):
-		c.note(path, "not carried: --"+flag+" in controller.extraArgs overrides it; nothing to do")
+		c.note(path, Harmless, "not carried: --"+flag+" in controller.extraArgs overrides it; nothing to do")
 	case slices.Contains(allowed, text):
 		return text
 	default:
@@ -136,7 +139,7 @@ func (c converter) metadata() {
 		paths := []string{"global." + key, "controller." + key}
 		for _, path := range paths {
 			if c.changed(path) {
-				c.note(path, "is carried in spec.additionalMetadata, which also reaches the pods and other objects; remove what must not")
+				c.note(path, Changes, "is carried in spec.additionalMetadata, which also reaches the pods and other objects; remove what must not")
 			}
 		}
 		return c.stringMap(paths...)

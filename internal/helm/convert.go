@@ -1,4 +1,4 @@
-// Package helm turns the values of the argo-rollouts Helm chart into a RolloutManager. It is pure.
+// Package helm reads releases of the argo-rollouts Helm chart, and turns its values into a RolloutManager. It is pure.
 package helm
 
 import (
@@ -22,6 +22,8 @@ type Options struct {
 	// Namespace is the release's.
 	Namespace string
 	Adopt     bool
+	// AppVersion is that of the chart, if it is known.
+	AppVersion string
 }
 
 // Result is a valid RolloutManager, and what it lacks.
@@ -33,7 +35,17 @@ type Result struct {
 // Note is advice on a value that was not carried, or not exactly. It never quotes the value.
 type Note struct {
 	File, Path, Advice string
+	Effect             Effect
 }
+
+// Effect says whether an install behaves differently for what a Note is about.
+type Effect bool
+
+// The effects of a Note.
+const (
+	Harmless Effect = false
+	Changes  Effect = true
+)
 
 func (n Note) String() string {
 	return n.File + ": " + n.Path + ": " + n.Advice
@@ -45,6 +57,8 @@ type converter struct {
 	manager  *v1alpha1.RolloutManager
 	spec     *v1alpha1.RolloutManagerSpec
 	operator settings.Settings
+	// appVersion is empty unless the values come from a stored release.
+	appVersion string
 }
 
 // Convert merges files, of which later ones win, and converts them. An error names the file and the field.
@@ -66,11 +80,12 @@ func Convert(files []File, options Options) (Result, error) {
 		given.fail("namespaceOverride", "is not a namespace's name")
 	}
 
-	c := converter{given, manager, &manager.Spec, operator}
+	c := converter{given, manager, &manager.Spec, operator, options.AppVersion}
 	c.controller()
 	c.plugins()
 	c.notifications()
 	c.dashboard()
+	c.names()
 	c.omit("", controllerOmissions...)
 	c.reportUnknown("", c.merged)
 	c.checkSizes()

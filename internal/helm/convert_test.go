@@ -19,7 +19,7 @@ func TestDefaultsGiveTwoReplicasAndNoNotes(t *testing.T) {
 		got := mustConvert(t, text)
 		g.Expect(got.notes).To(BeEmpty())
 		g.Expect(got.manifest).To(Equal("apiVersion: argoproj.io/v1alpha1\nkind: RolloutManager\n" +
-			"metadata:\n  name: rollouts\n  namespace: default\nspec:\n  adopt: true\n  ha:\n    enabled: true\n"))
+			"metadata:\n  name: rollouts\n  namespace: default\nspec:\n  adopt: true\n  ha:\n    antiAffinity: Preferred\n    enabled: true\n"))
 	}
 	g.Expect(mustConvert(t, string(defaults), "dashboard: {enabled: true}").Manager.Spec.Dashboard).
 		To(Equal(&v1alpha1.DashboardSpec{Enabled: true, ReadOnly: new(false)}))
@@ -67,6 +67,22 @@ func TestNotesNameFileAndPath(t *testing.T) {
 		NewWithT(t).Expect(got.Notes).To(HaveLen(1), text)
 		NewWithT(t).Expect(got.notes).To(HavePrefix("1.yaml: " + want))
 	}
+}
+
+func TestNotesSayWhetherBehaviourChanges(t *testing.T) {
+	for text, want := range map[string]Effect{
+		"{keepCRDs: false, installCRDs: false, extraObjects: [{kind: Job}]}": Harmless,
+		"notifications: {secret: {create: true, items: {a: b}}}":             Harmless,
+		"controller: {metrics: {enabled: true}, createConfigmap: false}":     Harmless,
+		"dashboard: {service: {type: NodePort}}":                             Harmless,
+		"dashboard: {enabled: true, service: {type: NodePort}}":              Changes,
+		"providerRBAC: {additionalRules: [{verbs: [get]}]}":                  Changes,
+		"{fullnameOverride: other, serviceAccount: {name: other}}":           Changes,
+		"controller: {replicas: 0, replica: 3}":                              Changes,
+	} {
+		NewWithT(t).Expect(mustConvert(t, text).Notes).To(HaveEach(HaveField("Effect", want)), text)
+	}
+	NewWithT(t).Expect(mustConvert(t, "{fullnameOverride: argo-rollouts, serviceAccount: {name: argo-rollouts}}").Notes).To(BeEmpty())
 }
 
 func TestAnUmbrellaChartsValuesAreUnwrapped(t *testing.T) {

@@ -37,10 +37,10 @@ func (c converter) dashboard() {
 	repository, tag := c.repository("dashboard.image"), read[string](c.values, "dashboard.image.tag")
 	if tag == "" && len(args) > 0 {
 		// A patch replaces the arguments whole, and those that the dashboard needs depend on its version.
-		if tag = chartAppVersion; c.spec.Version != "" && !strings.Contains(c.spec.Version, ":") {
+		if tag = cmp.Or(c.appVersion, chartAppVersion); c.spec.Version != "" && !strings.Contains(c.spec.Version, ":") {
 			tag = c.spec.Version
 		}
-		c.note("dashboard.image.tag", "is unset, but custom arguments suit one version, so spec.dashboard.image is pinned; change it if you run another")
+		c.note("dashboard.image.tag", Harmless, "is unset, but custom arguments suit one version, so spec.dashboard.image is pinned; change it if you run another")
 	}
 	if tag != "" {
 		spec.Image = repository + ":" + tag
@@ -112,10 +112,10 @@ func (c converter) ingress() *v1alpha1.DashboardIngress {
 		Hosts:            read[[]string](c.values, section+".hosts"),
 		TLS:              read[[]networkingv1.IngressTLS](c.values, section+".tls"),
 	}
-	c.omit(section+".", omission{"paths pathType extraPaths",
+	c.omit(section+".", omission{Changes, "paths pathType extraPaths",
 		"the Ingress sends every path of its hosts to the dashboard; for less, remove spec.dashboard.ingress and keep your own"})
 	if len(ingress.Hosts) == 0 {
-		c.note(section, "not carried: without hosts the dashboard, which has no login, would answer on all of them; set "+section+".hosts")
+		c.note(section, Changes, "not carried: without hosts the dashboard, which has no login, would answer on all of them; set "+section+".hosts")
 		return nil
 	}
 	return ingress
@@ -142,13 +142,13 @@ func (c converter) httpRoute() *v1alpha1.DashboardHTTPRoute {
 		if cmp.Or(parent.Kind, "Gateway") == "Gateway" && cmp.Or(parent.Group, gatewayGroup) == gatewayGroup {
 			route.ParentRefs = append(route.ParentRefs, parent.GatewayReference)
 		} else {
-			c.note(section+".parentRefs", "a parent that is not a Gateway is not carried; keep an HTTPRoute of your own for it")
+			c.note(section+".parentRefs", Changes, "a parent that is not a Gateway is not carried; keep an HTTPRoute of your own for it")
 		}
 	}
-	c.omit(section+".", omission{"rules",
+	c.omit(section+".", omission{Changes, "rules",
 		"the HTTPRoute sends every path to the dashboard, with no filters; if they guard it, remove spec.dashboard.httpRoute and keep your own"})
 	if len(route.ParentRefs) == 0 {
-		c.note(section, "not carried: it names no Gateway; set "+section+".parentRefs")
+		c.note(section, Changes, "not carried: it names no Gateway; set "+section+".parentRefs")
 		return nil
 	}
 	return route

@@ -17,12 +17,12 @@ func (c converter) notifications() {
 	selfService := read[bool](c.values, "controller.selfServiceNotification")
 	if selfService && c.spec.NamespaceScoped {
 		selfService = false
-		c.note("controller.selfServiceNotification", "not carried: it reads other namespaces, which a namespace-scoped controller cannot; nothing to do")
+		c.note("controller.selfServiceNotification", Harmless, "not carried: it reads other namespaces, which a namespace-scoped controller cannot; nothing to do")
 	}
 	if !read[bool](c.values, "notifications.configmap.create") {
 		// Any spec.notifications would replace the user's own ConfigMap.
-		c.note("notifications.configmap.create", "spec.notifications is left unset, so the ConfigMap stays yours; nothing to do")
-		c.omit("notifications.", omission{"notifiers templates triggers subscriptions", "it has no effect while notifications.configmap.create is false"})
+		c.note("notifications.configmap.create", Harmless, "spec.notifications is left unset, so the ConfigMap stays yours; nothing to do")
+		c.omit("notifications.", omission{Harmless, "notifiers templates triggers subscriptions", "it has no effect while notifications.configmap.create is false"})
 		if selfService {
 			c.spec.ExtraCommandArgs = append([]string{"--self-service-notification-enabled"}, c.spec.ExtraCommandArgs...)
 		}
@@ -41,9 +41,9 @@ func (c converter) notifications() {
 // notificationSecret decodes nothing, so that no message can quote a token, even a misplaced one.
 func (c converter) notificationSecret() {
 	c.omit("notifications.secret.",
-		omission{"create", "the operator makes an empty argo-rollouts-notification-secret if there is none, and keeps one that exists; nothing to do"},
-		omission{"items", "tokens are never printed; keep them in the Secret argo-rollouts-notification-secret, which adoption leaves as it is"},
-		omission{"annotations", "annotate the Secret argo-rollouts-notification-secret yourself"},
+		omission{Harmless, "create", "the operator makes an empty argo-rollouts-notification-secret if there is none, and keeps one that exists; nothing to do"},
+		omission{Harmless, "items", "tokens are never printed; keep them in the Secret argo-rollouts-notification-secret, which adoption leaves as it is"},
+		omission{Harmless, "annotations", "annotate the Secret argo-rollouts-notification-secret yourself"},
 	)
 }
 
@@ -67,7 +67,7 @@ func (c converter) entries(spec *v1alpha1.NotificationsSpec, path, prefix string
 				c.decode(at, entry, &spec.DefaultTriggers)
 			}
 		case !prefixed:
-			c.note(at, fmt.Sprintf("not carried: a key here must start with %q; rename it if it should count", prefix))
+			c.note(at, Changes, fmt.Sprintf("not carried: a key here must start with %q; rename it if it should count", prefix))
 		case prefix == "service.":
 			carried[name] = runtime.RawExtension{Raw: c.encode(at, c.withSecretReferences(entry))}
 		default:

@@ -76,12 +76,12 @@ func securityContext[T any](v *values, path string) any {
 	const advice = "not carried: null does not unset the operator's default; give the value that you want in the podTemplate"
 	value, _ := v.get(path)
 	if value == nil {
-		v.note(path, advice)
+		v.note(path, Changes, advice)
 	}
 	entries, _ := value.(tree)
 	for _, key := range sortedKeys(entries) {
 		if entries[key] == nil && defaultAt(path+"."+key) != nil {
-			v.note(path+"."+key, advice)
+			v.note(path+"."+key, Changes, advice)
 		}
 	}
 	return raw[T](v, path)
@@ -91,7 +91,7 @@ func securityContext[T any](v *values, path string) any {
 func (c converter) probe(path string) any {
 	value, _ := c.get(path)
 	if value == nil && c.changed(path) {
-		c.note(path, "not carried: the controller always has a liveness probe, and no readiness probe by default; nothing to do")
+		c.note(path, Harmless, "not carried: the controller always has a liveness probe, and no readiness probe by default; nothing to do")
 	}
 	if isEmpty(value) || !c.changed(path) {
 		return nil

@@ -33,7 +33,7 @@ func newValues(files []File) (*values, error) {
 		v.layers = append(v.layers, given)
 		mergeInto(v.merged, given.values)
 		for _, key := range sortedKeys(given.others) {
-			v.notes = append(v.notes, Note{file.Name, key, "is outside " + chartName + ", so the chart never saw it; keep it in the umbrella chart"})
+			v.notes = append(v.notes, Note{file.Name, key, "is outside " + chartName + ", so the chart never saw it; keep it in the umbrella chart", Harmless})
 		}
 	}
 	return v, nil
@@ -77,9 +77,9 @@ func (v *values) origin(path string) layer {
 	return best
 }
 
-func (v *values) note(path, advice string) {
+func (v *values) note(path string, effect Effect, advice string) {
 	from := v.origin(path)
-	v.notes = append(v.notes, Note{from.file, from.prefix + path, advice})
+	v.notes = append(v.notes, Note{from.file, from.prefix + path, advice, effect})
 }
 
 func (v *values) fail(path, problem string) {
@@ -126,7 +126,7 @@ func isEmpty(value any) bool {
 func (v *values) decode(path string, value, target any) {
 	from := v.origin(path)
 	err := decode.Value(field.NewPath(from.prefix+path), value, target, func(at *field.Path, hint string) {
-		v.notes = append(v.notes, Note{from.file, at.String(), unknownKey + hint})
+		v.notes = append(v.notes, Note{from.file, at.String(), unknownKey + hint, Changes})
 	})
 	if err != nil && v.err == nil {
 		v.err = fmt.Errorf("%s: %w", from.file, err)
@@ -157,7 +157,7 @@ func raw[T any](v *values, path string) any {
 	value = clone(value)
 	v.decode(path, value, new(T))
 	if strings.Contains(fmt.Sprint(value), "{{") {
-		v.note(path, "is carried as written, but has {{ }}; if that is a Helm template, put in what it yields")
+		v.note(path, Changes, "is carried as written, but has {{ }}; if that is a Helm template, put in what it yields")
 	}
 	return value
 }
