@@ -36,7 +36,8 @@ func Main() int {
 // Run runs one command. A failure is one line on standard error, and exit code 1.
 func Run(ctx context.Context, process Process) int {
 	root := operatorCommand(process)
-	root.AddCommand(agentCommand(process), statusCommand(process), renderCommand(process), convertCommand(process), versionCommand())
+	root.AddCommand(agentCommand(process), statusCommand(process), renderCommand(process), convertCommand(process),
+		adoptCommand(process), versionCommand())
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.CompletionOptions.DisableDefaultCmd = true
 	root.SetIn(process.Stdin)

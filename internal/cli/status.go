@@ -7,12 +7,9 @@ import (
 	"fmt"
 
 	"github.com/spf13/cobra"
-	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/mirror"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/overview"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/roots"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/settings"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/survey"
 )
@@ -23,8 +20,9 @@ const (
 )
 
 type statusFlags struct {
-	kubeconfig, context, namespace, output string
-	watch                                  bool
+	cluster           clusterFlags
+	namespace, output string
+	watch             bool
 }
 
 func statusCommand(process Process) *cobra.Command {
@@ -36,8 +34,7 @@ func statusCommand(process Process) *cobra.Command {
 		RunE:  untilSignal(func(ctx context.Context) error { return runStatus(ctx, process, flags) }),
 	}
 	set := command.Flags()
-	set.StringVar(&flags.kubeconfig, "kubeconfig", "", "Kubeconfig `file`. The default is KUBECONFIG, or else ~/.kube/config.")
-	set.StringVar(&flags.context, "context", "", "Context of the kubeconfig, in place of its current one.")
+	flags.cluster.bind(set)
 	set.StringVarP(&flags.namespace, "namespace", "n", "", "Show only this namespace's installs and Rollouts. The default is all.")
 	set.StringVarP(&flags.output, "output", "o", outputTable, "The `format`: table or json.")
 	set.BoolVarP(&flags.watch, "watch", "w", false, "Show each change, until interrupted.")
@@ -78,23 +75,10 @@ func runStatus(ctx context.Context, process Process, flags statusFlags) error {
 	}
 }
 
-// connect finds the cluster as kubectl does.
 func (f statusFlags) connect() (mirror.Client, error) {
-	rules := clientcmd.NewDefaultClientConfigLoadingRules()
-	// A migration would write to the user's home.
-	rules.ExplicitPath, rules.MigrationRules = f.kubeconfig, nil
-	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: f.context}).ClientConfig()
-	if clientcmd.IsEmptyConfig(err) {
-		return mirror.Client{}, fmt.Errorf("found no current context with a cluster in %q; pass --kubeconfig or --context", rules.GetLoadingPrecedence())
-	} else if err != nil {
-		return mirror.Client{}, fmt.Errorf("reading the kubeconfig: %w", err)
-	}
-	roots.ProvideFor(config)
-	// Each kind's pages come one after the other, which is limit enough.
-	config.QPS = -1
-	httpClient, err := rest.HTTPClientFor(config)
+	config, httpClient, err := f.cluster.connect()
 	if err != nil {
-		return mirror.Client{}, fmt.Errorf("using the kubeconfig: %w", err)
+		return mirror.Client{}, err
 	}
 	return mirror.NewClient(config, httpClient)
 }

@@ -1,0 +1,43 @@
+package cli
+
+import (
+	"fmt"
+	"net/http"
+
+	"github.com/spf13/pflag"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/roots"
+)
+
+// clusterFlags are shared by the commands that a person runs against a cluster.
+type clusterFlags struct {
+	kubeconfig, context string
+}
+
+func (f *clusterFlags) bind(set *pflag.FlagSet) {
+	set.StringVar(&f.kubeconfig, "kubeconfig", "", "Kubeconfig `file`. The default is KUBECONFIG, or else ~/.kube/config.")
+	set.StringVar(&f.context, "context", "", "Context of the kubeconfig, in place of its current one.")
+}
+
+// connect finds the cluster as kubectl does.
+func (f *clusterFlags) connect() (*rest.Config, *http.Client, error) {
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	// A migration would write to the user's home.
+	rules.ExplicitPath, rules.MigrationRules = f.kubeconfig, nil
+	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: f.context}).ClientConfig()
+	if clientcmd.IsEmptyConfig(err) {
+		return nil, nil, fmt.Errorf("found no current context with a cluster in %q; pass --kubeconfig or --context", rules.GetLoadingPrecedence())
+	} else if err != nil {
+		return nil, nil, fmt.Errorf("reading the kubeconfig: %w", err)
+	}
+	roots.ProvideFor(config)
+	// Each kind's requests come one after the other, which is limit enough.
+	config.QPS = -1
+	httpClient, err := rest.HTTPClientFor(config)
+	if err != nil {
+		return nil, nil, fmt.Errorf("using the kubeconfig: %w", err)
+	}
+	return config, httpClient, nil
+}
