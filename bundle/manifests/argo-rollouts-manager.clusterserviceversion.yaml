@@ -625,7 +625,7 @@ spec:
         displayName: Dashboard
         path: dashboard
       - description: DeletionPolicy is Delete, the default, or Orphan, which leaves
-          the install on the host cluster when the RolloutManager is deleted.
+          the install running when the RolloutManager is deleted.
         displayName: Deletion Policy
         path: deletionPolicy
         x-descriptors:
@@ -753,12 +753,18 @@ spec:
         path: clusterID
         x-descriptors:
         - urn:alm:descriptor:text
-      - description: Conditions are Reconciled, Ready and CRDsCurrent, and while they
-          hold Stalled, Suspended and UpgradeNotice.
+      - description: Conditions are Reconciled, Ready, CRDsCurrent and Protected,
+          and while they hold Stalled, Suspended and UpgradeNotice.
         displayName: Conditions
         path: conditions
         x-descriptors:
         - urn:alm:descriptor:io.kubernetes.conditions
+      - description: DeletionPolicy is Orphan once deleting the RolloutManager would
+          leave its local install running.
+        displayName: Deletion Policy
+        path: deletionPolicy
+        x-descriptors:
+        - urn:alm:descriptor:text
       - description: Image is the image that is running.
         displayName: Image
         path: image
@@ -942,61 +948,6 @@ spec:
         displayName: Summary
         path: summary
       version: v1alpha1
-    - description: A workload that is released as a canary or by blue-green.
-      displayName: Rollout
-      kind: Rollout
-      name: rollouts.argoproj.io
-      resources:
-      - kind: ReplicaSet
-        name: ""
-        version: v1
-      - kind: AnalysisRun
-        name: analysisruns.argoproj.io
-        version: v1alpha1
-      - kind: Experiment
-        name: experiments.argoproj.io
-        version: v1alpha1
-      version: v1alpha1
-    - description: Runs versions of a workload side by side for a while, to compare
-        them.
-      displayName: Experiment
-      kind: Experiment
-      name: experiments.argoproj.io
-      resources:
-      - kind: ReplicaSet
-        name: ""
-        version: v1
-      - kind: AnalysisRun
-        name: analysisruns.argoproj.io
-        version: v1alpha1
-      version: v1alpha1
-    - description: The measurements that judge a release, for one namespace.
-      displayName: Analysis Template
-      kind: AnalysisTemplate
-      name: analysistemplates.argoproj.io
-      resources:
-      - kind: AnalysisRun
-        name: analysisruns.argoproj.io
-        version: v1alpha1
-      version: v1alpha1
-    - description: The measurements that judge a release, for every namespace.
-      displayName: Cluster Analysis Template
-      kind: ClusterAnalysisTemplate
-      name: clusteranalysistemplates.argoproj.io
-      resources:
-      - kind: AnalysisRun
-        name: analysisruns.argoproj.io
-        version: v1alpha1
-      version: v1alpha1
-    - description: One round of measurements, and its verdict.
-      displayName: Analysis Run
-      kind: AnalysisRun
-      name: analysisruns.argoproj.io
-      resources:
-      - kind: Job
-        name: ""
-        version: v1
-      version: v1alpha1
     - description: WorkloadReport is the state of a Rollout or a Workflow on another
         cluster. That cluster's agent writes it, in the namespace that has the cluster's
         name.
@@ -1019,8 +970,8 @@ spec:
 
     ## Uninstalling
 
-    Delete only the RolloutManagers, and then the operator. **Do not choose to delete all operand instances:**
-    those include every Rollout, and its pods go with it.
+    Delete the RolloutManagers first, so that the operator can remove their cluster roles. Your Rollouts, their pods
+    and Argo Rollouts' CRDs stay.
   displayName: Argo Rollouts Manager
   icon:
   - base64data: PHN2ZyB4bWxucz0iaHR0cDovL3d3dy53My5vcmcvMjAwMC9zdmciIHZpZXdCb3g9IjAgMCA2NCA2NCI+CiAgPHRpdGxlPlRyYWZmaWMgbW92aW5nIHRvIGEgbmV3IHJlbGVhc2UsIGluIHN0ZXBzPC90aXRsZT4KICA8cmVjdCB3aWR0aD0iNjQiIGhlaWdodD0iNjQiIHJ4PSIxMiIgZmlsbD0iIzE2MzI0ZiIvPgogIDxwYXRoIGQ9Ik0xMiAxM2g0MHYxMEgxMnptMCAxNGg0MHYxMEgxMnptMCAxNGg0MHYxMEgxMnoiIGZpbGw9IiM1Yjg2YWQiLz4KICA8cGF0aCBkPSJNMTIgMTNoMTB2MTBIMTJ6bTAgMTRoMjR2MTBIMTJ6bTAgMTRoNDB2MTBIMTJ6IiBmaWxsPSIjZmZkMjNmIi8+Cjwvc3ZnPgo=
@@ -1159,6 +1110,20 @@ spec:
           - list
           - patch
           - update
+          - watch
+        - apiGroups:
+          - admissionregistration.k8s.io
+          resourceNames:
+          - argo-rollouts-guard
+          resources:
+          - validatingadmissionpolicies
+          - validatingadmissionpolicybindings
+          verbs:
+          - create
+          - delete
+          - get
+          - list
+          - patch
           - watch
         - apiGroups:
           - apiextensions.k8s.io

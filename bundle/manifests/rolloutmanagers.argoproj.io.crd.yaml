@@ -366,7 +366,7 @@ spec:
                 type: object
               deletionPolicy:
                 description: |-
-                  DeletionPolicy is Delete, the default, or Orphan, which leaves the install on the host cluster
+                  DeletionPolicy is Delete, the default, or Orphan, which leaves the install running
                   when the RolloutManager is deleted.
                 enum:
                 - Delete
@@ -541,6 +541,14 @@ spec:
               ha:
                 description: HA runs a standby controller on another node.
                 properties:
+                  antiAffinity:
+                    description: |-
+                      AntiAffinity is Required, the default, which needs a node for each replica, or Preferred,
+                      which also fits on one node.
+                    enum:
+                    - Required
+                    - Preferred
+                    type: string
                   enabled:
                     description: Enabled runs several replicas, on different nodes,
                       of which one leads.
@@ -1175,8 +1183,6 @@ spec:
               rule: '!(has(self.notifications) && has(self.notifications.selfService)
                 && self.notifications.selfService && has(self.rbac) && has(self.rbac.listSecrets)
                 && !self.rbac.listSecrets)'
-            - message: deletionPolicy needs hostCluster
-              rule: '!has(self.deletionPolicy) || has(self.hostCluster)'
             - message: reload works only on the operator's own cluster, so it cannot
                 be used with hostCluster
               rule: '!has(self.reload) || !has(self.hostCluster)'
@@ -1194,8 +1200,8 @@ spec:
                   namespace, pinned on first contact.
                 type: string
               conditions:
-                description: Conditions are Reconciled, Ready and CRDsCurrent, and
-                  while they hold Stalled, Suspended and UpgradeNotice.
+                description: Conditions are Reconciled, Ready, CRDsCurrent and Protected,
+                  and while they hold Stalled, Suspended and UpgradeNotice.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -1254,6 +1260,13 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              deletionPolicy:
+                description: DeletionPolicy is Orphan once deleting the RolloutManager
+                  would leave its local install running.
+                enum:
+                - Delete
+                - Orphan
+                type: string
               image:
                 description: Image is the image that is running.
                 type: string

@@ -41,31 +41,6 @@ properties:
 - type: olm.gvk
   value:
     group: argoproj.io
-    kind: Rollout
-    version: v1alpha1
-- type: olm.gvk
-  value:
-    group: argoproj.io
-    kind: Experiment
-    version: v1alpha1
-- type: olm.gvk
-  value:
-    group: argoproj.io
-    kind: AnalysisTemplate
-    version: v1alpha1
-- type: olm.gvk
-  value:
-    group: argoproj.io
-    kind: ClusterAnalysisTemplate
-    version: v1alpha1
-- type: olm.gvk
-  value:
-    group: argoproj.io
-    kind: AnalysisRun
-    version: v1alpha1
-- type: olm.gvk
-  value:
-    group: argoproj.io
     kind: WorkloadReport
     version: v1alpha1
 - type: olm.csv.metadata
@@ -684,7 +659,7 @@ properties:
           displayName: Dashboard
           path: dashboard
         - description: DeletionPolicy is Delete, the default, or Orphan, which leaves
-            the install on the host cluster when the RolloutManager is deleted.
+            the install running when the RolloutManager is deleted.
           displayName: Deletion Policy
           path: deletionPolicy
           x-descriptors:
@@ -814,12 +789,18 @@ properties:
           path: clusterID
           x-descriptors:
           - urn:alm:descriptor:text
-        - description: Conditions are Reconciled, Ready and CRDsCurrent, and while
-            they hold Stalled, Suspended and UpgradeNotice.
+        - description: Conditions are Reconciled, Ready, CRDsCurrent and Protected,
+            and while they hold Stalled, Suspended and UpgradeNotice.
           displayName: Conditions
           path: conditions
           x-descriptors:
           - urn:alm:descriptor:io.kubernetes.conditions
+        - description: DeletionPolicy is Orphan once deleting the RolloutManager would
+            leave its local install running.
+          displayName: Deletion Policy
+          path: deletionPolicy
+          x-descriptors:
+          - urn:alm:descriptor:text
         - description: Image is the image that is running.
           displayName: Image
           path: image
@@ -1004,61 +985,6 @@ properties:
           displayName: Summary
           path: summary
         version: v1alpha1
-      - description: A workload that is released as a canary or by blue-green.
-        displayName: Rollout
-        kind: Rollout
-        name: rollouts.argoproj.io
-        resources:
-        - kind: ReplicaSet
-          name: ""
-          version: v1
-        - kind: AnalysisRun
-          name: analysisruns.argoproj.io
-          version: v1alpha1
-        - kind: Experiment
-          name: experiments.argoproj.io
-          version: v1alpha1
-        version: v1alpha1
-      - description: Runs versions of a workload side by side for a while, to compare
-          them.
-        displayName: Experiment
-        kind: Experiment
-        name: experiments.argoproj.io
-        resources:
-        - kind: ReplicaSet
-          name: ""
-          version: v1
-        - kind: AnalysisRun
-          name: analysisruns.argoproj.io
-          version: v1alpha1
-        version: v1alpha1
-      - description: The measurements that judge a release, for one namespace.
-        displayName: Analysis Template
-        kind: AnalysisTemplate
-        name: analysistemplates.argoproj.io
-        resources:
-        - kind: AnalysisRun
-          name: analysisruns.argoproj.io
-          version: v1alpha1
-        version: v1alpha1
-      - description: The measurements that judge a release, for every namespace.
-        displayName: Cluster Analysis Template
-        kind: ClusterAnalysisTemplate
-        name: clusteranalysistemplates.argoproj.io
-        resources:
-        - kind: AnalysisRun
-          name: analysisruns.argoproj.io
-          version: v1alpha1
-        version: v1alpha1
-      - description: One round of measurements, and its verdict.
-        displayName: Analysis Run
-        kind: AnalysisRun
-        name: analysisruns.argoproj.io
-        resources:
-        - kind: Job
-          name: ""
-          version: v1
-        version: v1alpha1
       - description: WorkloadReport is the state of a Rollout or a Workflow on another
           cluster. That cluster's agent writes it, in the namespace that has the cluster's
           name.
@@ -1081,8 +1007,8 @@ properties:
 
       ## Uninstalling
 
-      Delete only the RolloutManagers, and then the operator. **Do not choose to delete all operand instances:**
-      those include every Rollout, and its pods go with it.
+      Delete the RolloutManagers first, so that the operator can remove their cluster roles. Your Rollouts, their pods
+      and Argo Rollouts' CRDs stay.
     displayName: Argo Rollouts Manager
     installModes:
     - supported: false

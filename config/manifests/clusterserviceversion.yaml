@@ -30,8 +30,8 @@ spec:
 
     ## Uninstalling
 
-    Delete only the RolloutManagers, and then the operator. **Do not choose to delete all operand instances:**
-    those include every Rollout, and its pods go with it.
+    Delete the RolloutManagers first, so that the operator can remove their cluster roles. Your Rollouts, their pods
+    and Argo Rollouts' CRDs stay.
   keywords: [argo, rollouts, canary, blue-green, progressive delivery]
   maturity: alpha
   # CEL rules in CRDs, which stand in for an admission webhook, are stable from here on.
@@ -47,7 +47,9 @@ spec:
   - {type: MultiNamespace, supported: false}
   - {type: AllNamespaces, supported: true}
   customresourcedefinitions:
-    # Every top-level field of our own CRDs gets a descriptor, with the CRD's description and a widget that
+    # Argo Rollouts' CRDs are left to the operator. OLM would overwrite those of a Helm release, and a console
+    # would delete every Rollout as an operand.
+    # Every top-level field gets a descriptor, with the CRD's description and a widget that
     # suits its type. List a field only to give it another name or widget, or if it is nested.
     owned:
     - name: rolloutmanagers.argoproj.io
@@ -77,26 +79,3 @@ spec:
     - name: rolloutfleets.argoproj.io
       statusDescriptors:
       - {path: conditions, x-descriptors: ["urn:alm:descriptor:io.kubernetes.conditions"]}
-    - name: rollouts.argoproj.io
-      description: A workload that is released as a canary or by blue-green.
-      resources:
-      - {kind: ReplicaSet, version: v1, name: ""}
-      - {kind: AnalysisRun, version: v1alpha1, name: analysisruns.argoproj.io}
-      - {kind: Experiment, version: v1alpha1, name: experiments.argoproj.io}
-    - name: experiments.argoproj.io
-      description: Runs versions of a workload side by side for a while, to compare them.
-      resources:
-      - {kind: ReplicaSet, version: v1, name: ""}
-      - {kind: AnalysisRun, version: v1alpha1, name: analysisruns.argoproj.io}
-    - name: analysistemplates.argoproj.io
-      description: The measurements that judge a release, for one namespace.
-      resources:
-      - {kind: AnalysisRun, version: v1alpha1, name: analysisruns.argoproj.io}
-    - name: clusteranalysistemplates.argoproj.io
-      description: The measurements that judge a release, for every namespace.
-      resources:
-      - {kind: AnalysisRun, version: v1alpha1, name: analysisruns.argoproj.io}
-    - name: analysisruns.argoproj.io
-      description: One round of measurements, and its verdict.
-      resources:
-      - {kind: Job, version: v1, name: ""}

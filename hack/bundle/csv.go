@@ -69,10 +69,6 @@ func describeCRD(entry *operatorsv1alpha1.CRDDescription, crd *apiextensionsv1.C
 	entry.Kind, entry.Version = crd.Spec.Names.Kind, version.Name
 	entry.DisplayName = cmp.Or(entry.DisplayName, displayName(entry.Kind))
 	entry.Description = cmp.Or(entry.Description, oneLine(schema.Description))
-	if schema.Description == "" {
-		// Argo Rollouts' schemas have no text to make descriptors from.
-		return nil
-	}
 
 	var err error
 	if entry.SpecDescriptors, err = descriptors(entry.SpecDescriptors, schema.Properties["spec"], inputWidgets); err != nil {

@@ -9,7 +9,6 @@ import (
 
 	"sigs.k8s.io/yaml"
 
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/crds"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/plan"
 )
 
@@ -36,14 +35,6 @@ var annotations = map[string]string{
 
 // generate returns the content of every generated file, by its path.
 func generate(in *sources, r release, icon []byte) (map[string][]byte, error) {
-	// These lack the operator's label, so it leaves their upgrades to OLM.
-	for _, name := range crds.Names {
-		crd, err := crds.Load(name)
-		if err != nil {
-			return nil, err
-		}
-		in.crds = append(in.crds, crd)
-	}
 	csv, err := in.clusterServiceVersion(r, icon)
 	if err != nil {
 		return nil, err

@@ -17,11 +17,9 @@ import (
 	. "github.com/onsi/gomega"
 	"github.com/operator-framework/api/pkg/manifests"
 	operatorsv1alpha1 "github.com/operator-framework/api/pkg/operators/v1alpha1"
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/crds"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/plan"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/settings"
 )
 
@@ -84,21 +82,13 @@ func TestTheSubscriptionChoosesTheScopeAndMayChooseTheImage(t *testing.T) {
 		HaveField("Image", container.Image), HaveField("Image", env[settings.EnvImage]), HaveField("Image", env[settings.EnvDashboardImage])))
 }
 
-func TestItShipsTheOperatorsOwnCopyOfArgoRolloutsCRDs(t *testing.T) {
+// OLM overwrites the CRDs that a bundle ships, and a console deletes every object of a kind that it owns.
+// A required one would keep the operator that creates it from starting.
+func TestItNeitherShipsNorOwnsNorRequiresArgoRolloutsCRDs(t *testing.T) {
 	g, bundle := load(t)
-	for _, name := range crds.Names {
-		embedded, err := crds.Load(name)
-		g.Expect(err).NotTo(HaveOccurred())
-		shipped := crdNamed(g, bundle, name)
-		g.Expect(shipped.Spec).To(BeComparableTo(embedded.Spec))
-		g.Expect(shipped.Labels).NotTo(HaveKey(plan.LabelManaged), "OLM and the operator would both update it")
-	}
-}
-
-func crdNamed(g Gomega, bundle *manifests.Bundle, name string) *apiextensionsv1.CustomResourceDefinition {
-	at := slices.IndexFunc(bundle.V1CRDs, func(crd *apiextensionsv1.CustomResourceDefinition) bool { return crd.Name == name })
-	g.Expect(at).NotTo(Equal(-1), "the bundle lacks the CRD %s", name)
-	return bundle.V1CRDs[at]
+	ofArgoRollouts := HaveField("Name", BeElementOf(crds.Names))
+	g.Expect(bundle.V1CRDs).To(HaveEach(Not(ofArgoRollouts)))
+	g.Expect(bundle.CSV.GetAllCRDDescriptions()).To(HaveEach(Not(ofArgoRollouts)))
 }
 
 func TestTheImageHasTheAnnotationsAsLabelsAndTheFoldersTheyName(t *testing.T) {

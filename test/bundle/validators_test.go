@@ -12,18 +12,10 @@ import (
 
 // acceptedWarnings maps a part of each warning to the reason that we live with it.
 var acceptedWarnings = map[string]string{
-	`Kind=Rollout: provided API should have an example`:                 argoKindReason,
-	`Kind=Experiment: provided API should have an example`:              argoKindReason,
-	`Kind=AnalysisRun: provided API should have an example`:             argoKindReason,
-	`Kind=AnalysisTemplate: provided API should have an example`:        argoKindReason,
-	`Kind=ClusterAnalysisTemplate: provided API should have an example`: argoKindReason,
-
 	`Kind=WorkloadReport: provided API should have an example`:      "only the agent writes these",
 	`["alpha"] are not following the recommended naming convention`: "subscribers of v0.0.x are on this channel",
-	`CSV contains permissions to create CRD`:                        "the role is that of an install without OLM; it names five CRDs and cannot delete them",
+	`CSV contains permissions to create CRD`:                        "the operator creates Argo Rollouts' five; its role names them and cannot delete them",
 }
-
-const argoKindReason = "these describe a user's own application, and do nothing until a RolloutManager exists"
 
 // validate runs every validator for bundles but two kinds: the deprecated ones, and the one for
 // architectures, which pulls the images.

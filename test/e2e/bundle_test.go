@@ -3,29 +3,31 @@
 package e2e
 
 import (
+	"strings"
+
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/crds"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/plan"
 	"github.com/argoproj-labs/argo-rollouts-manager/test/e2e/framework"
 )
 
 var _ = Describe("The OLM bundle", func() {
-	It("holds all that the operator needs to release a canary, and to uninstall", func(ctx SpecContext) {
-		crds := cluster.InstallBundle(ctx, "../../bundle", cluster.ClusterScoped())
+	It("holds all that the operator needs to release a canary, and owns no kind whose deletion costs a Rollout", func(ctx SpecContext) {
+		owned := cluster.InstallBundle(ctx, "../../bundle", cluster.ClusterScoped())
 
 		manager := cluster.Install(ctx, cluster.NewNamespace(ctx), v1alpha1.RolloutManagerSpec{})
 		rollout := cluster.CreateRollout(ctx, cluster.NewNamespace(ctx))
 		rollout.Release(ctx)
 
-		By("checking that the operator left the CRDs to OLM")
-		for _, name := range crds {
-			writers := cluster.Kubectl(ctx, "get", "crd", name, "--output", "jsonpath={.metadata.managedFields[*].manager}")
-			Expect(writers).To(And(Not(BeEmpty()), Not(ContainSubstring(plan.FieldManager))), name)
-		}
+		By("checking that the operator made Argo Rollouts' CRDs")
+		made := cluster.Kubectl(ctx, "get", "crd", "--selector", plan.LabelManaged+"=true", "--output", "jsonpath={.items[*].metadata.name}")
+		Expect(strings.Fields(made)).To(ConsistOf(crds.Names))
 
-		manager.Delete(ctx)
+		By("deleting every operand, as a console does")
+		cluster.Kubectl(ctx, "delete", strings.Join(owned, ","), "--all", "--all-namespaces", "--timeout", framework.Timeout.String())
 		cluster.AwaitGone(ctx, append(manager.Objects(), framework.AggregateRoles()...)...)
 		Expect(rollout.ServingImages(ctx)).To(HaveLen(2))
 	})

@@ -14,11 +14,14 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/crds"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/plan"
 )
 
 // InstallBundle does what OLM would do for a Subscription with env, in a new namespace: it creates
 // the bundle's CRDs, permissions and Deployment. Only the images are the suite's. The suite's own
-// operator is down until the spec ends. It returns the names of the CRDs.
+// operator is down until the spec ends. It returns the names of the bundle's CRDs.
 func (c *Cluster) InstallBundle(ctx context.Context, dir string, env Env) []string {
 	GinkgoHelper()
 	bundle, err := manifests.GetBundleFromDir(dir)
@@ -27,7 +30,7 @@ func (c *Cluster) InstallBundle(ctx context.Context, dir string, env Env) []stri
 	DeferCleanup(c.Operator.Deploy)
 
 	By("installing the bundle")
-	crds := c.replaceCRDs(ctx, bundle)
+	owned := c.replaceCRDs(ctx, bundle)
 	namespace := c.NewNamespace(ctx)
 	install := bundle.CSV.Spec.InstallStrategy.StrategySpec
 	Expect(install.DeploymentSpecs).To(HaveLen(1))
@@ -37,12 +40,15 @@ func (c *Cluster) InstallBundle(ctx context.Context, dir string, env Env) []stri
 		c.grant(ctx, namespace, fmt.Sprintf("%s-%d", namespace, i), permission)
 	}
 	c.runSubscribed(ctx, namespace, install.DeploymentSpecs[0], env)
-	return crds
+	return owned
 }
 
 // replaceCRDs leaves no CRD that an earlier spec made, and none of the bundle's for a later spec.
 func (c *Cluster) replaceCRDs(ctx context.Context, bundle *manifests.Bundle) []string {
 	GinkgoHelper()
+	for _, name := range crds.Names {
+		c.deleteUnusedCRD(ctx, name)
+	}
 	var names []string
 	for _, object := range bundle.Objects {
 		if object.GetKind() != "CustomResourceDefinition" {
@@ -67,6 +73,8 @@ func (c *Cluster) deleteUnusedCRD(ctx context.Context, name string) {
 	Eventually(ctx, func() string {
 		return c.Kubectl(ctx, "get", name, "--all-namespaces", "--output", "name")
 	}).Should(BeEmpty(), "deleting the CRD %s would delete these", name)
+	// An operator that was stopped just after its last RolloutManager went may have left the guard up.
+	c.Kubectl(ctx, "annotate", "--overwrite", "crd", name, plan.AnnotationAllowDelete+"=true")
 	c.Kubectl(ctx, "delete", "crd", name, "--timeout", Timeout.String())
 }
 
