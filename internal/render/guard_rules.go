@@ -16,13 +16,14 @@ import (
 
 const allowDelete = "annotate it with " + plan.AnnotationAllowDelete + "=true"
 
-// guardVariables are evaluated only when a rule uses them.
+// guardVariables are evaluated only when a rule uses them. Each can refer only to those above it.
 var guardVariables = []admissionv1.Variable{
 	// The rules cover several kinds, so they go without the type checker.
 	variable("old", "dyn(oldObject)"),
 	variable("kind", "request.kind.kind"),
 	variable("name", "variables.old.metadata.name"),
 	variable("annotations", "variables.old.metadata.?annotations.orValue({})"),
+	variable("managed", "variables.old.metadata.?labels[?'%s'].orValue('') == 'true'", plan.LabelManaged),
 	variable("allowed", `variables.annotations[?'%s'].orValue('') == 'true' ||
 		(namespaceObject != null && has(namespaceObject.metadata.deletionTimestamp))`, plan.AnnotationAllowDelete),
 
@@ -33,8 +34,7 @@ var guardVariables = []admissionv1.Variable{
 	variable("isConfiguredAccount", `variables.kind == 'ServiceAccount' && variables.name == '%s' && !variables.managed &&
 		(has(variables.old.imagePullSecrets) || variables.annotations.exists(key, !(key in %s)))`, Name, celList(toolAnnotations())),
 
-	// These three mirror live.Object.AwaitsHandover: the operator hands over exactly what the guard holds.
-	variable("managed", "variables.old.metadata.?labels[?'%s'].orValue('') == 'true'", plan.LabelManaged),
+	// With managed, these two mirror live.Object.AwaitsHandover: the operator hands over exactly what the guard holds.
 	variable("owned", `'%s' in variables.annotations ||
 		variables.old.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind == '%s' && owner.apiVersion.startsWith('argoproj.io/'))`,
 		plan.AnnotationOwnerUID, plan.OwnerKind),
