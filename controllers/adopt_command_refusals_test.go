@@ -80,8 +80,8 @@ var _ = Describe("manager adopt stops", func() {
 
 	It("at the timeout, with what the RolloutManager waits for", func() {
 		awaitReconciled(submit(r.ns, appName, "{adopt: true}"))
-		session := r.start("--timeout", "5s").Wait()
-		Expect(r.finish(session)).To(exitWith(1, "gave up after 5s: the RolloutManager "+r.ns+"/argo-rollouts is not ready: waiting"))
+		session := r.start("--timeout", "10s").Wait()
+		Expect(r.finish(session)).To(exitWith(1, "gave up after 10s: the RolloutManager "+r.ns+"/argo-rollouts is not ready: waiting"))
 		expectUnretired()
 	})
 

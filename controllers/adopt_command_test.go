@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"strings"
+	"syscall"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -154,9 +155,11 @@ var _ = Describe("manager adopt", func() {
 			})
 			session := r.start("--kubeconfig", rerouted)
 			started <- session
-			first := r.finish(session)
-			Expect(wire.Tripped()).To(Equal(write <= writes))
-			Expect(first.Code == 0).To(Equal(write > writes))
+			if first := r.finish(session); write <= writes {
+				Expect(first).To(exitWith(128 + int(syscall.SIGKILL)))
+			} else {
+				Expect(first).To(exitWith(0))
+			}
 			if left := r.remains(); left["Secret sh.helm.release.v1.delivery.v10"] {
 				Expect(left).To(HaveKeyWithValue("Secret argo-rollouts-notification-secret", true), "the guard must hold while Helm can uninstall")
 			}
