@@ -61,12 +61,15 @@ func (b binding) grants(role plan.Ref) bool {
 	return b.role.Kind == string(role.Kind) && b.role.Name == role.Name && (role.Namespace == "" || role.Namespace == b.ref.Namespace)
 }
 
-// weigh decides which of the replaced objects go, and says what does not follow an account to its new name.
+// weigh decides which of the replaced objects go, and says what does not follow them to their new names.
 func (p *proposal) weigh(replaced []replacement, bindings []binding) {
 	for _, r := range replaced {
 		old := refOf(r.live)
 		if old.Kind == plan.ServiceAccount {
 			p.changes = append(p.changes, r.accountChanges(bindings)...)
+		}
+		if old.Kind == plan.Service {
+			p.notes = append(p.notes, fmt.Sprintf("%s gives way to %s; point your own routes and scrapers at that name", old, r.successor.Name))
 		}
 		switch user := slices.IndexFunc(bindings, func(b binding) bool { return b.grants(old) }); {
 		case user >= 0:

@@ -39,7 +39,7 @@ func (a *adoption) readStorage(ctx context.Context) (storage, error) {
 			found.others = append(found.others, name)
 		}
 	}
-	slices.SortFunc(found.revisions, func(a, b *metav1.PartialObjectMetadata) int { return cmp.Compare(revision(a), revision(b)) })
+	slices.SortFunc(found.revisions, func(x, y *metav1.PartialObjectMetadata) int { return cmp.Compare(revision(x), revision(y)) })
 	return found, nil
 }
 
