@@ -73,6 +73,12 @@ func (c *cluster) guardsInstalls() bool {
 	return policy != nil && policy.GuardsRollouts
 }
 
+// guardsManagers reports whether the guard is from a cluster's own operator. A hub's never covers RolloutManagers.
+func (c *cluster) guardsManagers() bool {
+	policy := c.cache.Get(render.GuardPolicy)
+	return policy != nil && policy.GuardsManagers
+}
+
 // guardUnreadable returns why the guard's objects cannot be watched, or nil.
 func (c *cluster) guardUnreadable() error {
 	for _, ref := range guardRefs {
@@ -93,9 +99,9 @@ func (c *cluster) guardUnreadable() error {
 
 // applyGuard writes the guard, or removes it for the zero value. The caller holds c.shared.
 func (c *cluster) applyGuard(ctx context.Context, guard render.Guard) error {
-	if guard.Managers {
-		// A cluster's own operator knows of everything on it, so its guard replaces a hub's, or one from a backup.
-		if err := c.reclaim(ctx, guardRefs, func(*live.Object) bool { return true }); err != nil {
+	if c.mayReplaceGuard(guard) {
+		// The binding is first, because the policy is what tells whose the two are.
+		if err := c.reclaim(ctx, []plan.Ref{render.GuardBinding, render.GuardPolicy}, func(*live.Object) bool { return true }); err != nil {
 			return err
 		}
 	}
@@ -105,6 +111,16 @@ func (c *cluster) applyGuard(ctx context.Context, guard render.Guard) error {
 		c.guardEnds = time.Now().Add(guardLag)
 	}
 	return err
+}
+
+// mayReplaceGuard reports whether a guard that records another cluster gives way to the wanted one.
+func (c *cluster) mayReplaceGuard(wanted render.Guard) bool {
+	if c.id == c.homeID {
+		// A cluster's own operator knows of everything on it. Only a hub's guard is left, while it needs none itself.
+		return wanted.Managers || c.guardsManagers()
+	}
+	// Of several hubs, the last to leave removes the guard, whichever made it.
+	return wanted == (render.Guard{}) && !c.guardsManagers()
 }
 
 // settleGuard fits the guard of the operator's own cluster to what is left there. It returns how long a guard

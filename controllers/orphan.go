@@ -88,8 +88,8 @@ func (r *RolloutManagerReconciler) removeUnusedRoles(ctx context.Context, manage
 func (r *RolloutManagerReconciler) isUsed(ctx context.Context, role *live.Object) (bool, error) {
 	namespace, _, _ := strings.Cut(role.Owner, "/")
 	controller, err := r.home.unownedController(ctx, namespace)
-	// Either the install was orphaned, or Helm has since installed over it and taken the role.
-	if err != nil || (controller != nil && (controller.Made || role.InRelease)) {
+	// The install was orphaned, or Helm has since installed over it, or its adoption was given up halfway.
+	if err != nil || (controller != nil && (controller.Made || role.InRelease || role.Adopted)) {
 		return true, err
 	}
 	// A cache that is behind must not cost a controller its rights.

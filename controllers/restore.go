@@ -27,17 +27,32 @@ func refsOf(kind plan.Kind, names []string) []plan.Ref {
 
 // reclaimRestored takes back the objects that still record the cluster which a backup was taken from.
 func (p *pass) reclaimRestored(ctx context.Context) error {
-	refs := slices.Concat(installRefs(p.Manager.InstallNamespace()), sharedRefs)
+	if p.Manager.Spec.Suspend {
+		return nil
+	}
+	own := installRefs(p.Manager.InstallNamespace())
 	if !p.Manager.Spec.NamespaceScoped {
-		refs = append(refs, clusterRoleRefs...)
+		own = append(own, clusterRoleRefs...)
 	}
 	if p.Manager.Spec.HostCluster == nil {
-		return p.cluster.reclaim(ctx, refs, p.cluster.wasRestored)
+		return p.cluster.reclaim(ctx, slices.Concat(sharedRefs, own), p.cluster.wasRestored)
 	}
+
 	// Here the RolloutManager was restored, and its install stayed where it was.
 	formerHome, key := p.Manager.Annotations[plan.AnnotationHomeCluster], client.ObjectKeyFromObject(p.Manager).String()
-	return p.cluster.reclaim(ctx, append(refs, guardRefs...), func(object *live.Object) bool {
-		return object.HomeCluster == formerHome && (object.Owner == "" || (object.Remote && object.Owner == key))
+	isOfInstall := func(object *live.Object) bool {
+		return object != nil && object.HomeCluster == formerHome && object.Remote && object.Owner == key
+	}
+	if !slices.ContainsFunc(own, func(ref plan.Ref) bool { return isOfInstall(p.cluster.cache.Get(ref)) }) {
+		return nil
+	}
+	// The install goes last, because it is the proof that the former hub's shared objects were made for this one.
+	shared := sharedRefs
+	if !p.cluster.guardsManagers() {
+		shared = slices.Concat(sharedRefs, guardRefs)
+	}
+	return p.cluster.reclaim(ctx, slices.Concat(shared, own), func(object *live.Object) bool {
+		return isOfInstall(object) || (object.HomeCluster == formerHome && object.Owner == "")
 	})
 }
 

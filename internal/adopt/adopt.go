@@ -35,6 +35,8 @@ type adoption struct {
 	Options
 	client   client.Client
 	progress io.Writer
+	// target is the helm.Release's Namespace, once that or the saved values have been read.
+	target string
 }
 
 // NewClient returns a client that is fit for Run.

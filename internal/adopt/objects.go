@@ -38,7 +38,7 @@ func (a *adoption) member(ctx context.Context, key helm.Object) (*metav1.Partial
 	if found, err := a.get(ctx, key, object); !found {
 		return nil, err
 	}
-	if object.Annotations[plan.AnnotationHelmRelease] != a.Release || object.Annotations[plan.AnnotationHelmNamespace] != a.Namespace {
+	if object.Annotations[plan.AnnotationHelmRelease] != a.Release || object.Annotations[plan.AnnotationHelmNamespace] != a.target {
 		return nil, nil
 	}
 	return object, nil

@@ -43,6 +43,7 @@ func (a *adoption) propose(ctx context.Context, stored storage) (*proposal, erro
 	if _, err := a.readSavedValues(ctx); err != nil {
 		return nil, err
 	}
+	a.target = release.Namespace
 	if p.manager, err = a.existingManager(ctx, release.Controller.Namespace); err != nil {
 		return nil, err
 	}

@@ -17,6 +17,8 @@ const (
 	savedValuesKey = "values.yaml"
 	// annotationInstallNamespace is on the saved values, since the install may be in another namespace than its release.
 	annotationInstallNamespace = plan.MarkPrefix + "install-namespace"
+	// annotationTargetNamespace is there too, and holds the namespace in Helm's marks.
+	annotationTargetNamespace = plan.MarkPrefix + "target-namespace"
 )
 
 // savedValues names the Secret that is the way back to Helm, and the proof that a release was retired.
@@ -34,6 +36,7 @@ func (a *adoption) readSavedValues(ctx context.Context) (string, error) {
 	if namespace == "" {
 		return "", fmt.Errorf("the release's values are to be saved in the %s, which something else has made; move that away", a.savedValues())
 	}
+	a.target = secret.Annotations[annotationTargetNamespace]
 	return namespace, nil
 }
 
@@ -44,7 +47,7 @@ func (a *adoption) saveValues(ctx context.Context, release *helm.Release) error 
 	}
 	ref := a.savedValues()
 	secret := corev1apply.Secret(ref.Name, ref.Namespace).WithType(corev1.SecretTypeOpaque).
-		WithAnnotations(map[string]string{annotationInstallNamespace: release.Controller.Namespace}).
+		WithAnnotations(map[string]string{annotationInstallNamespace: release.Controller.Namespace, annotationTargetNamespace: release.Namespace}).
 		WithData(map[string][]byte{savedValuesKey: values})
 	if err := a.client.Apply(ctx, secret, client.ForceOwnership); err != nil {
 		return fmt.Errorf("saving the values in the %s: %w", ref, err)

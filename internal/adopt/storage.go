@@ -75,7 +75,7 @@ func (a *adoption) readRelease(ctx context.Context, stored storage) (*helm.Relea
 func (a *adoption) noSuchRelease(stored storage) error {
 	if len(stored.others) == 0 {
 		return fmt.Errorf("the namespace %s has no Helm release; \"helm list -A\" shows where they are, "+
-			"and for a chart that Argo CD renders use \"manager convert\"", a.Namespace)
+			"but Flux keeps one in the namespace of its HelmRelease, and for a chart that Argo CD renders use \"manager convert\"", a.Namespace)
 	}
 	return fmt.Errorf("the namespace %s has no Helm release %q; name one of these: %s", a.Namespace, a.Release, strings.Join(stored.others, ", "))
 }

@@ -33,6 +33,11 @@ func mustKeep(owner plan.Owner, want plan.Object, current *live.Object) bool {
 	return inUse && (current.InRelease || (ofInstall && !current.Made))
 }
 
+// isHeldForRelease reports whether the guard refuses to delete an object until its Helm release is retired.
+func isHeldForRelease(owner plan.Owner, current *live.Object) bool {
+	return (current.Kind == plan.Secret || current.Kind == plan.ConfigMap) && current.InRelease && (current.Adopted || owner.Adopt)
+}
+
 // successorOf returns what is wanted in place of an object that had to be deleted. Helm prunes by
 // name, so the replacement of an adopted object needs shielding too.
 func successorOf(owner plan.Owner, want plan.Object, deleted *live.Object) plan.Object {

@@ -72,13 +72,14 @@ func decide(owner plan.Owner, want plan.Object, current *live.Object) (decision,
 		return decision{verb: reclaim}, nil
 	}
 
+	// A user's keys outlive the RolloutManager. So does what the guard holds, which would stall a foreground deletion.
+	ownerless := current.UserData || isHeldForRelease(owner, current)
 	next, err := write(update, want.Body, func(content map[string]any) {
 		if !ours {
 			content["metadata"] = map[string]any{"name": want.Name, "namespace": want.Namespace}
 			return
 		}
-		if current.UserData {
-			// Without an owner, the user's keys outlive the RolloutManager.
+		if ownerless {
 			unstructured.RemoveNestedField(content, "metadata", "ownerReferences")
 			unstructured.RemoveNestedField(content, "metadata", "annotations", plan.AnnotationOwnerUID)
 		}
@@ -89,7 +90,7 @@ func decide(owner plan.Owner, want plan.Object, current *live.Object) (decision,
 	if err != nil || next.digest == current.Applied || next.digest == current.Requested {
 		return decision{}, err
 	}
-	next.setsOwner = ours && !current.Dependent && !current.UserData && len(want.Body.GetOwnerReferences()) > 0
+	next.setsOwner = ours && !current.Dependent && !ownerless && len(want.Body.GetOwnerReferences()) > 0
 	return next, nil
 }
 
@@ -123,10 +124,9 @@ func decideAbsent(owner plan.Owner, want plan.Object, current *live.Object) (dec
 	switch {
 	case current.Deleting || !current.IsOurs(owner.HomeCluster):
 		return decision{}, nil
-	case current.Kind == plan.ConfigMap && (current.UserData || (current.Adopted && current.InRelease)):
-		// The guard would refuse to delete it.
+	case current.Kind == plan.ConfigMap && (current.UserData || isHeldForRelease(owner, current)):
 		return withdraw(want, current)
-	case current.UserData, current.Kind == plan.Secret && current.Adopted && current.InRelease:
+	case current.UserData, isHeldForRelease(owner, current):
 		return decision{}, nil
 	case current.Namespace == "" && (current.OwnerUID != owner.UID || current.HomeCluster != owner.HomeCluster):
 		// Cluster-scoped names are common to all RolloutManagers: only the recorded one may drop them.

@@ -23,7 +23,9 @@ const StatusDeployed = "deployed"
 
 // Release is one revision of a release of the chart.
 type Release struct {
-	Status string
+	// Namespace is the one that Helm marks the objects with. Flux may keep the record in another.
+	Namespace string
+	Status    string
 	// Objects are those of its manifest.
 	Objects []Object
 	// Controller is the Deployment among them that runs Argo Rollouts.
@@ -69,7 +71,7 @@ func ReadRelease(data []byte) (*Release, error) {
 		return nil, fmt.Errorf("is of an umbrella chart, whose other parts would be retired with it; apply what \"manager convert\" "+
 			"makes of its values, and once that is ready remove %s from the chart and upgrade", chartName)
 	}
-	return &Release{Status: stored.Info.Status, Objects: objects, Controller: objects[controller], stored: stored}, nil
+	return &Release{Namespace: stored.Namespace, Status: stored.Info.Status, Objects: objects, Controller: objects[controller], stored: stored}, nil
 }
 
 func unpack(data []byte) (stored storedRelease, err error) {

@@ -40,8 +40,8 @@ type Details struct {
 	RoleRef *rbacv1.RoleRef
 	// SubjectNamespace is that of a ClusterRoleBinding's first subject.
 	SubjectNamespace string
-	// GuardsRollouts says that an admission policy matches the CRD of Rollouts.
-	GuardsRollouts bool
+	// GuardsRollouts and GuardsManagers say that an admission policy matches the CRD of Rollouts, or of RolloutManagers.
+	GuardsRollouts, GuardsManagers bool
 	// LeaseHolder is a Lease's holder identity.
 	LeaseHolder string
 
@@ -78,7 +78,7 @@ func detailsOf(source client.Object) Details {
 		}
 		return details
 	case *admissionv1.ValidatingAdmissionPolicy:
-		return Details{GuardsRollouts: guardsRollouts(typed)}
+		return Details{GuardsRollouts: matchesName(typed, crds.Rollouts), GuardsManagers: matchesName(typed, plan.OwnerCRD)}
 	case *rbacv1.ClusterRole:
 		return Details{Aggregated: typed.AggregationRule != nil}
 	case *rbacv1.RoleBinding:
@@ -102,10 +102,10 @@ func detailsOf(source client.Object) Details {
 	}
 }
 
-func guardsRollouts(policy *admissionv1.ValidatingAdmissionPolicy) bool {
+func matchesName(policy *admissionv1.ValidatingAdmissionPolicy, name string) bool {
 	constraints := policy.Spec.MatchConstraints
 	return constraints != nil && slices.ContainsFunc(constraints.ResourceRules, func(rule admissionv1.NamedRuleWithOperations) bool {
-		return slices.Contains(rule.ResourceNames, crds.Rollouts)
+		return slices.Contains(rule.ResourceNames, name)
 	})
 }
 

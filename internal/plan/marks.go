@@ -6,6 +6,8 @@ const (
 	FieldManager = "argo-rollouts-manager"
 	// OwnerKind is the kind that owner references point to.
 	OwnerKind = "RolloutManager"
+	// OwnerCRD names the CRD of that kind.
+	OwnerCRD = "rolloutmanagers.argoproj.io"
 
 	// MarkPrefix starts each of the operator's own labels and annotations.
 	MarkPrefix = "rolloutmanager.argoproj.io/"

@@ -23,7 +23,7 @@ var (
 // OwnCRDs names the CRDs in config/crd.
 var OwnCRDs = []string{
 	"rolloutfleets.argoproj.io",
-	"rolloutmanagers.argoproj.io",
+	plan.OwnerCRD,
 	"rollouttriggers.argoproj.io",
 	"workloadreports.argoproj.io",
 }

@@ -29,7 +29,10 @@ var guardVariables = []admissionv1.Variable{
 
 	variable("isSecret", "variables.kind == 'Secret' && variables.name == '%s'", NotificationSecretName),
 	variable("isConfigMap", "variables.kind == 'ConfigMap' && variables.name in %s", celList(Names[plan.ConfigMap])),
-	variable("inRelease", "'%s' in variables.annotations && '%s' in variables.annotations", plan.AnnotationAdopted, plan.AnnotationHelmRelease),
+	variable("adopted", "'%s' in variables.annotations", plan.AnnotationAdopted),
+	variable("inRelease", "'%s' in variables.annotations", plan.AnnotationHelmRelease),
+	// Unlike the GitOps tools, "kubectl delete -f" heeds no keep annotation. These are the managers of "kubectl apply".
+	variable("inManifest", "variables.old.metadata.?managedFields.orValue([]).exists(entry, entry.manager in ['kubectl', 'kubectl-client-side-apply'])"),
 	// An account is worth holding for a cloud identity or a pull Secret, which the one that replaces it would lack.
 	variable("isConfiguredAccount", `variables.kind == 'ServiceAccount' && variables.name == '%s' && !variables.managed &&
 		(has(variables.old.imagePullSecrets) || variables.annotations.exists(key, !(key in %s)))`, Name, celList(toolAnnotations())),
@@ -53,9 +56,13 @@ func toolAnnotations() []string {
 
 func (g Guard) validations() []admissionv1.Validation {
 	rules := []admissionv1.Validation{
-		refuse("(variables.isSecret || variables.isConfigMap || variables.isConfiguredAccount) && variables.inRelease",
+		refuse("(variables.isSecret || variables.isConfigMap || variables.isConfiguredAccount) && variables.adopted && variables.inRelease",
 			"a RolloutManager adopted this object from a Helm release, and its controller would lose the tokens or settings in it; "+
 				"run \"manager adopt RELEASE -n NAMESPACE\" to retire the release without that loss, or "+allowDelete),
+		refuse(`((variables.isSecret && has(variables.old.data)) || (variables.isConfigMap && variables.hasUserKeys) ||
+			variables.isConfiguredAccount) && variables.adopted && variables.inManifest`,
+			"a RolloutManager adopted this object, and its controller would lose the tokens or settings in it; "+
+				"leave it, or "+allowDelete),
 		refuse(`(variables.isSecret && has(variables.old.data) && (variables.owned || variables.managed)) ||
 			(variables.isConfigMap && variables.owned && variables.hasUserKeys)`,
 			"this object holds data that a user added, which would be lost; "+

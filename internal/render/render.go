@@ -120,11 +120,16 @@ func Plan(manager *v1alpha1.RolloutManager, operator settings.Settings, facts Fa
 
 	// The plugin list waits with the Deployment: a pod that restarts reads it at once.
 	gates := []string{StepCRDs, StepServiceAccount, StepRBAC, StepTrustedCA}
+	rbac := plan.Step{Name: StepRBAC, Essential: true, Objects: in.rbac()}
+	if in.spec.Adopt {
+		// Roles that were taken go with the RolloutManager, so they wait for all that the Deployment waits for.
+		rbac.After = []string{StepCRDs, StepServiceAccount, StepTrustedCA}
+	}
 	steps := []plan.Step{
 		in.namespaceStep(),
 		in.accountStep(),
-		{Name: StepRBAC, Essential: true, Objects: in.rbac()},
 		in.trustStep(),
+		rbac,
 		{Name: StepPlugins, Essential: true, After: gates, Objects: plugins},
 		{Name: StepNotificationSecret, Objects: objects(in.notificationSecret())},
 		notifications,

@@ -21,14 +21,19 @@ var pluginFields = map[string]string{
 
 // CheckUserPlugins returns an obstacle if writing the spec's plugin lists would erase a plugin that a user listed.
 func CheckUserPlugins(manager *v1alpha1.RolloutManager, operator settings.Settings, facts Facts) error {
-	wanted := install{manager: manager, spec: &manager.Spec, settings: operator, facts: facts}.pluginsByKey()
+	in := install{manager: manager, spec: &manager.Spec, settings: operator, facts: facts}
+	wanted := map[string][]v1alpha1.Plugin{
+		plan.KeyTrafficPlugins: in.spec.Plugins.TrafficManagement,
+		plan.KeyMetricPlugins:  in.spec.Plugins.Metric,
+		plan.KeyStepPlugins:    in.spec.Plugins.Step,
+	}
 	var problems []string
 	for _, key := range plan.PluginKeys {
 		if key == plan.KeyStepPlugins && len(wanted[key]) == 0 {
 			// This key is not written while the spec has no step plugins.
 			continue
 		}
-		switch unlisted, err := unlistedPlugins(facts.UserPlugins[key], wanted[key]); {
+		switch unlisted, err := unlistedPlugins(facts.UserPlugins[key], wanted[key], in.routePlugin()); {
 		case err != nil:
 			problems = append(problems, fmt.Sprintf("its key %s is not a list of plugins", key))
 		case len(unlisted) > 0:
@@ -43,17 +48,21 @@ func CheckUserPlugins(manager *v1alpha1.RolloutManager, operator settings.Settin
 		PluginConfigMapName, strings.Join(problems, "; "))}
 }
 
-// unlistedPlugins returns the quoted names in a ConfigMap's list that are not among the wanted plugins.
-func unlistedPlugins(list string, wanted []v1alpha1.Plugin) ([]string, error) {
+// unlistedPlugins returns the quoted names in a ConfigMap's list that the spec lacks. A plugin that the operator
+// adds by itself stands in only for one from the same location.
+func unlistedPlugins(list string, inSpec, added []v1alpha1.Plugin) ([]string, error) {
 	var items []struct {
-		Name string `json:"name"`
+		Name     string `json:"name"`
+		Location string `json:"location"`
 	}
 	if err := yaml.Unmarshal([]byte(list), &items); err != nil {
 		return nil, err
 	}
 	var unlisted []string
 	for _, item := range items {
-		if !slices.ContainsFunc(wanted, func(plugin v1alpha1.Plugin) bool { return plugin.Name == item.Name }) {
+		named := func(plugin v1alpha1.Plugin) bool { return plugin.Name == item.Name }
+		same := func(plugin v1alpha1.Plugin) bool { return named(plugin) && plugin.Location == item.Location }
+		if !slices.ContainsFunc(inSpec, named) && !slices.ContainsFunc(added, same) {
 			unlisted = append(unlisted, strconv.Quote(shortened(item.Name)))
 		}
 	}

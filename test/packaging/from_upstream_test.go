@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"maps"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -28,6 +29,7 @@ import (
 
 const (
 	fromUpstream = "config/overlays/from-upstream"
+	keepPolicy   = "argo-rollouts-manager-keep-crds"
 
 	clientSide = "--server-side=false"
 	serverSide = "--server-side --force-conflicts"
@@ -69,12 +71,16 @@ spec: {strategy: {canary: {steps: [{setWeight: 20}, {pause: {}}]}}}`)[0]
 	return c
 }
 
+func (c *gitOpsCluster) kubectlCommand(args ...string) []string {
+	kubectl := cmp.Or(os.Getenv("KUBECTL"), filepath.Join(os.Getenv("KUBEBUILDER_ASSETS"), "kubectl"))
+	return append([]string{
+		"KUBECTL_APPLYSET=true", kubectl, "--kubeconfig", c.Kubeconfig, "--cache-dir", filepath.Join(c.Dir, "kubectl-cache"),
+	}, args...)
+}
+
 func (c *gitOpsCluster) kubectl(ctx context.Context, args ...string) string {
 	GinkgoHelper()
-	kubectl := cmp.Or(os.Getenv("KUBECTL"), filepath.Join(os.Getenv("KUBEBUILDER_ASSETS"), "kubectl"))
-	return run(ctx, "env", append([]string{
-		"KUBECTL_APPLYSET=true", kubectl, "--kubeconfig", c.Kubeconfig, "--cache-dir", filepath.Join(c.Dir, "kubectl-cache"),
-	}, args...)...)
+	return run(ctx, "env", c.kubectlCommand(args...)...)
 }
 
 // sync applies the objects, and returns the names of those that this pruned.
@@ -109,8 +115,10 @@ func (c *gitOpsCluster) expectNothingLost(ctx context.Context) {
 var _ = Describe("The overlay from-upstream", func() {
 	It("is config/default and the embedded CRDs, which alone are marked to be kept", func(ctx SpecContext) {
 		objects := kustomize(ctx, fromUpstream)
-		ofArgoRollouts := func(object *unstructured.Unstructured) bool { return slices.Contains(crds.Names, object.GetName()) }
-		Expect(slices.DeleteFunc(slices.Clone(objects), ofArgoRollouts)).To(Equal(kustomize(ctx, "config/default")))
+		added := func(object *unstructured.Unstructured) bool {
+			return object.GetName() == keepPolicy || slices.Contains(crds.Names, object.GetName())
+		}
+		Expect(slices.DeleteFunc(slices.Clone(objects), added)).To(Equal(kustomize(ctx, "config/default")))
 
 		annotations := maps.Clone(plan.KeepAnnotations)
 		delete(annotations, plan.AnnotationAdopted)
@@ -140,6 +148,20 @@ var _ = Describe("The overlay from-upstream", func() {
 		Entry("client-side, where each CRD must fit into an annotation", clientSide),
 	)
 
+	It("keeps the Rollouts when kubectl deletes all that it lists", func(ctx SpecContext) {
+		c := startWithUpstream(ctx, serverSide)
+		c.sync(ctx, kustomize(ctx, fromUpstream))
+		crd := &apiextensionsv1.CustomResourceDefinition{ObjectMeta: metav1.ObjectMeta{Name: crds.Rollouts}}
+		Eventually(ctx, func() error { return c.Client.Delete(ctx, crd, client.DryRunAll) }).Should(MatchError(ContainSubstring(keepPolicy)))
+
+		deletion := c.kubectlCommand("delete", "--kustomize", filepath.Join(c.Root, fromUpstream), "--wait=false")
+		output, err := exec.CommandContext(ctx, "env", deletion...).CombinedOutput()
+		Expect(err).To(HaveOccurred())
+		Expect(strings.Count(string(output), "denied request")).To(Equal(len(crds.Names)), "%s", output)
+		Expect(c.kubectl(ctx, "get", "validatingadmissionpolicies", "--output", "name")).To(BeEmpty())
+		Consistently(ctx, func() error { return c.Client.Get(ctx, client.ObjectKeyFromObject(c.rollout), c.rollout) }).Should(Succeed())
+	})
+
 	It("is needed, as a switch to config/default prunes the CRDs and the Rollout", func(ctx SpecContext) {
 		c := startWithUpstream(ctx, serverSide)
 		Expect(c.sync(ctx, kustomize(ctx, "config/default"))).To(ContainElements(crds.Names))
@@ -153,7 +175,7 @@ var _ = Describe("The overlay from-upstream", func() {
 
 		By("taking the CRDs out of the ApplySet, as kubectl heeds no annotation")
 		c.kubectl(ctx, "label", "crd", "--selector", plan.LabelManaged+"=true", "applyset.kubernetes.io/part-of-")
-		Expect(c.sync(ctx, kustomize(ctx, "config/default"))).To(BeEmpty())
+		Expect(c.sync(ctx, kustomize(ctx, "config/default"))).To(ConsistOf(keepPolicy, keepPolicy))
 		c.expectNothingLost(ctx)
 
 		By("starting an operator that knows a field which the CRD lacks")

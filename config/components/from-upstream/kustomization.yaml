@@ -2,6 +2,7 @@ apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 resources:
   - ../../../internal/crds
+  - policy.yaml
 patches:
   - target:
       kind: CustomResourceDefinition
