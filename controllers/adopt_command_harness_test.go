@@ -2,6 +2,7 @@ package controllers_test
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"encoding/base64"
 	"encoding/json"
@@ -26,8 +27,10 @@ import (
 type helmRelease struct {
 	foreign.Install
 	ns, kubeconfig, user string
-	objects              []*unstructured.Unstructured
-	records              []client.Object
+	// storage is the namespace of the records, if that is not ns.
+	storage string
+	objects []*unstructured.Unstructured
+	records []client.Object
 }
 
 // newHelmRelease installs the chart's objects, and the extra ones, in a new namespace. It stores no revision yet.
@@ -87,7 +90,7 @@ func (r *helmRelease) store(revision int, status, values string) *helmRelease {
 	Expect(writer.Close()).To(Succeed())
 
 	record := &corev1.Secret{
-		ObjectMeta: named(r.ns, fmt.Sprintf("sh.helm.release.v1.%s.v%d", r.Release, revision)), Type: "helm.sh/release.v1",
+		ObjectMeta: named(cmp.Or(r.storage, r.ns), fmt.Sprintf("sh.helm.release.v1.%s.v%d", r.Release, revision)), Type: "helm.sh/release.v1",
 		StringData: map[string]string{"release": base64.StdEncoding.EncodeToString(zipped.Bytes())},
 	}
 	record.Labels = map[string]string{"owner": "helm", "name": r.Release, "status": status, "version": strconv.Itoa(revision)}

@@ -43,6 +43,20 @@ func exitWith(code int, parts ...string) gomegatypes.GomegaMatcher {
 }
 
 var _ = Describe("manager adopt", func() {
+	It("finds the objects of a release whose record is in another namespace, as with Flux's targetNamespace", func() {
+		useOperator(clusterScoped)
+		r := newHelmRelease(releaseOfOtherName)
+		r.storage = newNamespace()
+		r.store(1, "deployed", "{}")
+		Expect(r.adopt("-n", r.storage)).To(exitWith(0, "is retired"))
+		Expect(r.remains()).To(And(HaveEach(false), Not(HaveKey("ClusterRole "+r.Name()))))
+
+		By("finishing a run that was cut short")
+		patch(pluginConfig(r.ns), "metadata: {annotations: {meta.helm.sh/release-name: delivery, meta.helm.sh/release-namespace: "+r.ns+"}}")
+		Expect(r.adopt("-n", r.storage)).To(exitWith(0, "is retired"))
+		Expect(r.remains()).To(HaveEach(false))
+	})
+
 	BeforeEach(func() { useOperator(clusterScoped) })
 
 	It("takes a release of our name in place, with its tokens and hand-written plugins", func() {

@@ -191,6 +191,36 @@ var _ = Describe("Adoption", func() {
 		Entry("no election on ours", chart, "--qps=50", "{adopt: true, extraCommandArgs: [--leader-elect=false]}", "spec.extraCommandArgs"),
 	)
 
+	It("is refused to a tenant, if the controller serves every namespace", func() {
+		useOperator(namespaceScoped)
+		installForeign(ns, chart, helm)
+		expectRefusal("{namespaceScoped: true, adopt: true}", "every namespace", "spec.namespaceScoped")
+	})
+
+	It("is refused while the spec lacks a plugin that the user listed", func() {
+		installForeign(ns, chart, helm)
+		patch(pluginConfig(ns), "data: {"+metricKey+`: '[{name: acme/probe, location: "file:///probe"}]'}`)
+		rm := expectRefusal("{adopt: true}", `"acme/probe"`, "spec.plugins.metric")
+
+		reconfigure(rm, "{adopt: true, plugins: {metric: [{name: acme/probe, location: 'file:///probe'}]}}")
+		Expect(plugins(ns, metricKey)).To(ConsistOf(HaveKeyWithValue("name", "acme/probe")))
+
+		By("taking the plugin out of the spec, now that the list is the operator's")
+		reconfigure(rm, "{adopt: true}")
+		Expect(plugins(ns, metricKey)).To(BeEmpty())
+	})
+
+	It("takes no role while the controller cannot follow, so that giving up costs it nothing", func() {
+		installForeign(ns, installYAML, helm)
+		before := versions(clusterRole(), clusterRoleBinding())
+		rm := submit(ns, "main", "{adopt: true, serviceAccount: {annotations: {identity: cloud}}}")
+		awaitFailure(rm, "Conflict", "identity")
+		remove(rm)
+		awaitAbsent(guardObjects()...)
+		awaitAbsent(aggregateRoles()...)
+		Expect(versions(clusterRole(), clusterRoleBinding())).To(Equal(before))
+	})
+
 	It("goes ahead with the same instance id", func() {
 		installForeign(ns, foreign.Install{Version: "v1.9.1", Args: []string{"--instance-id", "blue"}}, helm)
 		install(ns, "{adopt: true, instanceID: blue}")
@@ -230,7 +260,7 @@ var _ = Describe("Adoption", func() {
 			replace(lacking, func(fields map[string]apiextensionsv1.JSONSchemaProps) { delete(fields, "dryRun") })
 		})
 
-		It("takes them, and overwrites only one that lacks fields", func() {
+		It("takes them, and extends the one that lacks fields", func() {
 			installForeign(ns, chart, helm)
 			before, newerSpec := uids(newer, lacking), get(newer).Spec
 			rm := install(ns, "{adopt: true}")
@@ -240,6 +270,16 @@ var _ = Describe("Adoption", func() {
 			Expect(get(newer).Spec).To(BeComparableTo(newerSpec))
 			Expect(uids(newer, lacking)).To(Equal(before))
 			Expect([]client.Object{get(newer), get(lacking)}).To(HaveEach(And(beKeptFromPruning(), haveLabel(labelManaged, "true"), haveNoOwner())))
+		})
+
+		It("gives them the keep annotations again, if they lost those between two adoptions", func() {
+			installForeign(ns, chart, helm)
+			rm := install(ns, "{adopt: true}")
+			remove(rm)
+			settle()
+			patch(newer, "metadata: {annotations: {helm.sh/resource-policy: null}}")
+			install(ns, "{adopt: true}")
+			Expect(get(newer)).To(beKeptFromPruning())
 		})
 
 		It("gives a tenant nothing outside its namespace", func() {
@@ -257,7 +297,7 @@ var _ = Describe("Adoption", func() {
 			Expect([]client.Object{get(deployment(ns)), get(role(ns)), get(roleBinding(ns))}).To(HaveEach(And(beControlledBy(rm), beKeptFromPruning())))
 			remove(rm)
 			settle()
-			Expect(writes()).To(HaveEach(HaveField("Namespace", ns)))
+			Expect(writes()).To(HaveEach(Or(HaveField("Namespace", ns), HaveField("Name", guardPolicy().Name))))
 			Expect(versions(outside...)).To(Equal(before))
 		})
 	})

@@ -1,11 +1,13 @@
 package controllers_test
 
 import (
+	"cmp"
 	"fmt"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
@@ -30,7 +32,7 @@ func stubCRD(group, version, kind, plural string) *apiextensionsv1.CustomResourc
 
 func uninstallCRD(key client.Object) {
 	GinkgoHelper()
-	remove(key)
+	removeAnyway(key)
 	awaitAbsent(key)
 }
 
@@ -72,7 +74,7 @@ var _ = Describe("Argo Rollouts' CRDs", func() {
 	It("come back when one is deleted", func() {
 		install(ns, "{}")
 		deleted := get(crd(sample))
-		remove(deleted)
+		removeAnyway(deleted)
 		Eventually(read(crd(sample))).Should(And(HaveField("UID", Not(Equal(deleted.UID))), testenv.BeEstablished()))
 	})
 
@@ -94,34 +96,53 @@ var _ = Describe("Argo Rollouts' CRDs", func() {
 		awaitPresent(deployment(ns))
 	})
 
-	// relabel passes the CRD off as another release's, with a difference that an update would remove.
-	relabel := func(version string) *apiextensionsv1.CustomResourceDefinition {
-		return edit(crd(sample), func(c *apiextensionsv1.CustomResourceDefinition) {
-			c.Annotations[release] = version
-			c.Spec.Versions[0].Schema.OpenAPIV3Schema.Description = version
-		})
+	specFields := func(c *apiextensionsv1.CustomResourceDefinition) map[string]apiextensionsv1.JSONSchemaProps {
+		return c.Spec.Versions[0].Schema.OpenAPIV3Schema.Properties["spec"].Properties
 	}
 
-	DescribeTable("are updated in place when ours are older",
-		func(when func(change func())) {
+	DescribeTable("get back a field that they lack, whatever their annotation says",
+		func(claimed string, when func(change func())) {
 			restore()
 			current := get(crd(sample))
-			when(func() { relabel("v1.9.0") })
-			Eventually(read(current)).Should(haveAnnotation(release, current.Annotations[release]))
-			updated := get(current)
-			Expect(updated.UID).To(Equal(current.UID))
-			Expect(updated.Spec).To(BeComparableTo(current.Spec))
+			when(func() {
+				edit(current, func(c *apiextensionsv1.CustomResourceDefinition) {
+					c.Annotations[release] = cmp.Or(claimed, c.Annotations[release])
+					delete(specFields(c), "dryRun")
+				})
+			})
+			Eventually(read(current)).Should(And(HaveField("UID", current.UID), HaveField("Spec", BeComparableTo(current.Spec))))
 		},
-		Entry("at the start, as after an upgrade", whileDown),
-		Entry("while it runs, as after a restore from backup", func(change func()) { change() }),
+		Entry("at the start, as after an upgrade", "v1.9.0", whileDown),
+		Entry("while it runs", "", func(change func()) { change() }),
+		Entry("if they claim to be newer", "v1.100.0", func(change func()) { change() }),
 	)
 
-	It("are not downgraded", func() {
+	It("keep the fields of a newer release, and the values in them, while they gain those that they lack", func() {
 		DeferCleanup(restore)
-		before := versions(relabel("v1.100.0"))
+		install(ns, "{}")
+		template := manifest("{apiVersion: argoproj.io/v1alpha1, kind: AnalysisTemplate, metadata: {namespace: %s, name: a}, spec: {future: kept}}", ns)
+		whileDown(func() {
+			edit(crd(sample), func(c *apiextensionsv1.CustomResourceDefinition) {
+				c.Annotations[release] = "v1.9.0"
+				specFields(c)["future"] = apiextensionsv1.JSONSchemaProps{Type: "string"}
+				delete(specFields(c), "dryRun")
+			})
+			Eventually(func() error {
+				return admin.Create(ctx, template, client.FieldValidation(metav1.FieldValidationStrict))
+			}).Should(Succeed())
+		})
+		Eventually(read(crd(sample))).Should(WithTransform(specFields, And(HaveKey("dryRun"), HaveKey("future"))))
+		Consistently(read(template)).Should(HaveField("Object", HaveKeyWithValue("spec", HaveKeyWithValue("future", "kept"))))
+	})
+
+	It("are not written while they have every field, however old their annotation is", func() {
+		DeferCleanup(restore)
+		older := crd(sample)
+		patch(older, "metadata: {annotations: {"+release+": v1.9.0}}")
+		before := versions(older)
 		install(ns, "{}")
 		settle()
-		Expect(versions(crd(sample))).To(Equal(before))
+		Expect(versions(older)).To(Equal(before))
 	})
 
 	It("are left as they are when someone else made them", func() {

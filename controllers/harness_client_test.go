@@ -61,6 +61,14 @@ func remove(object client.Object) {
 	Expect(client.IgnoreNotFound(admin.Delete(ctx, object))).To(Succeed())
 }
 
+// removeAnyway deletes an object that the guard may hold.
+func removeAnyway(object client.Object) {
+	GinkgoHelper()
+	allow := client.RawPatch(types.MergePatchType, []byte(`{"metadata": {"annotations": {"`+annotationAllowDelete+`": "true"}}}`))
+	Expect(client.IgnoreNotFound(admin.Patch(ctx, object.DeepCopyObject().(client.Object), allow, user))).To(Succeed())
+	remove(object)
+}
+
 func manifestList(apiVersion, kind string) *unstructured.UnstructuredList {
 	return &unstructured.UnstructuredList{Object: map[string]any{"apiVersion": apiVersion, "kind": kind + "List"}}
 }

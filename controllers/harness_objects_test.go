@@ -1,8 +1,11 @@
 package controllers_test
 
 import (
+	"slices"
+
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
@@ -28,6 +31,7 @@ const (
 	annotationOwner       = "rolloutmanager.argoproj.io/owner"
 	annotationOwnerUID    = "rolloutmanager.argoproj.io/owner-uid"
 	annotationHomeCluster = "rolloutmanager.argoproj.io/home-cluster"
+	annotationAllowDelete = "rolloutmanager.argoproj.io/allow-delete"
 )
 
 // Each of these returns an object that has only its name, to be read, created or deleted.
@@ -80,6 +84,14 @@ func crd(name string) *apiextensionsv1.CustomResourceDefinition {
 	return &apiextensionsv1.CustomResourceDefinition{ObjectMeta: named("", name)}
 }
 
+func guardPolicy() *admissionv1.ValidatingAdmissionPolicy {
+	return &admissionv1.ValidatingAdmissionPolicy{ObjectMeta: named("", "argo-rollouts-guard")}
+}
+
+func guardBinding() *admissionv1.ValidatingAdmissionPolicyBinding {
+	return &admissionv1.ValidatingAdmissionPolicyBinding{ObjectMeta: named("", "argo-rollouts-guard")}
+}
+
 // extra names the twin of a role or binding, which holds what the base role lacks.
 func extra[T client.Object](object T) T {
 	object.SetName(appName + "-extra")
@@ -105,10 +117,14 @@ func aggregateRoles() []client.Object {
 	return []client.Object{aggregateRole("admin"), aggregateRole("edit"), aggregateRole("view")}
 }
 
-func clusterObjects() []client.Object { return append(clusterRBAC(), aggregateRoles()...) }
+func guardObjects() []client.Object { return []client.Object{guardBinding(), guardPolicy()} }
+
+func clusterObjects() []client.Object {
+	return slices.Concat(clusterRBAC(), aggregateRoles(), guardObjects())
+}
 
 func clusterInstall(ns string) []client.Object {
-	return append(workloadObjects(ns), clusterObjects()...)
+	return slices.Concat(workloadObjects(ns), clusterRBAC(), aggregateRoles())
 }
 
 func tenantInstall(ns string) []client.Object {
@@ -160,7 +176,7 @@ func collectGarbage(owner *v1alpha1.RolloutManager) {
 	for _, key := range tenantInstall(owner.Namespace) {
 		if object, err := read(key)(); err == nil && metav1.IsControlledBy(object, owner) {
 			err := admin.Delete(ctx, object, client.Preconditions{ResourceVersion: new(object.GetResourceVersion())})
-			Expect(err).To(Or(Succeed(), MatchError(apierrors.IsConflict, "IsConflict")))
+			Expect(err).To(Or(Succeed(), MatchError(apierrors.IsConflict, "IsConflict"), beRefused()))
 		}
 	}
 }

@@ -74,7 +74,7 @@ var _ = Describe("What the pods read at their start", func() {
 		awaitReconciled(rm)
 	})
 
-	It("keeps a user's own step plugins for as long as the spec lists none", func() {
+	It("keeps a user's own step plugins until the spec lists them", func() {
 		const stepKey, theirs = "stepPlugins", "[{name: their/step, location: 'file:///theirs'}]"
 		rm := install(ns, "{}")
 		edit(pluginConfig(ns), func(c *corev1.ConfigMap) { c.Data = map[string]string{stepKey: theirs} })
@@ -82,8 +82,12 @@ var _ = Describe("What the pods read at their start", func() {
 		restartOperator()
 		Expect(get(pluginConfig(ns)).Data).To(HaveKeyWithValue(stepKey, theirs))
 
-		reconfigure(rm, "{plugins: {step: [{name: our/step, location: 'file:///ours'}]}}")
-		Expect(plugins(ns, stepKey)).To(ConsistOf(HaveKeyWithValue("name", "our/step")))
+		setSpec(rm, "{plugins: {step: [{name: our/step, location: 'file:///ours'}]}}")
+		awaitFailure(rm, "Conflict", `"their/step"`)
+		Expect(get(pluginConfig(ns)).Data).To(HaveKeyWithValue(stepKey, theirs))
+
+		reconfigure(rm, "{plugins: {step: [{name: our/step, location: 'file:///ours'}, {name: their/step, location: 'file:///theirs'}]}}")
+		Expect(plugins(ns, stepKey)).To(ConsistOf(HaveKeyWithValue("name", "our/step"), HaveKeyWithValue("name", "their/step")))
 		reconfigure(rm, "{}")
 		Expect(get(pluginConfig(ns)).Data).NotTo(HaveKey(stepKey))
 	})

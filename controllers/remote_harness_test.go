@@ -57,6 +57,8 @@ var _ = Describe("On a host cluster", Ordered, ContinueOnFailure, func() {
 	Describe("an install", remoteInstallSpecs)
 	Describe("an uninstall", remoteUninstallSpecs)
 	Describe("competition", remoteCompetitionSpecs)
+	Describe("the guard", remoteGuardSpecs)
+	Describe("a restore", remoteRestoreSpecs)
 	Describe("the connection", remoteConnectionSpecs)
 })
 

@@ -13,7 +13,7 @@ import (
 )
 
 func remoteInstallSpecs() {
-	It("makes its namespace and objects there, without owner references, and nothing here", func() {
+	It("makes its namespace and objects there, without owner references, and only the guard here", func() {
 		writes := recordInstallWrites()
 		ns := fleet + "-there"
 		rm := install(fleet, hosted("host", ns, "ha: {enabled: true}", "dashboard: {enabled: true}"))
@@ -29,7 +29,7 @@ func remoteInstallSpecs() {
 		onHost(func() { setReplicas(ns, 1) })
 		awaitStatus(rm, havePhase(v1alpha1.PhaseAvailable), HaveField("ClusterID", clusterID), haveStep("Namespace", v1alpha1.StepDone))
 		Expect(get(rm).Finalizers).To(ConsistOf("rolloutmanager.argoproj.io/uninstall"))
-		Expect(writes()).To(BeEmpty())
+		Expect(writes()).To(HaveEach(HaveField("Name", guardPolicy().Name)))
 	})
 
 	DescribeTable("finds the kubeconfig, and defaults to the RolloutManager's namespace",
@@ -55,7 +55,6 @@ func remoteInstallSpecs() {
 		Entry("that removes the spec", hosted("a", "b"), `{"spec": null}`, "immutable"),
 		Entry("that adds hostCluster", "{}", `{"spec": {"hostCluster": {"secretRef": {"name": "a"}}}}`, "immutable"),
 		Entry("that adds it to no spec", "", `{"spec": {"hostCluster": {"secretRef": {"name": "a"}}}}`, "immutable"),
-		Entry("that sets deletionPolicy without it", "{}", `{"spec": {"deletionPolicy": "Orphan"}}`, "needs hostCluster"),
 	)
 
 	It("is refused outside REMOTE_CLUSTER_NAMESPACES, before any contact", func() {

@@ -58,7 +58,7 @@ func remoteUninstallSpecs() {
 			for _, request := range requests {
 				object := request.Resource + "/" + request.Name
 				shared := request.Resource == "namespaces" || request.Resource == "customresourcedefinitions" ||
-					slices.ContainsFunc(aggregateRoles(), func(role client.Object) bool { return role.GetName() == request.Name })
+					slices.ContainsFunc(append(aggregateRoles(), guardPolicy()), func(o client.Object) bool { return o.GetName() == request.Name })
 				if !shared && !slices.Contains(objects, object) {
 					objects = append(objects, object)
 				}

@@ -69,12 +69,12 @@ var _ = Describe("The operator's requests", func() {
 		Expect(writes()).To(BeEmpty())
 	})
 
-	It("number at most 16 for a first install where the CRDs exist", func() {
+	It("number at most 18 for a first install where the CRDs exist", func() {
 		restartOperator()
 		requests := record()
 		install(ns, "{}")
 		settle()
-		Expect(len(requests())).To(BeNumerically("<=", 16), "%v", requests())
+		Expect(len(requests())).To(BeNumerically("<=", 18), "%v", requests())
 	})
 
 	It("stop when nothing changes, whatever happens to other people's objects", func() {

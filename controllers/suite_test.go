@@ -86,7 +86,11 @@ func resetCluster() {
 	GinkgoHelper()
 	managers := listOf("argoproj.io/v1alpha1", "RolloutManager")
 	for i := range managers {
-		remove(&managers[i])
+		removeAnyway(&managers[i])
+	}
+	// An orphaned controller would keep its cluster roles, and so the cluster.
+	for _, controller := range listOf("apps/v1", "Deployment", client.HasLabels{labelManaged}, client.MatchingFields{"metadata.name": appName}) {
+		remove(&controller)
 	}
 	if operator != nil {
 		awaitQuiet(100 * time.Millisecond)

@@ -66,17 +66,18 @@ var _ = Describe("Deleting a RolloutManager", func() {
 		useOperator(clusterScoped)
 		rm := install(ns, "{}")
 		awaitPresent(clusterObjects()...)
+		roles := append(clusterRBAC(), aggregateRoles()...)
 		var before map[string]string
 		whileDown(func() {
 			remove(rm)
-			for _, key := range clusterObjects() {
+			for _, key := range roles {
 				patch(key, "metadata: {annotations: {"+annotationHomeCluster+": another-cluster}}")
 			}
-			before = versions(clusterObjects()...)
+			before = versions(roles...)
 		})
 		Eventually(reconciles).Should(BeNumerically(">", 0))
 		settle()
-		Expect(versions(clusterObjects()...)).To(Equal(before))
+		Expect(versions(roles...)).To(Equal(before))
 	})
 
 	It("leaves the aggregate roles until the last one goes", func() {

@@ -91,7 +91,7 @@ var _ = Describe("The default version", func() {
 		Expect(image()).To(Equal("argo:v1.10.1"))
 
 		writes := recordInstallWrites()
-		remove(crd(name))
+		removeAnyway(crd(name))
 		Eventually(image).Should(Equal("argo:v1.10.2"))
 		awaitStatus(rm, haveCondition("CRDsCurrent", metav1.ConditionTrue, "Success"), haveStep("CRDs", v1alpha1.StepDone))
 		for _, write := range writes() {

@@ -39,7 +39,7 @@ var _ = Describe("A user's data", func() {
 
 	It("in a ConfigMap that they made gains only the plugin keys", func() {
 		theirs := pluginConfig(ns)
-		theirs.Data = map[string]string{"theirs": "kept", "metricPlugins": "stale", trafficKey: "[{name: a/b}]"}
+		theirs.Data = map[string]string{"theirs": "kept", "metricPlugins": "stale", trafficKey: "[]"}
 		create(theirs)
 
 		rm := install(ns, "{additionalMetadata: {labels: {team: a}}, plugins: {metric: [{name: acme/m, location: 'file:///m'}]}}")
@@ -50,6 +50,27 @@ var _ = Describe("A user's data", func() {
 		reconfigure(rm, "{}")
 		Expect(get(theirs).Data).To(Equal(map[string]string{"theirs": "kept"}))
 	})
+
+	DescribeTable("in a plugin list is a Conflict until the spec has it",
+		func(key, list, field string, named ...string) {
+			theirs := pluginConfig(ns)
+			theirs.Data = map[string]string{key: list}
+			before := versions(create(theirs))
+			const other = "{name: acme/other, location: 'file:///other'}"
+			rm := submit(ns, "main", "{plugins: {"+field+": ["+other+"]}}")
+			awaitFailure(rm, "Conflict", append(named, key)...)
+			settle()
+			Expect(versions(theirs)).To(Equal(before))
+			awaitAbsent(deployment(ns))
+
+			patch(theirs, "data: {"+key+": '[{name: acme/other}]'}")
+			awaitReconciled(rm)
+		},
+		Entry("of traffic routers", trafficKey, "- name: a/b\n- name: c/d\n", "trafficManagement", `"a/b", "c/d"`, "spec.plugins.trafficManagement"),
+		Entry("of metric providers", metricKey, "[{name: a/b}]", "metric", `"a/b"`, "spec.plugins.metric"),
+		Entry("of steps", "stepPlugins", "[{name: a/b}]", "step", `"a/b"`, "spec.plugins.step"),
+		Entry("that cannot be read", metricKey, "name: [a/b", "metric", "not a list of plugins"),
+	)
 
 	It("makes the operator's Secret theirs", func() {
 		rm := install(ns, "{}")

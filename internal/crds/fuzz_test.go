@@ -15,12 +15,12 @@ func withSchema(content string) (*apiextensionsv1.CustomResourceDefinition, bool
 	schema := &apiextensionsv1.CustomResourceValidation{}
 	return &apiextensionsv1.CustomResourceDefinition{Spec: apiextensionsv1.CustomResourceDefinitionSpec{
 		Versions: []apiextensionsv1.CustomResourceDefinitionVersion{{Name: "v1alpha1", Served: true, Schema: schema}},
-	}}, json.Unmarshal([]byte(content), &schema.OpenAPIV3Schema) == nil
+	}}, json.Unmarshal([]byte(content), &schema.OpenAPIV3Schema) == nil && schema.OpenAPIV3Schema != nil
 }
 
 func FuzzCompare(f *testing.F) {
 	const wanted = `{"properties": {"kind": {}, "spec": {"properties": {"a": {}, "steps": {"items": {"properties": {"b": {}}}}}}}}`
-	for _, seed := range []string{wanted, "null", `{"x-kubernetes-preserve-unknown-fields": true}`, `{"properties": {"spec": {"properties": {"steps": {"items": {}}}}}}`} {
+	for _, seed := range []string{wanted, "{}", `{"x-kubernetes-preserve-unknown-fields": true}`, `{"properties": {"spec": {"properties": {"steps": {"items": {}}}}}}`} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, content string) {

@@ -106,7 +106,7 @@ func TestAFileReadsTheSameHoweverItWasSaved(t *testing.T) {
 func TestAMistakeIsNamed(t *testing.T) {
 	for content, want := range map[string]string{
 		head + "spec: {imagePulPolicy: Never}":                        `spec.imagePulPolicy: unknown field; did you mean "imagePullPolicy"?`,
-		head + "spec: {ha: {on: true}}":                               `spec.ha.on: unknown field; the fields here are enabled`,
+		head + "spec: {ha: {on: true}}":                               `spec.ha.on: unknown field; the fields here are antiAffinity, enabled`,
 		head + "Spec: {}":                                             `Spec: unknown field; did you mean "spec"?`,
 		head + "spec: {env: [{name: A}, {namw: B}]}":                  `spec.env[1].namw: unknown field`,
 		head + "spec:\n  image: a\n  image: b":                        `line 6: spec.image: duplicate key, first given on line 5`,

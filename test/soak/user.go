@@ -5,12 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/live"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/plan"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/render"
 )
 
 // errNoChance says that an action found nothing to act on.
@@ -55,11 +57,15 @@ func (u *user) act(ctx context.Context, done tally) error {
 	switch err := action.do(u, ctx); {
 	case err == nil:
 		done[action.name]++
-	case errors.Is(err, errNoChance), apierrors.IsNotFound(err), apierrors.IsConflict(err), apierrors.IsAlreadyExists(err):
+	case errors.Is(err, errNoChance), apierrors.IsNotFound(err), apierrors.IsConflict(err), apierrors.IsAlreadyExists(err), isGuardsRefusal(err):
 	default:
 		return fmt.Errorf("%s: %w", action.name, err)
 	}
 	return nil
+}
+
+func isGuardsRefusal(err error) bool {
+	return apierrors.IsForbidden(err) && strings.Contains(err.Error(), render.GuardName)
 }
 
 func (u *user) read(ctx context.Context, ref plan.Ref) (client.Object, error) {

@@ -101,13 +101,13 @@ func (u *user) deleteManager(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// As docs/rolloutmanager.md asks, the operator gets to see a user's data before its owner goes.
 	for _, ref := range sharedObjects(manager.Namespace) {
 		object, err := u.read(ctx, ref)
 		if client.IgnoreNotFound(err) != nil {
 			return err
 		}
-		if hasUserData(object) && ownerOf(object) == manager.UID {
+		// An API server enforces a new guard only after up to a second, and faults can delay its making.
+		if hasUserData(object) && ownerOf(object) == manager.UID && !isGuardsRefusal(u.client.Delete(ctx, object, client.DryRunAll)) {
 			return errNoChance
 		}
 	}
