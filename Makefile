@@ -24,6 +24,10 @@ SETUP_ENVTEST_VERSION := 0.25.3
 GOLANGCI_LINT_VERSION := 2.12.2
 SHELLCHECK_VERSION := 0.11.0
 ACTIONLINT_VERSION := 1.7.12
+HELM3_VERSION := 3.19.0
+HELM4_VERSION := 4.2.0
+# The commit of the last release, which the end-to-end suite upgrades from.
+RELEASED_COMMIT := bd5f9e1
 
 # A tool's path holds its version, so that changing the version installs it anew.
 LOCALBIN := $(CURDIR)/bin
@@ -34,10 +38,14 @@ KUSTOMIZE ?= $(LOCALBIN)/kustomize
 GOLANGCI_LINT ?= $(LOCALBIN)/golangci-lint-$(GOLANGCI_LINT_VERSION)/bin/golangci-lint
 SHELLCHECK ?= $(LOCALBIN)/shellcheck-$(SHELLCHECK_VERSION)/bin/shellcheck
 ACTIONLINT ?= $(LOCALBIN)/actionlint-$(ACTIONLINT_VERSION)/bin/actionlint
+HELM3 ?= $(LOCALBIN)/helm-$(HELM3_VERSION)/bin/helm
+HELM4 ?= $(LOCALBIN)/helm-$(HELM4_VERSION)/bin/helm
 PROMTOOL ?= $(LOCALBIN)/promtool
 ROLLOUTS_CONTROLLER ?= $(LOCALBIN)/rollouts-controller
 ROLLOUTS_DASHBOARD ?= $(LOCALBIN)/kubectl-argo-rollouts
 MANAGER := $(LOCALBIN)/manager
+RELEASED := $(LOCALBIN)/released-$(RELEASED_COMMIT)
+RELEASED_IMG ?= controller:released
 ROLLOUTS_MODULE := hack/tools/argo-rollouts
 CLI_PACKAGE := github.com/argoproj-labs/argo-rollouts-manager/internal/cli
 DOCKER_BUILD_FLAGS = --build-arg VERSION=$(VERSION) --build-arg COMMIT=$(COMMIT) --tag $(IMG)
@@ -56,7 +64,7 @@ pinned = $(filter $(LOCALBIN)/%,$(1))
 # checkout, or of this one before a move, would miss the path rules of .golangci.yml.
 export GOLANGCI_LINT_CACHE := $(LOCALBIN)/lint-cache$(CURDIR)
 export CGO_ENABLED := 0
-export IMG KUBEBUILDER_ASSETS KUBECTL KUSTOMIZE MANAGER ROLLOUTS_CONTROLLER ROLLOUTS_DASHBOARD
+export IMG KUBEBUILDER_ASSETS KUBECTL KUSTOMIZE HELM3 HELM4 MANAGER ROLLOUTS_CONTROLLER ROLLOUTS_DASHBOARD
 
 SHELL := bash
 .SHELLFLAGS := -euo pipefail -c
@@ -114,7 +122,7 @@ lint: $(call pinned,$(GOLANGCI_LINT) $(SHELLCHECK) $(ACTIONLINT)) ## Lint the Go
 	$(GOLANGCI_LINT) run
 
 .PHONY: test
-test: build $(ENVTEST_BINARIES) $(call pinned,$(KUSTOMIZE)) ## Run the unit, golden-file, envtest and packaging suites.
+test: build $(ENVTEST_BINARIES) $(call pinned,$(KUBECTL) $(KUSTOMIZE)) ## Run the unit, golden-file, envtest and packaging suites.
 	$(GO_TEST) $$(go list ./... | grep -v '/controllers$$')
 	$(MAKE) test-controllers
 
@@ -146,8 +154,8 @@ soak: build $(ENVTEST_BINARIES) ## Run the operator through 1,000 random faults.
 	go run ./test/soak $(ARGS)
 
 .PHONY: test-e2e
-test-e2e: installer build $(ENVTEST_BINARIES) ## Run the end-to-end suite, as root or on E2E_KUBECONFIG. FOCUS=regex picks specs; KEEP=1 keeps the cluster.
-	hack/e2e.sh $(DIST)
+test-e2e: installer released build $(ENVTEST_BINARIES) $(call pinned,$(HELM3) $(HELM4)) ## Run the end-to-end suite, as root or on E2E_KUBECONFIG. FOCUS=regex picks specs; KEEP=1 keeps the cluster.
+	hack/e2e.sh $(DIST) $(RELEASED)
 
 ifdef E2E_KUBECONFIG
 test-e2e: $(call pinned,$(KUBECTL))
@@ -155,6 +163,10 @@ else
 test-e2e: KUBECTL = $(KUBEBUILDER_ASSETS)/kubectl
 test-e2e: image $(CONTROL_PLANE_BINARIES) $(NODE_BINARIES) $(call pinned,$(ROLLOUTS_CONTROLLER) $(ROLLOUTS_DASHBOARD))
 endif
+
+.PHONY: released
+released: $(RELEASED)/Makefile $(call pinned,$(KUSTOMIZE)) ## Build the last release's installer and its image RELEASED_IMG, under bin/.
+	$(MAKE) -C $(RELEASED) -o $(KUSTOMIZE) installer image IMG=$(RELEASED_IMG) COMMIT=$(RELEASED_COMMIT) DIST=dist KUSTOMIZE=$(KUSTOMIZE)
 
 .PHONY: cluster-down
 cluster-down: ## Remove the cluster that "make test-e2e KEEP=1" left.
@@ -232,6 +244,14 @@ $(LOCALBIN)/actionlint-%/bin/actionlint:
 
 $(LOCALBIN)/golangci-lint-%/bin/golangci-lint:
 	hack/install-tool.sh $@ $*
+
+$(LOCALBIN)/helm-%/bin/helm:
+	hack/install-tool.sh $@ $*
+
+$(RELEASED)/Makefile:
+	git cat-file -e $(RELEASED_COMMIT) || { echo "This needs the whole history: run git fetch --unshallow." >&2; exit 1; }
+	mkdir -p $(@D)
+	git archive $(RELEASED_COMMIT) | tar -x -C $(@D)
 
 $(LOCALBIN)/promtool:
 	hack/install-promtool.sh $@

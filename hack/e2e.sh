@@ -2,10 +2,12 @@
 # Runs the end-to-end suite for "make test-e2e", which supplies the tools. test/e2e/README.md
 # describes the variables.
 #
-# Usage: e2e.sh DIST
+# Usage: e2e.sh DIST RELEASED
 # DIST holds all that the operator is run from: install.yaml, agent.yaml and, for the local cluster, image.tar.
+# RELEASED is the source of the last release, with a dist of its own.
 set -euo pipefail
-dist=$(realpath "${1:?usage: e2e.sh DIST}")
+dist=$(realpath "${1:?usage: e2e.sh DIST RELEASED}")
+released=$(realpath "${2:?usage: e2e.sh DIST RELEASED}")
 cd "$(dirname "$0")/.."
 
 cluster=$PWD/hack/cluster/cluster.sh
@@ -14,10 +16,10 @@ mkdir -p "$out"
 
 # run_suite [GO_TEST_FLAGS...]
 run_suite() {
-  export E2E_INSTALLER=$dist/install.yaml
+  export E2E_INSTALLER=$dist/install.yaml E2E_RELEASED=$released
   [[ -t 1 ]] || export GINKGO_NO_COLOR=true
-  go test -tags e2e -count 1 -timeout 40m -v "$@" ./test/e2e \
-    -ginkgo.v -ginkgo.silence-skips -ginkgo.fail-on-empty -ginkgo.timeout 35m -ginkgo.focus "${FOCUS:-}" \
+  go test -tags e2e -count 1 -timeout 50m -v "$@" ./test/e2e \
+    -ginkgo.v -ginkgo.silence-skips -ginkgo.fail-on-empty -ginkgo.timeout 45m -ginkgo.focus "${FOCUS:-}" \
     -ginkgo.flake-attempts "${ATTEMPTS:-1}"
 }
 
@@ -30,7 +32,7 @@ load_images() {
     --user 999 --workdir /home/argo-rollouts --file "$ROLLOUTS_DASHBOARD=/bin/kubectl-argo-rollouts" -- /bin/kubectl-argo-rollouts
   go run ./hack/image --output "$out/plugin.tar" --tag "$E2E_PLUGIN_IMAGE" --user 0 --file "$(command -v busybox)=/bin/cp" -- /bin/cp
   hack/idle-image.sh "$out/app.tar" "$E2E_APP_IMAGE" "$E2E_NEXT_APP_IMAGE"
-  "$cluster" load "$dist/image.tar" "$out"/{argo-rollouts,dashboard,plugin,app}.tar
+  "$cluster" load "$dist/image.tar" "$released/dist/image.tar" "$out"/{argo-rollouts,dashboard,plugin,app}.tar
 }
 
 finish() {

@@ -21,6 +21,7 @@ from_conda_forge() {
   prefix=$(dirname "$bin")
   case $tool in
     etcd | kube*) packages=("kubernetes-server=$version" "kubernetes-client=$version" "etcd=$ETCD_VERSION") ;;
+    helm) packages=("kubernetes-helm=$version") ;;
   esac
   # micromamba refuses a folder that it did not make.
   [[ -d $prefix/conda-meta || ! -e $prefix ]] || give_up "remove $prefix and try again"
@@ -58,6 +59,7 @@ from_makers() {
     kube*) from_kubernetes_release ;;
     actionlint) GOBIN=$bin go install "github.com/rhysd/actionlint/cmd/actionlint@v$version" ;;
     golangci-lint) GOBIN=$bin go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$version" ;;
+    helm) GOBIN=$bin go install "helm.sh/helm/v${version%%.*}/cmd/helm@v$version" ;;
     shellcheck) give_up "install micromamba, or install shellcheck yourself and pass SHELLCHECK=shellcheck to make" ;;
     *) give_up "install micromamba" ;;
   esac

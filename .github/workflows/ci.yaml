@@ -12,10 +12,12 @@ permissions:
 jobs:
   test:
     runs-on: ubuntu-24.04
-    timeout-minutes: 60
+    timeout-minutes: 90
     steps:
       - uses: actions/checkout@v5
         with:
+          # The upgrade test builds the last release.
+          fetch-depth: 0
           persist-credentials: false
       - uses: actions/setup-go@v6
         with:

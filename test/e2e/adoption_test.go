@@ -41,7 +41,9 @@ func installForeign(ctx context.Context, namespace string, theirs foreign.Instal
 	for _, object := range objects {
 		// The last spec's cluster roles may still be on their way out.
 		Eventually(ctx, func() error { return cluster.Create(ctx, object, tool) }).Should(Succeed())
-		DeferCleanup(func(ctx context.Context) error { return client.IgnoreNotFound(cluster.Delete(ctx, object)) })
+		if object.GetNamespace() == "" {
+			DeferCleanup(func(ctx context.Context) error { return client.IgnoreNotFound(cluster.Delete(ctx, object)) })
+		}
 	}
 	deployment := framework.Current(ctx, cluster, &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: theirs.Name()}})
 	Eventually(ctx, framework.Fetch(ctx, cluster, deployment)).Should(HaveField("Status.ReadyReplicas", *deployment.Spec.Replicas))

@@ -3,6 +3,8 @@
 package e2e
 
 import (
+	"slices"
+
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -35,7 +37,7 @@ var _ = Describe("A RolloutManager on another cluster", func() {
 
 		By("deleting the RolloutManager while nothing can act on that")
 		hub.StopOperator()
-		objects := append(install.Objects(), framework.AggregateRoles()...)
+		objects := slices.Concat(install.Objects(), framework.AggregateRoles(), framework.Guard())
 		before := cluster.Versions(ctx, objects...)
 		resource := &v1alpha1.RolloutManager{ObjectMeta: metav1.ObjectMeta{Namespace: framework.HubNamespace, Name: "argo-rollouts"}}
 		Expect(hub.Delete(ctx, resource)).To(Succeed())

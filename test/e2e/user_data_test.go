@@ -55,4 +55,29 @@ var _ = Describe("A user's data outlives the RolloutManager", func() {
 
 		expectDataToOutlive(ctx, manager)
 	})
+
+	It("in a Secret that got its token while the operator was down", func(ctx SpecContext) {
+		team := newStake(ctx)
+		manager := cluster.Install(ctx, install.Namespace, team.spec())
+		team.deploy(ctx)
+		cluster.Operator.Stop(ctx)
+		addToken(ctx, cluster, install)
+		manager.Delete(ctx)
+		manager.AwaitNoPod(ctx)
+		Consistently(ctx, framework.Fetch(ctx, cluster, install.Secret())).Should(HaveField("Data", HaveKey("hook-token")))
+
+		cluster.Operator.Start(ctx)
+		cluster.AwaitUninstalled(ctx)
+		cluster.Install(ctx, install.Namespace, team.spec())
+		team.expectWhole(ctx)
+	})
+
+	It("but not its namespace, which can be deleted while the operator is down", func(ctx SpecContext) {
+		cluster.Install(ctx, install.Namespace, v1alpha1.RolloutManagerSpec{DeletionPolicy: v1alpha1.DeletionPolicyOrphan})
+		cluster.Operator.Stop(ctx)
+		addToken(ctx, cluster, install)
+		Expect(cluster.Delete(ctx, install.Secret())).To(MatchError(ContainSubstring("argo-rollouts-guard")))
+		Eventually(ctx, framework.Fetch(ctx, cluster, framework.Guard()[0])).Should(HaveField("Status.TypeChecking.ExpressionWarnings", BeEmpty()))
+		cluster.Kubectl(ctx, "delete", "namespace", install.Namespace, "--timeout", framework.Timeout.String())
+	})
 })

@@ -5,9 +5,7 @@ package framework
 import (
 	"context"
 	"os"
-	"os/exec"
 	"slices"
-	"strings"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -86,12 +84,13 @@ func requiredEnv(name string) string {
 // Kubectl runs kubectl, for what users do with it, and returns its standard output.
 func (c *Cluster) Kubectl(ctx context.Context, args ...string) string {
 	GinkgoHelper()
-	var stderr strings.Builder
-	command := exec.CommandContext(ctx, c.kubectl, args...)
-	command.Stderr = &stderr
-	stdout, err := command.Output()
-	Expect(err).NotTo(HaveOccurred(), "kubectl %s: %s", strings.Join(args, " "), &stderr)
-	return string(stdout)
+	return Tool(c.kubectl).Run(ctx, args...)
+}
+
+// TryKubectl is Kubectl for a command that may fail.
+func (c *Cluster) TryKubectl(ctx context.Context, args ...string) error {
+	_, err := Tool(c.kubectl).Try(ctx, args...)
+	return err
 }
 
 // MergePatch changes an object in the way of "kubectl patch --type merge".

@@ -8,6 +8,7 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/crds"
 	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
 
@@ -17,4 +18,20 @@ func (c *Cluster) AwaitEstablished(ctx context.Context, name string) {
 	GinkgoHelper()
 	crd := &apiextensionsv1.CustomResourceDefinition{ObjectMeta: metav1.ObjectMeta{Name: name}}
 	Eventually(ctx, Fetch(ctx, c, crd)).Should(testenv.BeEstablished(), name)
+}
+
+// RemoveRolloutsCRDs makes the cluster one that has never had Argo Rollouts. The next install brings the CRDs back.
+func (c *Cluster) RemoveRolloutsCRDs(ctx context.Context) {
+	GinkgoHelper()
+	By("removing Argo Rollouts' CRDs")
+	c.AwaitUninstalled(ctx)
+	c.Kubectl(ctx, append([]string{"delete", "crd", "--ignore-not-found", "--timeout", Timeout.String()}, crds.Names...)...)
+}
+
+// AwaitUninstalled waits, as docs/install.md has users do, until the operator has removed its last cluster role.
+func (c *Cluster) AwaitUninstalled(ctx context.Context) {
+	GinkgoHelper()
+	Eventually(ctx, func() string {
+		return c.Kubectl(ctx, "get", "clusterroles,clusterrolebindings", "--selector", "rolloutmanager.argoproj.io/managed=true", "--output", "name")
+	}).Should(BeEmpty())
 }

@@ -19,8 +19,8 @@ func (c *Cluster) Dump(ctx context.Context) {
 	c.show(ctx, "get rollouts.argoproj.io --all-namespaces")
 	c.show(ctx, "get rollouttriggers.argoproj.io --all-namespaces --output yaml")
 	c.show(ctx, "get pods --all-namespaces")
-	c.show(ctx, warningsIn+operatorNamespace)
-	c.show(ctx, "logs --tail 100 --selector control-plane=controller-manager --namespace "+operatorNamespace)
+	c.show(ctx, warningsIn+OperatorNamespace)
+	c.show(ctx, "logs --tail 100 --selector control-plane=controller-manager --namespace "+OperatorNamespace)
 
 	var namespaces corev1.NamespaceList
 	if err := c.List(ctx, &namespaces, client.HasLabels{suiteLabel}); err != nil {

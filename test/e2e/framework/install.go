@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	. "github.com/onsi/ginkgo/v2"
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
@@ -69,6 +70,12 @@ func AggregateRoles() []client.Object {
 		roles = append(roles, &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: "argo-rollouts-aggregate-to-" + role}})
 	}
 	return roles
+}
+
+// Guard names the admission policy that refuses harmful deletions, and its binding.
+func Guard() []client.Object {
+	name := metav1.ObjectMeta{Name: "argo-rollouts-guard"}
+	return []client.Object{&admissionv1.ValidatingAdmissionPolicy{ObjectMeta: name}, &admissionv1.ValidatingAdmissionPolicyBinding{ObjectMeta: name}}
 }
 
 // Versions reads the objects, which must exist. Two equal results show that none was changed or

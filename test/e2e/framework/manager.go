@@ -14,6 +14,8 @@ import (
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 )
 
+var controllerLabels = client.MatchingLabels{"app.kubernetes.io/name": "argo-rollouts"}
+
 // Manager is a RolloutManager that a spec made.
 type Manager struct {
 	// Install names the objects that it should yield.
@@ -26,14 +28,27 @@ type Manager struct {
 // CreateManager creates a RolloutManager, and does not wait for the operator.
 func (c *Cluster) CreateManager(ctx context.Context, namespace, name string, spec v1alpha1.RolloutManagerSpec) *Manager {
 	GinkgoHelper()
-	m := &Manager{
-		Install: Install{Namespace: namespace, namespaceScoped: spec.NamespaceScoped},
-		cluster: c,
-		object:  &v1alpha1.RolloutManager{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}, Spec: spec},
-	}
+	m := c.ExpectManager(namespace, name)
+	m.namespaceScoped, m.object.Spec = spec.NamespaceScoped, spec
 	Expect(c.Create(ctx, m.object)).To(Succeed())
+	return m
+}
+
+// ExpectManager names a cluster-scoped RolloutManager that something else is about to create.
+func (c *Cluster) ExpectManager(namespace, name string) *Manager {
+	m := &Manager{
+		Install: Install{Namespace: namespace},
+		cluster: c,
+		object:  &v1alpha1.RolloutManager{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}},
+	}
 	DeferCleanup(m.cleanUp)
 	return m
+}
+
+// Live reads the RolloutManager, which must exist.
+func (m *Manager) Live(ctx context.Context) *v1alpha1.RolloutManager {
+	GinkgoHelper()
+	return Current(ctx, m.cluster, m.object)
 }
 
 // Install creates a RolloutManager and waits until it is available.
@@ -52,6 +67,8 @@ func (m *Manager) cleanUp(ctx context.Context) {
 	var others v1alpha1.RolloutManagerList
 	Expect(m.cluster.List(ctx, &others, client.InNamespace(m.Namespace))).To(Succeed())
 	if len(others.Items) == 0 {
+		// A spec may have orphaned the controller, or left it to Helm.
+		Expect(m.cluster.DeleteAllOf(ctx, m.Deployment(), client.InNamespace(m.Namespace), controllerLabels)).To(Succeed())
 		m.AwaitNoPod(ctx)
 	}
 }
@@ -63,9 +80,9 @@ func (m *Manager) Edit(ctx context.Context, patch string) {
 }
 
 // Delete deletes the RolloutManager and waits until it is gone, though its install may not be.
-func (m *Manager) Delete(ctx context.Context) {
+func (m *Manager) Delete(ctx context.Context, options ...client.DeleteOption) {
 	GinkgoHelper()
-	Expect(m.cluster.Delete(ctx, m.object)).To(Succeed())
+	Expect(m.cluster.Delete(ctx, m.object, options...)).To(Succeed())
 	m.cluster.AwaitGone(ctx, m.object)
 }
 
@@ -122,5 +139,5 @@ func (m *Manager) AwaitLeader(ctx context.Context) *corev1.Pod {
 // AwaitNoPod waits until the last pod of the controller has stopped.
 func (m *Manager) AwaitNoPod(ctx context.Context) {
 	GinkgoHelper()
-	m.cluster.awaitNoPod(ctx, m.Namespace, client.MatchingLabels{"app.kubernetes.io/name": "argo-rollouts"})
+	m.cluster.awaitNoPod(ctx, m.Namespace, controllerLabels)
 }

@@ -42,7 +42,7 @@ func (c *Cluster) CreateNamespace(ctx context.Context, name string) {
 		"pod-security.kubernetes.io/enforce": "restricted",
 	}}}
 	Expect(c.Create(ctx, namespace)).To(Succeed())
-	DeferCleanup(func(ctx context.Context) error { return c.Delete(ctx, namespace) })
+	DeferCleanup(func(ctx context.Context) error { return client.IgnoreNotFound(c.Delete(ctx, namespace)) })
 }
 
 func (c *Cluster) namespaceName(number int) string {

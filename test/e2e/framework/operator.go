@@ -2,7 +2,11 @@ package framework
 
 import (
 	"context"
+	"encoding/json"
+	"fmt"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -16,7 +20,7 @@ import (
 
 // The names that config/default gives the operator.
 const (
-	operatorNamespace = "argo-rollouts-manager-system"
+	OperatorNamespace = "argo-rollouts-manager-system"
 	operatorName      = "argo-rollouts-manager-controller-manager"
 	operatorLease     = "rolloutsmanager.argoproj.io"
 )
@@ -47,26 +51,45 @@ type Operator struct {
 
 // Deployment names the operator's Deployment.
 func (o *Operator) Deployment() *appsv1.Deployment {
-	return &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: operatorNamespace, Name: operatorName}}
+	return &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: OperatorNamespace, Name: operatorName}}
 }
 
 func (o *Operator) lease() *coordinationv1.Lease {
-	return &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: operatorNamespace, Name: operatorLease}}
+	return &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: OperatorNamespace, Name: operatorLease}}
 }
 
 // Deploy applies the installer. An earlier run's Deployment is dropped first: it has that run's
 // environment, and its pod may have an older image under the same tag.
 func (o *Operator) Deploy(ctx context.Context) {
 	GinkgoHelper()
-	c := o.cluster
-	c.Kubectl(ctx, "delete", "deployment", operatorName, "--namespace", operatorNamespace, "--ignore-not-found", "--cascade=foreground")
-	c.Kubectl(ctx, "apply", "--server-side", "--force-conflicts", "--filename", o.installer)
-	o.shippedEnv = Current(ctx, c, o.Deployment()).Spec.Template.Spec.Containers[0].Env
+	o.cluster.Kubectl(ctx, "delete", "deployment", operatorName, "--namespace", OperatorNamespace, "--ignore-not-found", "--cascade=foreground")
+	o.cluster.Kubectl(ctx, "apply", "--server-side", "--force-conflicts", "--filename", o.installer)
+	o.shippedEnv = Current(ctx, o.cluster, o.Deployment()).Spec.Template.Spec.Containers[0].Env
 	o.env = nil
 	o.awaitLeader(ctx)
 	if o.rolloutsImage != "" {
 		o.Restart(ctx, nil)
 	}
+}
+
+// Installer is the path of install.yaml.
+func (o *Operator) Installer() string { return o.installer }
+
+// Apply applies an installer through an overlay that sets env, so that no pod runs without that.
+func (o *Operator) Apply(ctx context.Context, installer string, env Env) {
+	GinkgoHelper()
+	By("applying " + installer)
+	o.env = env
+	manifests, err := os.ReadFile(installer)
+	Expect(err).NotTo(HaveOccurred())
+	variables, err := json.Marshal(o.containerEnv())
+	Expect(err).NotTo(HaveOccurred())
+	overlay := GinkgoT().TempDir()
+	WriteFile(filepath.Join(overlay, "install.yaml"), manifests)
+	WriteFile(filepath.Join(overlay, "kustomization.yaml"), fmt.Appendf(nil, `{resources: [install.yaml], patches: [{target: {kind: Deployment},
+		patch: '[{"op": "replace", "path": "/spec/template/spec/containers/0/env", "value": %s}]'}]}`, variables))
+	o.cluster.Kubectl(ctx, "apply", "--server-side", "--force-conflicts", "--kustomize", overlay)
+	o.awaitLeader(ctx)
 }
 
 // RunWith has the operator run with env, and restarts it only if that is a change. Specs run in
@@ -111,7 +134,7 @@ func (o *Operator) scaleToZero(ctx context.Context) {
 	o.running = false
 	deployment := o.Deployment()
 	o.cluster.MergePatch(ctx, deployment, `{"spec": {"replicas": 0}}`)
-	o.cluster.awaitNoPod(ctx, operatorNamespace, deployment.Spec.Selector.MatchLabels)
+	o.cluster.awaitNoPod(ctx, OperatorNamespace, deployment.Spec.Selector.MatchLabels)
 }
 
 func (o *Operator) containerEnv() []corev1.EnvVar {

@@ -21,6 +21,8 @@ type Receiver struct {
 	URL    string
 	mutex  sync.Mutex
 	bodies map[string][]string
+	// credentials holds the Authorization header of each request.
+	credentials []string
 }
 
 // StartReceiver listens on the node's address, which on the local cluster is the suite's own, or on
@@ -37,6 +39,7 @@ func (c *Cluster) StartReceiver(ctx context.Context, reply string) *Receiver {
 		r.mutex.Lock()
 		defer r.mutex.Unlock()
 		r.bodies[request.URL.Path] = append(r.bodies[request.URL.Path], string(body))
+		r.credentials = append(r.credentials, request.Header.Get("Authorization"))
 		_, _ = io.WriteString(w, reply)
 	}))
 	Expect(server.Listener.Close()).To(Succeed())
@@ -52,6 +55,13 @@ func (r *Receiver) Posted(path string) []string {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	return slices.Clone(r.bodies[path])
+}
+
+// Credentials lists the Authorization header of each request, oldest first.
+func (r *Receiver) Credentials() []string {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	return slices.Clone(r.credentials)
 }
 
 func (c *Cluster) listenForPods(ctx context.Context) net.Listener {

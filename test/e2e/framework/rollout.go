@@ -46,6 +46,13 @@ func (c *Cluster) CreateNamedRollout(ctx context.Context, namespace, name string
 	return r
 }
 
+// RestoredInto names the copy of the Rollout on another cluster.
+func (r *Rollout) RestoredInto(c *Cluster) *Rollout {
+	restored := *r
+	restored.cluster = c
+	return &restored
+}
+
 // Live reads the Rollout, which must exist.
 func (r *Rollout) Live(ctx context.Context) *unstructured.Unstructured {
 	GinkgoHelper()

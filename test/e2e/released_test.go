@@ -1,0 +1,41 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
+)
+
+func haveCondition(kind string, status metav1.ConditionStatus) OmegaMatcher {
+	return HaveField("Conditions", ContainElement(And(HaveField("Type", kind), HaveField("Status", status))))
+}
+
+var _ = Describe("An upgrade from the last release", func() {
+	It("replaces no pod, and neither loses nor repeats a gated release, a reload, a remote install or a token", func(ctx SpecContext) {
+		released := os.Getenv("E2E_RELEASED")
+		cluster.Operator.RunWith(ctx, hubEnv())
+		cluster.RemoveRolloutsCRDs(ctx)
+		upgrade := func(ctx context.Context) { cluster.Operator.Apply(ctx, cluster.Operator.Installer(), hubEnv()) }
+		DeferCleanup(upgrade)
+		cluster.Operator.Apply(ctx, filepath.Join(released, "dist", "install.yaml"), hubEnv())
+		hub := startBusyHub(ctx, released)
+		Expect(hub.local.Live(ctx).Status.Conditions).NotTo(ContainElement(HaveField("Type", v1alpha1.ConditionProtected)), "the release should be running")
+		before := hub.identities(ctx)
+
+		upgrade(ctx)
+		ready := And(haveCondition(v1alpha1.ConditionReady, metav1.ConditionTrue), haveCondition(v1alpha1.ConditionCRDsCurrent, metav1.ConditionTrue))
+		Eventually(ctx, hub.local.Status).Should(And(ready, haveCondition(v1alpha1.ConditionProtected, metav1.ConditionTrue)))
+		Eventually(ctx, hub.remote.Status).Should(And(ready, HaveField("Conditions", ContainElement(HaveField("Type", v1alpha1.ConditionProtected)))))
+		Expect(cluster.Kubectl(ctx, "get", "crd/analysistemplates.argoproj.io", "--output", "json")).To(ContainSubstring("basicAuth"))
+		Consistently(ctx, hub.identities).Should(Equal(before))
+		hub.expectToGoOn(ctx)
+	})
+})
