@@ -84,7 +84,10 @@ func (o *Operator) Apply(ctx context.Context, installer string, env Env) {
 	Expect(err).NotTo(HaveOccurred())
 	variables, err := json.Marshal(o.containerEnv())
 	Expect(err).NotTo(HaveOccurred())
-	overlay := GinkgoT().TempDir()
+	// Ginkgo's TempDir cannot be used in a cleanup, which this may be.
+	overlay, err := os.MkdirTemp("", "overlay-")
+	Expect(err).NotTo(HaveOccurred())
+	defer os.RemoveAll(overlay)
 	WriteFile(filepath.Join(overlay, "install.yaml"), manifests)
 	WriteFile(filepath.Join(overlay, "kustomization.yaml"), fmt.Appendf(nil, `{resources: [install.yaml], patches: [{target: {kind: Deployment},
 		patch: '[{"op": "replace", "path": "/spec/template/spec/containers/0/env", "value": %s}]'}]}`, variables))
