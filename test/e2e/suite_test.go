@@ -38,6 +38,10 @@ var _ = BeforeSuite(func(ctx SpecContext) {
 	deployed = true
 })
 
+// The cluster roles outlast the last RolloutManager by a few seconds. A spec that stopped the operator
+// in that time would meet them as another install's.
+var _ = BeforeEach(OncePerOrdered, func(ctx SpecContext) { cluster.AwaitUninstalled(ctx) })
+
 var _ = JustAfterEach(func(ctx SpecContext) {
 	if CurrentSpecReport().Failed() {
 		cluster.Dump(ctx)
