@@ -18,9 +18,9 @@ func (p *pass) rescue(ctx context.Context) error {
 		maps.Equal(lastGood.Plugins, p.cluster.livePlugins(namespace)) {
 		return nil
 	}
-	if overwritten := p.checkUserPlugins() != nil; overwritten {
+	if p.checkUserPlugins() != nil {
 		// The live list is a user's edit and no failed change of ours, so putting the old one back would erase it.
-		return nil
+		return nil //nolint:nilerr // The status already reports this as a Conflict.
 	}
 	controller := p.observeController(ctx)
 	problem, _ := controller.Trouble(p.Now)

@@ -8,7 +8,6 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -58,7 +57,7 @@ var _ = Describe("A backup of another cluster", func() {
 		other := cluster.StartHub(ctx)
 		other.CreateNamespace(ctx, namespace)
 		original := other.CreateManager(ctx, namespace, "argo-rollouts", team.spec())
-		Eventually(ctx, original.Status).Should(haveCondition(v1alpha1.RolloutManagerConditionType, metav1.ConditionTrue))
+		Eventually(ctx, original.Status).Should(haveTrueCondition(v1alpha1.RolloutManagerConditionType))
 		addToken(ctx, other.Cluster, original.Install)
 		rollout := other.CreateRollout(ctx, namespace)
 		backup := backUp(ctx, other.Cluster, namespace)

@@ -14,8 +14,8 @@ import (
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 )
 
-func haveCondition(kind string, status metav1.ConditionStatus) OmegaMatcher {
-	return HaveField("Conditions", ContainElement(And(HaveField("Type", kind), HaveField("Status", status))))
+func haveTrueCondition(kind string) OmegaMatcher {
+	return HaveField("Conditions", ContainElement(And(HaveField("Type", kind), HaveField("Status", metav1.ConditionTrue))))
 }
 
 var _ = Describe("An upgrade from the last release", func() {
@@ -31,8 +31,8 @@ var _ = Describe("An upgrade from the last release", func() {
 		before := hub.identities(ctx)
 
 		upgrade(ctx)
-		ready := And(haveCondition(v1alpha1.ConditionReady, metav1.ConditionTrue), haveCondition(v1alpha1.ConditionCRDsCurrent, metav1.ConditionTrue))
-		Eventually(ctx, hub.local.Status).Should(And(ready, haveCondition(v1alpha1.ConditionProtected, metav1.ConditionTrue)))
+		ready := And(haveTrueCondition(v1alpha1.ConditionReady), haveTrueCondition(v1alpha1.ConditionCRDsCurrent))
+		Eventually(ctx, hub.local.Status).Should(And(ready, haveTrueCondition(v1alpha1.ConditionProtected)))
 		Eventually(ctx, hub.remote.Status).Should(And(ready, HaveField("Conditions", ContainElement(HaveField("Type", v1alpha1.ConditionProtected)))))
 		Expect(cluster.Kubectl(ctx, "get", "crd/analysistemplates.argoproj.io", "--output", "json")).To(ContainSubstring("basicAuth"))
 		Consistently(ctx, hub.identities).Should(Equal(before))
