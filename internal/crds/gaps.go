@@ -1,6 +1,7 @@
 package crds
 
 import (
+	"crypto/sha256"
 	_ "embed"
 	"maps"
 	"slices"
@@ -8,6 +9,8 @@ import (
 	"sync"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	"k8s.io/utils/lru"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/yaml"
 )
@@ -18,27 +21,36 @@ var earlierYAML []byte
 // earlier holds, for each earlier minor release such as "1.9" and each CRD, the fields that it lacks.
 var earlier = sync.OnceValue(func() map[string]map[string][]string {
 	var table map[string]map[string][]string
-	if err := yaml.Unmarshal(earlierYAML, &table); err != nil {
-		panic(err)
-	}
+	utilruntime.Must(yaml.Unmarshal(earlierYAML, &table))
 	return table
 })
 
 // parsing keeps five watches from holding five parsed CRDs at once.
 var parsing sync.Mutex
 
+// knownGaps is keyed by the digest of a CRD's spec. Parsing an embedded CRD allocates megabytes, and
+// most events, like most clusters, bring a spec that has been seen before.
+var knownGaps = lru.New(100)
+
 // Gaps returns the fields of the embedded CRD that a cluster's CRD of the same name would prune.
 func Gaps(installed *apiextensionsv1.CustomResourceDefinition) []string {
 	if !slices.Contains(Names, installed.Name) {
 		return nil
 	}
+	spec, err := installed.Spec.Marshal()
+	utilruntime.Must(err)
+	digest := sha256.Sum256(spec)
+
 	parsing.Lock()
 	defer parsing.Unlock()
-	embedded, err := Load(installed.Name)
-	if err != nil {
-		panic(err)
+	gaps, known := knownGaps.Get(digest)
+	if !known {
+		embedded, err := Load(installed.Name)
+		utilruntime.Must(err)
+		gaps = Compare(embedded, installed)
+		knownGaps.Add(digest, gaps)
 	}
-	return Compare(embedded, installed)
+	return slices.Clone(gaps.([]string))
 }
 
 // Compare returns the paths of the fields that reference has and other would prune.
