@@ -7,13 +7,18 @@ import (
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/crds"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/pause"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/plan"
 )
 
 // betweenRepairs keeps the passes that follow one repair out of the next one's time.
 const betweenRepairs = 500 * time.Millisecond
+
+const crdKind = "CustomResourceDefinition"
 
 // measureEachObject deletes every object of one install in turn.
 func measureEachObject(ctx context.Context, r *rig, admitted scope) error {
@@ -24,6 +29,11 @@ func measureEachObject(ctx context.Context, r *rig, admitted scope) error {
 		return err
 	}
 	for _, object := range installedObjects(r.installs[0], admitted) {
+		if object.kind == crdKind {
+			if err := r.allowDeleting(ctx, object); err != nil {
+				return err
+			}
+		}
 		took, err := r.timeRepair(ctx, object)
 		if err != nil {
 			return err
@@ -34,6 +44,15 @@ func measureEachObject(ctx context.Context, r *rig, admitted scope) error {
 		}
 	}
 	return nil
+}
+
+// allowDeleting lifts the guard for one object.
+func (r *rig) allowDeleting(ctx context.Context, object ref) error {
+	allow := fmt.Appendf(nil, `{"metadata": {"annotations": {%q: "true"}}}`, plan.AnnotationAllowDelete)
+	if err := r.cluster.Client.Patch(ctx, object.object(), client.RawPatch(types.MergePatchType, allow)); err != nil {
+		return err
+	}
+	return pause.For(ctx, betweenRepairs)
 }
 
 func installedObjects(namespace string, admitted scope) []ref {
@@ -59,7 +78,7 @@ func installedObjects(namespace string, admitted scope) []ref {
 		objects = append(objects, ref{rbac, "ClusterRole", "", appName + "-aggregate-to-" + to})
 	}
 	for _, name := range crds.Names {
-		objects = append(objects, ref{"apiextensions.k8s.io/v1", "CustomResourceDefinition", "", name})
+		objects = append(objects, ref{"apiextensions.k8s.io/v1", crdKind, "", name})
 	}
 	return objects
 }
