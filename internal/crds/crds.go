@@ -47,5 +47,7 @@ func Load(name string) (*apiextensionsv1.CustomResourceDefinition, error) {
 	if err := yaml.Unmarshal(data, crd); err != nil {
 		return nil, fmt.Errorf("parsing the embedded CRD %s: %w", name, err)
 	}
+	// Otherwise the event of a CRD's creation would parse it again while this copy is still in use.
+	knownGaps.Add(digestOf(crd), []string(nil))
 	return crd, nil
 }

@@ -28,19 +28,22 @@ var earlier = sync.OnceValue(func() map[string]map[string][]string {
 // parsing keeps five watches from holding five parsed CRDs at once.
 var parsing sync.Mutex
 
-// knownGaps is keyed by the digest of a CRD's spec. Parsing an embedded CRD allocates megabytes, and
-// most events, like most clusters, bring a spec that has been seen before.
+// knownGaps is keyed by digestOf. Parsing an embedded CRD allocates megabytes, and most events,
+// like most clusters, bring a schema that has been seen before.
 var knownGaps = lru.New(100)
+
+func digestOf(crd *apiextensionsv1.CustomResourceDefinition) [sha256.Size]byte {
+	versions, err := new(apiextensionsv1.CustomResourceDefinitionSpec{Versions: crd.Spec.Versions}).Marshal()
+	utilruntime.Must(err)
+	return sha256.Sum256(append(versions, crd.Name...))
+}
 
 // Gaps returns the fields of the embedded CRD that a cluster's CRD of the same name would prune.
 func Gaps(installed *apiextensionsv1.CustomResourceDefinition) []string {
 	if !slices.Contains(Names, installed.Name) {
 		return nil
 	}
-	spec, err := installed.Spec.Marshal()
-	utilruntime.Must(err)
-	digest := sha256.Sum256(spec)
-
+	digest := digestOf(installed)
 	parsing.Lock()
 	defer parsing.Unlock()
 	gaps, known := knownGaps.Get(digest)
