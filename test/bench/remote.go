@@ -56,6 +56,8 @@ func withTargets(measure func(context.Context, *remoteRig) error) func(context.C
 			if err := r.startOperator(ctx, namespaceScope, "REMOTE_CLUSTER_NAMESPACES="+targetsNamespace); err != nil {
 				return err
 			}
+			// The host's API server is stopped first, and would wait for the operator's watches to end.
+			defer r.operator.Kill()
 			if err := f.addTargets(ctx, 1); err != nil {
 				return err
 			}
