@@ -94,11 +94,9 @@ func (c *cluster) accountUID(namespace, name string) types.UID {
 // ownClusterRoles returns the controller's cluster roles and bindings, as far as they are this operator's.
 func (c *cluster) ownClusterRoles() []*live.Object {
 	var objects []*live.Object
-	for _, kind := range clusterWitnesses {
-		for _, name := range render.RoleNames {
-			if object := c.cache.Get(plan.Ref{Kind: kind, Name: name}); object != nil && object.IsOurs(c.homeID) {
-				objects = append(objects, object)
-			}
+	for _, ref := range clusterRoleRefs {
+		if object := c.cache.Get(ref); object != nil && object.IsOurs(c.homeID) {
+			objects = append(objects, object)
 		}
 	}
 	return objects

@@ -13,7 +13,7 @@ import (
 )
 
 var (
-	clusterRoleRefs = slices.Concat(refsOf(plan.ClusterRole, render.RoleNames), refsOf(plan.ClusterRoleBinding, render.RoleNames))
+	clusterRoleRefs = slices.Concat(refsOf(plan.ClusterRoleBinding, render.RoleNames), refsOf(plan.ClusterRole, render.RoleNames))
 	sharedRefs      = slices.Concat(refsOf(plan.CRD, crds.Names), refsOf(plan.ClusterRole, render.AggregateRoleNames))
 )
 

@@ -25,7 +25,7 @@ func managerRef(manager *v1alpha1.RolloutManager) plan.Ref {
 func (a *adoption) existingManager(ctx context.Context, namespace string) (*v1alpha1.RolloutManager, error) {
 	var managers v1alpha1.RolloutManagerList
 	if err := a.client.List(ctx, &managers, client.InNamespace(namespace)); meta.IsNoMatchError(err) {
-		return nil, fmt.Errorf("the cluster has no CRD rolloutmanagers.%s; install the operator first", v1alpha1.GroupVersion.Group)
+		return nil, fmt.Errorf("the cluster has no CRD %s; install the operator first", plan.OwnerCRD)
 	} else if err != nil {
 		return nil, fmt.Errorf("listing RolloutManagers: %w", err)
 	}

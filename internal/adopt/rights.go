@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/plan"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/render"
 )
 
 // A binding is a RoleBinding or a ClusterRoleBinding.
@@ -98,6 +98,5 @@ func (r replacement) accountChanges(bindings []binding) (changes []string) {
 }
 
 func isToolAnnotation(key string) bool {
-	_, keeps := plan.KeepAnnotations[key]
-	return keeps || key == plan.AnnotationHelmRelease || key == plan.AnnotationHelmNamespace || key == corev1.LastAppliedConfigAnnotation
+	return slices.Contains(render.ToolAnnotations, key)
 }

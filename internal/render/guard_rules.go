@@ -35,7 +35,7 @@ var guardVariables = []admissionv1.Variable{
 	variable("inManifest", "variables.old.metadata.?managedFields.orValue([]).exists(entry, entry.manager in ['kubectl', 'kubectl-client-side-apply'])"),
 	// An account is worth holding for a cloud identity or a pull Secret, which the one that replaces it would lack.
 	variable("isConfiguredAccount", `variables.kind == 'ServiceAccount' && variables.name == '%s' && !variables.managed &&
-		(has(variables.old.imagePullSecrets) || variables.annotations.exists(key, !(key in %s)))`, Name, celList(toolAnnotations())),
+		(has(variables.old.imagePullSecrets) || variables.annotations.exists(key, !(key in %s)))`, Name, celList(ToolAnnotations)),
 
 	// With managed, these two mirror live.Object.AwaitsHandover: the operator hands over exactly what the guard holds.
 	variable("owned", `'%s' in variables.annotations ||
@@ -48,11 +48,9 @@ var guardVariables = []admissionv1.Variable{
 		PluginConfigMapName, celList([]string{plan.KeyTrafficPlugins, plan.KeyMetricPlugins, plan.KeyStaleMetricPlugins}), plan.FieldManager),
 }
 
-// toolAnnotations are those that Helm, kubectl and an adoption leave on an object.
-func toolAnnotations() []string {
-	return append(slices.Sorted(maps.Keys(plan.KeepAnnotations)),
-		plan.AnnotationHelmRelease, plan.AnnotationHelmNamespace, corev1.LastAppliedConfigAnnotation)
-}
+// ToolAnnotations are those that Helm, kubectl and an adoption leave on an object.
+var ToolAnnotations = append(slices.Sorted(maps.Keys(plan.KeepAnnotations)),
+	plan.AnnotationHelmRelease, plan.AnnotationHelmNamespace, corev1.LastAppliedConfigAnnotation)
 
 func (g Guard) validations() []admissionv1.Validation {
 	rules := []admissionv1.Validation{

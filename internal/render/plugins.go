@@ -38,8 +38,11 @@ func (in install) pluginData() (map[string]string, error) {
 	if in.facts.Fallback != nil {
 		return in.facts.Fallback.Plugins, nil
 	}
+	lists := in.pluginsByKey()
+	// The route plugin comes last, so that one of that name in the spec wins.
+	lists[plan.KeyTrafficPlugins] = slices.Concat(lists[plan.KeyTrafficPlugins], in.routePlugin())
 	data := map[string]string{}
-	for key, plugins := range in.pluginsByKey() {
+	for key, plugins := range lists {
 		var items []pluginItem
 		for _, plugin := range firstOfEach(plugins, pluginName) {
 			items = append(items, pluginItem{
@@ -59,11 +62,10 @@ func (in install) pluginData() (map[string]string, error) {
 	return data, nil
 }
 
-// pluginsByKey returns the lists that the spec and the settings ask for, by their key in the ConfigMap.
+// pluginsByKey returns the spec's plugin lists by their key in the ConfigMap.
 func (in install) pluginsByKey() map[string][]v1alpha1.Plugin {
 	return map[string][]v1alpha1.Plugin{
-		// The route plugin comes last, so that one of that name in the spec wins.
-		plan.KeyTrafficPlugins: slices.Concat(in.spec.Plugins.TrafficManagement, in.routePlugin()),
+		plan.KeyTrafficPlugins: in.spec.Plugins.TrafficManagement,
 		plan.KeyMetricPlugins:  in.spec.Plugins.Metric,
 		plan.KeyStepPlugins:    in.spec.Plugins.Step,
 	}

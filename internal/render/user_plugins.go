@@ -22,11 +22,7 @@ var pluginFields = map[string]string{
 // CheckUserPlugins returns an obstacle if writing the spec's plugin lists would erase a plugin that a user listed.
 func CheckUserPlugins(manager *v1alpha1.RolloutManager, operator settings.Settings, facts Facts) error {
 	in := install{manager: manager, spec: &manager.Spec, settings: operator, facts: facts}
-	wanted := map[string][]v1alpha1.Plugin{
-		plan.KeyTrafficPlugins: in.spec.Plugins.TrafficManagement,
-		plan.KeyMetricPlugins:  in.spec.Plugins.Metric,
-		plan.KeyStepPlugins:    in.spec.Plugins.Step,
-	}
+	wanted := in.pluginsByKey()
 	var problems []string
 	for _, key := range plan.PluginKeys {
 		if key == plan.KeyStepPlugins && len(wanted[key]) == 0 {
