@@ -96,6 +96,16 @@ var _ = Describe("A field of the spec", func() {
 			Expect(rules.PreferredDuringSchedulingIgnoredDuringExecution).To(ConsistOf(
 				corev1.WeightedPodAffinityTerm{Weight: 100, PodAffinityTerm: apart(corev1.LabelTopologyZone)}))
 		}),
+		Entry("ha that fits on one node", "{ha: {enabled: true, antiAffinity: Preferred}}", func() {
+			spec := get(deployment(ns)).Spec
+			Expect(spec.Strategy.RollingUpdate).To(Equal(parse[*appsv1.RollingUpdateDeployment]("{maxSurge: 1, maxUnavailable: 0}")))
+
+			rules := spec.Template.Spec.Affinity.PodAntiAffinity
+			Expect(rules.RequiredDuringSchedulingIgnoredDuringExecution).To(BeEmpty())
+			Expect(rules.PreferredDuringSchedulingIgnoredDuringExecution).To(ConsistOf(
+				HaveField("PodAffinityTerm.TopologyKey", corev1.LabelTopologyZone),
+				HaveField("PodAffinityTerm.TopologyKey", corev1.LabelHostname)))
+		}),
 	)
 
 	It("reorders env, on which $(NAME) references depend", func() {
