@@ -79,10 +79,11 @@ linters:
               desc: imports point downwards
         pure:
           files:
-            - "${config-path}/internal/{crds,decode,fields,helm,image,notifications,plan,render,rollback,status,upgrade}/**"
-            - "${config-path}/internal/{expression,trigger}/**"
-            - "${config-path}/internal/{fleet,reload,rollout}/**"
-            - "${config-path}/internal/{overview,printable,quantity}/**"
+            - "${config-path}/internal/install/{crds,fields,notifications,plan,render,rollback,status,upgrade}/**"
+            - "${config-path}/internal/kube/{decode,image,quantity,rollout}/**"
+            - "${config-path}/internal/cli/{helm,overview}/**"
+            - "${config-path}/internal/{printable,reload,trigger}/**"
+            - "${config-path}/internal/fleet/*.go"
             - "!$test"
           list-mode: lax
           allow: [k8s.io/client-go/applyconfigurations]
@@ -91,66 +92,43 @@ linters:
             - {pkg: sigs.k8s.io/controller-runtime, desc: a pure package has no client}
             - {pkg: net/http, desc: a pure package has no client}
             - {pkg: os, desc: a pure package takes what it needs as arguments}
-            - {pkg: github.com/argoproj-labs/argo-rollouts-manager/internal/apply, desc: a pure package writes nothing}
-        leaves:
-          files: ["${config-path}/internal/{crds,expression,fields,image,mirror,pause,plan,printable,quantity,rollout,settings}/**", "!$test"]
-          list-mode: lax
-          allow:
-            - github.com/argoproj-labs/argo-rollouts-manager/internal/image
-            - github.com/argoproj-labs/argo-rollouts-manager/internal/plan
-            - github.com/argoproj-labs/argo-rollouts-manager/internal/quantity
-          deny:
-            - pkg: github.com/argoproj-labs/argo-rollouts-manager
-              desc: every layer shares this package, so it depends on none of them
-        render:
-          files: ["${config-path}/internal/render/**", "!$test"]
+            - {pkg: github.com/argoproj-labs/argo-rollouts-manager/internal/install/apply, desc: a pure package writes nothing}
+        kube:
+          files: ["${config-path}/internal/kube/**", "!$test"]
           list-mode: lax
           allow:
             - github.com/argoproj-labs/argo-rollouts-manager/api
-            - github.com/argoproj-labs/argo-rollouts-manager/internal/crds
-            - github.com/argoproj-labs/argo-rollouts-manager/internal/decode
-            - github.com/argoproj-labs/argo-rollouts-manager/internal/image
-            - github.com/argoproj-labs/argo-rollouts-manager/internal/notifications
-            - github.com/argoproj-labs/argo-rollouts-manager/internal/plan
+            - github.com/argoproj-labs/argo-rollouts-manager/internal/kube
+            - github.com/argoproj-labs/argo-rollouts-manager/internal/pause
+            - github.com/argoproj-labs/argo-rollouts-manager/internal/printable
+            - github.com/argoproj-labs/argo-rollouts-manager/internal/roots
+          deny:
+            - pkg: github.com/argoproj-labs/argo-rollouts-manager
+              desc: these packages know Kubernetes and Rollouts, and nothing of installs or capabilities
+        render:
+          files: ["${config-path}/internal/install/render/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/argoproj-labs/argo-rollouts-manager/api
+            - github.com/argoproj-labs/argo-rollouts-manager/internal/install/crds
+            - github.com/argoproj-labs/argo-rollouts-manager/internal/install/notifications
+            - github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan
+            - github.com/argoproj-labs/argo-rollouts-manager/internal/kube
             - github.com/argoproj-labs/argo-rollouts-manager/internal/printable
             - github.com/argoproj-labs/argo-rollouts-manager/internal/settings
           deny:
             - pkg: github.com/argoproj-labs/argo-rollouts-manager
               desc: a plan follows from the spec, the settings and the facts alone
             - {pkg: time, desc: a plan does not depend on the clock}
-        cluster-access:
-          files: ["${config-path}/internal/{apply,live}/**", "!$test"]
+        apply:
+          files: ["${config-path}/internal/install/{apply,observed}/**", "!$test"]
           list-mode: lax
-          allow:
-            - github.com/argoproj-labs/argo-rollouts-manager/internal/crds
-            - github.com/argoproj-labs/argo-rollouts-manager/internal/fields
-            - github.com/argoproj-labs/argo-rollouts-manager/internal/live
-            - github.com/argoproj-labs/argo-rollouts-manager/internal/plan
-            - github.com/argoproj-labs/argo-rollouts-manager/internal/printable
           deny:
-            - pkg: github.com/argoproj-labs/argo-rollouts-manager
-              desc: it knows plans and objects, and neither the RolloutManager nor the renderer
+            - {pkg: github.com/argoproj-labs/argo-rollouts-manager/api, desc: it knows plans and objects only}
+            - {pkg: github.com/argoproj-labs/argo-rollouts-manager/internal/install/render, desc: it knows plans and objects only}
         capabilities:
           files: ["${config-path}/internal/{fleet,reload,trigger}/**", "!$test"]
           list-mode: lax
-          allow:
-            - github.com/argoproj-labs/argo-rollouts-manager/api
-            - github.com/argoproj-labs/argo-rollouts-manager/internal/expression
-            - github.com/argoproj-labs/argo-rollouts-manager/internal/printable
-            - github.com/argoproj-labs/argo-rollouts-manager/internal/rollout
           deny:
-            - pkg: github.com/argoproj-labs/argo-rollouts-manager
+            - pkg: github.com/argoproj-labs/argo-rollouts-manager/internal/install
               desc: a capability decides from the API and from Rollouts alone
-        agent:
-          files: ["${config-path}/internal/agent/**", "!$test"]
-          list-mode: lax
-          allow:
-            - github.com/argoproj-labs/argo-rollouts-manager/api
-            - github.com/argoproj-labs/argo-rollouts-manager/internal/fleet
-            - github.com/argoproj-labs/argo-rollouts-manager/internal/mirror
-            - github.com/argoproj-labs/argo-rollouts-manager/internal/pause
-            - github.com/argoproj-labs/argo-rollouts-manager/internal/rollout
-            - github.com/argoproj-labs/argo-rollouts-manager/internal/roots
-          deny:
-            - pkg: github.com/argoproj-labs/argo-rollouts-manager
-              desc: the agent reports, and knows nothing of installs

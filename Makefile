@@ -97,10 +97,10 @@ generate: ## Generate the deep-copy methods.
 manifests: ## Generate our CRDs, our roles and the embedded CRDs of Argo Rollouts.
 	go tool controller-gen crd rbac:roleName=manager-role paths="./api/..." paths="./controllers/..." \
 		output:crd:artifacts:config=config/crd/bases
-	go tool controller-gen rbac:roleName=argo-rollouts-manager-remote paths="./controllers/rights" paths="./internal/remote" \
+	go tool controller-gen rbac:roleName=argo-rollouts-manager-remote paths="./controllers/rights" paths="./internal/kube/remote" \
 		output:rbac:artifacts:config=config/remote
-	go tool controller-gen rbac:roleName=argo-rollouts-agent paths="./internal/agent" output:rbac:artifacts:config=config/agent
-	sources=$$(hack/argo-rollouts-source.sh $(NEWEST_ROLLOUTS) $(EARLIER_ROLLOUTS)); go run ./hack/crdgen internal/crds $$sources
+	go tool controller-gen rbac:roleName=argo-rollouts-agent paths="./internal/fleet/agent" output:rbac:artifacts:config=config/agent
+	sources=$$(hack/argo-rollouts-source.sh $(NEWEST_ROLLOUTS) $(EARLIER_ROLLOUTS)); go run ./hack/crdgen internal/install/crds $$sources
 
 .PHONY: tidy
 tidy: ## Tidy go.mod and go.sum in every module.

@@ -4,9 +4,9 @@ import (
 	"slices"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/render"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/render"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/status"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/settings"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/status"
 )
 
 // examine makes the checks that depend on no other RolloutManager.

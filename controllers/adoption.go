@@ -6,26 +6,26 @@ import (
 	"slices"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/live"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/plan"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/render"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/status"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/observed"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/render"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/status"
 )
 
 // foreignDeployments is the one watch that is not by name: a Helm release can have any.
-var foreignDeployments = live.Watch{Kind: plan.Deployment, Labels: plan.LabelPartOf + "=" + render.Name + ",!" + plan.LabelManaged}
+var foreignDeployments = observed.Watch{Kind: plan.Deployment, Labels: plan.LabelPartOf + "=" + render.Name + ",!" + plan.LabelManaged}
 
 // predecessors returns the controllers in a namespace that something else installed under another name.
-func (c *cluster) predecessors(namespace string) []*live.Object {
-	found := slices.DeleteFunc(c.cache.List(foreignDeployments, namespace), func(deployment *live.Object) bool {
+func (c *cluster) predecessors(namespace string) []*observed.Object {
+	found := slices.DeleteFunc(c.cache.List(foreignDeployments, namespace), func(deployment *observed.Object) bool {
 		return deployment.Name == render.Name || deployment.Deleting || deployment.Deployment.Image == ""
 	})
-	slices.SortFunc(found, func(a, b *live.Object) int { return cmp.Compare(a.Name, b.Name) })
+	slices.SortFunc(found, func(a, b *observed.Object) int { return cmp.Compare(a.Name, b.Name) })
 	return found
 }
 
 // foreignControllers also includes the one that has our name.
-func (c *cluster) foreignControllers(namespace string) []*live.Object {
+func (c *cluster) foreignControllers(namespace string) []*observed.Object {
 	found := c.predecessors(namespace)
 	if named := c.cache.Get(deploymentRef(namespace)); named != nil && !named.Made && named.Deployment.Image != "" {
 		found = slices.Insert(found, 0, named)

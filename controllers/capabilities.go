@@ -14,10 +14,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
-	"github.com/argoproj-labs/argo-rollouts-manager/controllers/fleets"
-	"github.com/argoproj-labs/argo-rollouts-manager/controllers/reloader"
-	"github.com/argoproj-labs/argo-rollouts-manager/controllers/triggers"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/mirror"
+	"github.com/argoproj-labs/argo-rollouts-manager/controllers/fleet"
+	"github.com/argoproj-labs/argo-rollouts-manager/controllers/reload"
+	"github.com/argoproj-labs/argo-rollouts-manager/controllers/trigger"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/informer"
 )
 
 const (
@@ -28,14 +28,14 @@ const (
 
 // setupCapabilities adds the opt-in controllers. Each has its own queue and workers, and watches next to nothing until it is used.
 func (r *RolloutManagerReconciler) setupCapabilities(ctx context.Context, mgr manager.Manager, direct client.Client) error {
-	mirrors, err := mirror.NewClient(mgr.GetConfig(), mgr.GetHTTPClient())
+	mirrors, err := informer.NewClient(mgr.GetConfig(), mgr.GetHTTPClient())
 	if err != nil {
 		return fmt.Errorf("creating a client: %w", err)
 	}
-	runs := &triggers.Reconciler{
+	runs := &trigger.Reconciler{
 		Mirrors: mirrors, Config: mgr.GetConfig(), HTTPClient: mgr.GetHTTPClient(), Mapper: mgr.GetRESTMapper(), Recorder: r.recorder,
 	}
-	summaries := &fleets.Reconciler{Mirrors: mirrors}
+	summaries := &fleet.Reconciler{Mirrors: mirrors}
 	return errors.Join(
 		r.setupReload(ctx, mgr, mirrors, direct),
 		addController(mgr, triggerName, runs.Start, runs),
@@ -49,10 +49,10 @@ func addController(mgr manager.Manager, name string, start source.Func, reconcil
 }
 
 // setupReload adds the controller of spec.reload. It goes by status.reload, which only an accepted spec changes.
-func (r *RolloutManagerReconciler) setupReload(ctx context.Context, mgr manager.Manager, mirrors mirror.Client, direct client.Client) error {
+func (r *RolloutManagerReconciler) setupReload(ctx context.Context, mgr manager.Manager, mirrors informer.Client, direct client.Client) error {
 	q := newQueue(reloadName)
-	reloads := &reloader.Reconciler{Mirrors: mirrors, Client: direct, Recorder: r.recorder, Queue: q, KeyNamespace: r.Settings.PodNamespace}
-	update := func(key client.ObjectKey, before, after *reloader.Grant) {
+	reloads := &reload.Reconciler{Mirrors: mirrors, Client: direct, Recorder: r.recorder, Queue: q, KeyNamespace: r.Settings.PodNamespace}
+	update := func(key client.ObjectKey, before, after *reload.Grant) {
 		if !equality.Semantic.DeepEqual(before, after) {
 			reloads.Serve(ctx, key, after)
 		}
@@ -74,10 +74,10 @@ func (r *RolloutManagerReconciler) setupReload(ctx context.Context, mgr manager.
 		Complete(reloads)
 }
 
-func grantOf(object client.Object) *reloader.Grant {
+func grantOf(object client.Object) *reload.Grant {
 	stored, ok := object.(*storedManager)
 	if !ok || stored.Status.Reload == nil {
 		return nil
 	}
-	return &reloader.Grant{ReloadStatus: *stored.Status.Reload, ManagerUID: stored.UID}
+	return &reload.Grant{ReloadStatus: *stored.Status.Reload, ManagerUID: stored.UID}
 }

@@ -13,13 +13,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/image"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/live"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/plan"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/render"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/rollback"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/status"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/upgrade"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/observed"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/render"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/rollback"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/status"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/upgrade"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/image"
 )
 
 // planChange renders what is safe to apply: the spec, unless an upgrade is held or a plugin change
@@ -106,7 +106,7 @@ func (c *cluster) runningImage(manager *v1alpha1.RolloutManager, controller stat
 	if lastGood := manager.Status.LastGood; lastGood != nil {
 		return lastGood.Image
 	}
-	if problem, _ := controller.Trouble(now); problem != nil && problem.Kind == live.CannotPull {
+	if problem, _ := controller.Trouble(now); problem != nil && problem.Kind == observed.CannotPull {
 		return ""
 	}
 	var deployed string

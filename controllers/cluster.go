@@ -11,18 +11,18 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/apply"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/live"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/plan"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/render"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/status"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/apply"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/observed"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/render"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/status"
 )
 
 const leaseName = "argo-rollouts-controller-lock"
 
 // cluster is where installs go: what is known of it, and the means to write to it.
 type cluster struct {
-	cache   *live.Cache
+	cache   *observed.Cache
 	applier *apply.Applier
 	// reader goes past the cache.
 	reader client.Reader
@@ -36,7 +36,7 @@ type cluster struct {
 
 // newCluster returns a cluster with no watches yet. Those that it gets end with ctx.
 func newCluster(ctx context.Context, direct client.WithWatch, id, homeID string, notify func(plan.Ref)) *cluster {
-	cache := live.NewCache(direct, id, notify)
+	cache := observed.NewCache(direct, id, notify)
 	context.AfterFunc(ctx, cache.Close)
 	return &cluster{cache: cache, applier: apply.New(direct, cache, countWrite), reader: direct, id: id, homeID: homeID}
 }
@@ -57,7 +57,7 @@ func (c *cluster) factsFor(manager *v1alpha1.RolloutManager) render.Facts {
 		AccountUID:          c.accountUID(manager.InstallNamespace(), render.Name),
 		DashboardAccountUID: c.accountUID(manager.InstallNamespace(), render.DashboardName),
 		Predecessor:         len(c.predecessors(manager.InstallNamespace())) > 0,
-		ClusterWidePods: slices.ContainsFunc(c.controllerOf(manager).Pods, func(pod *live.Object) bool {
+		ClusterWidePods: slices.ContainsFunc(c.controllerOf(manager).Pods, func(pod *observed.Object) bool {
 			return !pod.Pod.Namespaced
 		}),
 	}
@@ -71,13 +71,13 @@ func (c *cluster) factsFor(manager *v1alpha1.RolloutManager) render.Facts {
 		facts.ServingPlugins = lastGood.Plugins
 	}
 	if ref, ok := trustedCARef(manager); ok {
-		facts.TrustedCA = cmp.Or(c.cache.Get(ref), &live.Object{}).Digests[render.TrustedCAKey(manager.Spec.TrustedCA)]
+		facts.TrustedCA = cmp.Or(c.cache.Get(ref), &observed.Object{}).Digests[render.TrustedCAKey(manager.Spec.TrustedCA)]
 		facts.TrustedCAMissing = facts.TrustedCA == ""
 	}
 	return facts
 }
 
-func (c *cluster) dashboardOf(manager *v1alpha1.RolloutManager) *live.Deployment {
+func (c *cluster) dashboardOf(manager *v1alpha1.RolloutManager) *observed.Deployment {
 	if dashboard := c.cache.Get(plan.Ref{Kind: plan.Deployment, Namespace: manager.InstallNamespace(), Name: render.DashboardName}); dashboard != nil {
 		return dashboard.Deployment
 	}
@@ -92,8 +92,8 @@ func (c *cluster) accountUID(namespace, name string) types.UID {
 }
 
 // ownClusterRoles returns the controller's cluster roles and bindings, as far as they are this operator's.
-func (c *cluster) ownClusterRoles() []*live.Object {
-	var objects []*live.Object
+func (c *cluster) ownClusterRoles() []*observed.Object {
+	var objects []*observed.Object
 	for _, ref := range clusterRoleRefs {
 		if object := c.cache.Get(ref); object != nil && object.IsOurs(c.homeID) {
 			objects = append(objects, object)
@@ -119,7 +119,7 @@ func (c *cluster) controllerOf(manager *v1alpha1.RolloutManager) status.Controll
 			controller.Pods = append(controller.Pods, pod)
 		}
 	}
-	slices.SortFunc(controller.Pods, func(a, b *live.Object) int { return cmp.Compare(a.Name, b.Name) })
+	slices.SortFunc(controller.Pods, func(a, b *observed.Object) int { return cmp.Compare(a.Name, b.Name) })
 
 	for _, lease := range leasesOf(manager) {
 		if !c.cache.Knows(lease) {

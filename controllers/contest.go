@@ -8,7 +8,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/status"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/status"
 )
 
 // clusterIndex finds the RolloutManagers with a hostCluster by the ID that they are pinned to.

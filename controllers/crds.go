@@ -3,13 +3,13 @@ package controllers
 import (
 	"slices"
 
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/crds"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/live"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/plan"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/upgrade"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/crds"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/observed"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/upgrade"
 )
 
-func (c *cluster) crd(name string) *live.Object {
+func (c *cluster) crd(name string) *observed.Object {
 	return c.cache.Get(plan.Ref{Kind: plan.CRD, Name: name})
 }
 

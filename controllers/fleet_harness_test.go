@@ -37,7 +37,7 @@ var _ = Describe("An agent", Ordered, ContinueOnFailure, func() {
 		Expect(err).NotTo(HaveOccurred())
 		DeferCleanup(member.Stop)
 		Expect(envtest.InstallCRDs(member.Config, envtest.CRDInstallOptions{
-			Paths: []string{filepath.Join(member.Root, "internal", "crds", "rollouts.argoproj.io.yaml")}, MaxTime: time.Minute,
+			Paths: []string{filepath.Join(member.Root, "internal", "install", "crds", "rollouts.argoproj.io.yaml")}, MaxTime: time.Minute,
 		})).To(HaveLen(1))
 		Expect(member.Client.Create(ctx, namespaceObject(memberNamespace))).To(Succeed())
 	})

@@ -9,9 +9,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/live"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/plan"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/render"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/observed"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/render"
 )
 
 // The owners of a cluster's standing watches. The others are RolloutManagers, by namespace/name.
@@ -22,7 +22,7 @@ const (
 
 const optionalSyncTimeout = 10 * time.Second
 
-var controllerPods = live.Watch{Kind: plan.Pod, Labels: plan.LabelName + "=" + render.Name}
+var controllerPods = observed.Watch{Kind: plan.Pod, Labels: plan.LabelName + "=" + render.Name}
 
 // An APIService is there whether a CRD or an aggregated server provides its group, and stays while
 // that server is down. Discovery would flap, and restart every controller each time.
@@ -40,21 +40,21 @@ var optionalKinds = map[plan.Kind]plan.Ref{
 	plan.Route:          routeAPI,
 }
 
-func watchOf(ref plan.Ref) live.Watch {
-	return live.Watch{Kind: ref.Kind, Namespace: ref.Namespace, Name: ref.Name}
+func watchOf(ref plan.Ref) observed.Watch {
+	return observed.Watch{Kind: ref.Kind, Namespace: ref.Namespace, Name: ref.Name}
 }
 
-func watchesOf(kind plan.Kind) []live.Watch {
-	var watches []live.Watch
+func watchesOf(kind plan.Kind) []observed.Watch {
+	var watches []observed.Watch
 	for _, name := range render.Names[kind] {
-		watches = append(watches, live.Watch{Kind: kind, Name: name})
+		watches = append(watches, observed.Watch{Kind: kind, Name: name})
 	}
 	return watches
 }
 
 // followCore starts the watches that every install needs.
 func (c *cluster) followCore() {
-	watches := []live.Watch{controllerPods, foreignDeployments, {Kind: plan.Lease, Name: leaseName}, watchOf(securityAPI)}
+	watches := []observed.Watch{controllerPods, foreignDeployments, {Kind: plan.Lease, Name: leaseName}, watchOf(securityAPI)}
 	for kind := range render.Names {
 		if witness, optional := optionalKinds[kind]; optional {
 			watches = append(watches, watchOf(witness))
@@ -68,7 +68,7 @@ func (c *cluster) followCore() {
 // followOptional watches each optional kind for as long as the cluster serves it, and the guard, which an
 // install can do without.
 func (c *cluster) followOptional() {
-	watches := []live.Watch{watchOf(render.GuardPolicy), watchOf(render.GuardBinding)}
+	watches := []observed.Watch{watchOf(render.GuardPolicy), watchOf(render.GuardBinding)}
 	for kind := range optionalKinds {
 		if c.serves(kind) {
 			watches = append(watches, watchesOf(kind)...)
@@ -92,7 +92,7 @@ func (c *cluster) followOwn(manager *v1alpha1.RolloutManager) bool {
 	if manager.Spec.HostCluster != nil {
 		needed = append(needed, plan.Ref{Kind: plan.Namespace, Name: manager.InstallNamespace()})
 	}
-	var watches []live.Watch
+	var watches []observed.Watch
 	for _, ref := range slices.Concat(needed, leasesOf(manager)) {
 		if ref.Kind != plan.Lease || ref.Name != leaseName {
 			watches = append(watches, watchOf(ref))

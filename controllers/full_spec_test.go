@@ -26,7 +26,7 @@ func readYAML(path ...string) map[string]any {
 // goldenSpec returns the spec that one of the renderer's golden files is made from.
 func goldenSpec(name string) string {
 	GinkgoHelper()
-	spec, err := json.Marshal(readYAML(cluster.Root, "internal", "render", "testdata", name+".yaml")["spec"])
+	spec, err := json.Marshal(readYAML(cluster.Root, "internal", "install", "render", "testdata", name+".yaml")["spec"])
 	Expect(err).NotTo(HaveOccurred())
 	return string(spec)
 }

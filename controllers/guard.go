@@ -9,10 +9,10 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/live"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/plan"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/render"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/status"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/observed"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/render"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/status"
 )
 
 // guardLag is how long a deleted guard may still refuse: API servers reload their policies once a second.
@@ -84,7 +84,7 @@ func (c *cluster) guardUnreadable() error {
 	for _, ref := range guardRefs {
 		switch refusal := c.cache.Refusal(ref); {
 		case c.cache.Knows(ref):
-		case live.IsUnserved(refusal):
+		case observed.IsUnserved(refusal):
 			return &plan.Obstacle{Message: fmt.Sprintf("the cluster does not serve the kind %s; upgrade it to Kubernetes 1.30 or later", ref.Kind)}
 		case apierrors.IsForbidden(refusal) && c.id != c.homeID:
 			return &plan.Obstacle{Message: fmt.Sprintf("the kubeconfig's account may not list %s; apply config/remote to the host cluster again", ref)}
@@ -101,7 +101,7 @@ func (c *cluster) guardUnreadable() error {
 func (c *cluster) applyGuard(ctx context.Context, guard render.Guard) error {
 	if c.mayReplaceGuard(guard) {
 		// The binding is first, because the policy is what tells whose the two are.
-		if err := c.reclaim(ctx, []plan.Ref{render.GuardBinding, render.GuardPolicy}, func(*live.Object) bool { return true }); err != nil {
+		if err := c.reclaim(ctx, []plan.Ref{render.GuardBinding, render.GuardPolicy}, func(*observed.Object) bool { return true }); err != nil {
 			return err
 		}
 	}
@@ -135,7 +135,7 @@ func (c *cluster) settleGuard(ctx context.Context, use sharedUse) (time.Duration
 	}
 	var guard render.Guard
 	if use.installed || use.installsElsewhere {
-		hostsForHub := c.runsController(func(deployment *live.Object) bool { return deployment.Remote })
+		hostsForHub := c.runsController(func(deployment *observed.Object) bool { return deployment.Remote })
 		guard = render.Guard{Installs: use.installed || hostsForHub, Managers: true}
 	}
 	err := c.applyGuard(ctx, guard)

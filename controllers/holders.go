@@ -10,10 +10,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/live"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/plan"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/render"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/status"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/observed"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/render"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/status"
 )
 
 // Who holds an install is read from its objects, so it survives the operator's restarts. Any one of
@@ -92,7 +92,7 @@ func (r *RolloutManagerReconciler) holderOfCluster(ctx context.Context, c *clust
 }
 
 // recordedOwner returns the RolloutManager that an object's annotations name, or nil if it is gone.
-func recordedOwner(ctx context.Context, reader client.Reader, object *live.Object) (*storedManager, error) {
+func recordedOwner(ctx context.Context, reader client.Reader, object *observed.Object) (*storedManager, error) {
 	namespace, name, _ := strings.Cut(object.Owner, "/")
 	if namespace == "" || name == "" {
 		return nil, nil

@@ -8,8 +8,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/live"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/status"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/observed"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/status"
 )
 
 // observeController returns what runs for the RolloutManager, with the one cause that a pod's status
@@ -34,7 +34,7 @@ func (p *pass) observeController(ctx context.Context) status.Controller {
 }
 
 // mountFailure returns why a pod's volumes are not mounted, or "" if they are or nothing is known.
-func (c *cluster) mountFailure(ctx context.Context, pod *live.Object) string {
+func (c *cluster) mountFailure(ctx context.Context, pod *observed.Object) string {
 	var events corev1.EventList
 	if err := c.reader.List(ctx, &events, client.InNamespace(pod.Namespace), client.MatchingFields{"involvedObject.uid": string(pod.UID)}); err != nil {
 		log.FromContext(ctx).Error(err, "Cannot read a pod's Events", "pod", pod.Name)

@@ -9,9 +9,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/live"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/plan"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/render"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/observed"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/render"
 )
 
 // applyDeletionPolicy takes the owner references off a local install that is to be orphaned. Doing that ahead of the
@@ -46,14 +46,14 @@ func (c *cluster) confirmOwner(ctx context.Context, manager *v1alpha1.RolloutMan
 }
 
 // runsController reports whether an operator's controller that matches is on the cluster, in any namespace.
-func (c *cluster) runsController(match func(deployment *live.Object) bool) bool {
-	return len(c.cache.Select(plan.Deployment, render.Name, func(deployment *live.Object) bool {
+func (c *cluster) runsController(match func(deployment *observed.Object) bool) bool {
+	return len(c.cache.Select(plan.Deployment, render.Name, func(deployment *observed.Object) bool {
 		return deployment.Made && !deployment.Deleting && match(deployment)
 	})) > 0
 }
 
 // unownedController returns a namespace's controller if the garbage collector will not remove it, and otherwise nil.
-func (c *cluster) unownedController(ctx context.Context, namespace string) (*live.Object, error) {
+func (c *cluster) unownedController(ctx context.Context, namespace string) (*observed.Object, error) {
 	ref := deploymentRef(namespace)
 	if cached := c.cache.Get(ref); cached != nil && cached.Dependent {
 		// The cache may show that an owner is gone before it shows that the owner reference went first.
@@ -85,7 +85,7 @@ func (r *RolloutManagerReconciler) removeUnusedRoles(ctx context.Context, manage
 	return nil
 }
 
-func (r *RolloutManagerReconciler) isUsed(ctx context.Context, role *live.Object) (bool, error) {
+func (r *RolloutManagerReconciler) isUsed(ctx context.Context, role *observed.Object) (bool, error) {
 	namespace, _, _ := strings.Cut(role.Owner, "/")
 	controller, err := r.home.unownedController(ctx, namespace)
 	// The install was orphaned, or Helm has since installed over it, or its adoption was given up halfway.

@@ -17,10 +17,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/live"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/plan"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/remote"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/status"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/observed"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/status"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/remote"
 )
 
 // remoteSyncTimeout is generous: the watches list one after another, over a link of any length.
@@ -44,7 +44,7 @@ func (r *RolloutManagerReconciler) attachRemote(ctx context.Context, direct clie
 	})
 	c.followCore()
 	// Each install watches its namespace. This one shows at once whether the account may.
-	c.cache.Follow(namespaceProbe, live.Watch{Kind: plan.Namespace, Name: metav1.NamespaceSystem})
+	c.cache.Follow(namespaceProbe, observed.Watch{Kind: plan.Namespace, Name: metav1.NamespaceSystem})
 	defer c.cache.Follow(namespaceProbe)
 	limited, cancel := context.WithTimeout(ctx, remoteSyncTimeout)
 	defer cancel()

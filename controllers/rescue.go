@@ -5,8 +5,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/render"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/status"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/render"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/status"
 )
 
 // rescue takes back a failed plugin change when the next edit cannot be applied either. There is no

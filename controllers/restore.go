@@ -6,10 +6,10 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/crds"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/live"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/plan"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/render"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/crds"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/observed"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/render"
 )
 
 var (
@@ -40,7 +40,7 @@ func (p *pass) reclaimRestored(ctx context.Context) error {
 
 	// Here the RolloutManager was restored, and its install stayed where it was.
 	formerHome, key := p.Manager.Annotations[plan.AnnotationHomeCluster], client.ObjectKeyFromObject(p.Manager).String()
-	isOfInstall := func(object *live.Object) bool {
+	isOfInstall := func(object *observed.Object) bool {
 		return object != nil && object.HomeCluster == formerHome && object.Remote && object.Owner == key
 	}
 	if !slices.ContainsFunc(own, func(ref plan.Ref) bool { return isOfInstall(p.cluster.cache.Get(ref)) }) {
@@ -51,25 +51,25 @@ func (p *pass) reclaimRestored(ctx context.Context) error {
 	if !p.cluster.guardsManagers() {
 		shared = slices.Concat(sharedRefs, guardRefs)
 	}
-	return p.cluster.reclaim(ctx, slices.Concat(shared, own), func(object *live.Object) bool {
+	return p.cluster.reclaim(ctx, slices.Concat(shared, own), func(object *observed.Object) bool {
 		return isOfInstall(object) || (object.HomeCluster == formerHome && object.Owner == "")
 	})
 }
 
 // wasRestored reports whether an object that records another cluster is a copy from there, and not the work of a hub.
-func (c *cluster) wasRestored(object *live.Object) bool {
+func (c *cluster) wasRestored(object *observed.Object) bool {
 	if object.Owner != "" {
 		// Without a kubeconfig, an operator writes only to its own cluster.
 		return !object.Remote
 	}
 	// A shared object does not say how it was made, but a hub that still needs it has an account here.
-	return len(c.cache.Select(plan.ServiceAccount, render.Name, func(account *live.Object) bool {
+	return len(c.cache.Select(plan.ServiceAccount, render.Name, func(account *observed.Object) bool {
 		return account.Remote && account.HomeCluster == object.HomeCluster
 	})) == 0
 }
 
 // reclaim makes this operator's those of the objects that record another cluster's operator, and that match.
-func (c *cluster) reclaim(ctx context.Context, refs []plan.Ref, match func(*live.Object) bool) error {
+func (c *cluster) reclaim(ctx context.Context, refs []plan.Ref, match func(*observed.Object) bool) error {
 	for _, ref := range refs {
 		if object := c.cache.Get(ref); object != nil && object.Made && !object.IsOurs(c.homeID) && match(object) {
 			if err := c.applier.SetHomeCluster(ctx, ref, c.homeID); err != nil {

@@ -17,9 +17,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/remote"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/status"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/remote"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/settings"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/status"
 )
 
 // RolloutManagerReconciler turns each RolloutManager into an install of Argo Rollouts.

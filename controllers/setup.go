@@ -15,9 +15,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/live"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/plan"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/remote"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/observed"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/remote"
 )
 
 const (
@@ -62,7 +62,7 @@ func (r *RolloutManagerReconciler) SetupWithManager(ctx context.Context, mgr man
 	id := string(kubeSystem.UID)
 	r.home = newCluster(ctx, direct, id, id, func(ref plan.Ref) { r.objectChanged(ctx, ref) })
 	r.queue, r.remoteQueue = newQueue(localName), newQueue(remoteName)
-	r.remotes = remote.NewPool(ctx, client.Options{Scheme: mgr.GetScheme(), Mapper: live.NewMapper()}, r.attachRemote,
+	r.remotes = remote.NewPool(ctx, client.Options{Scheme: mgr.GetScheme(), Mapper: observed.NewMapper()}, r.attachRemote,
 		func(key client.ObjectKey) { r.remoteQueue.Add(reconcile.Request{NamespacedName: key}) })
 
 	// The remote controller has no source: the local one hands it what is its own.

@@ -8,10 +8,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/live"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/plan"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/render"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/status"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/observed"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/render"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/status"
 )
 
 // sharedRequest is the queue key of the cluster-scoped objects. No RolloutManager lacks a namespace.
@@ -104,7 +104,7 @@ func (c *cluster) settleAggregateRoles(ctx context.Context, use sharedUse) error
 	case use.installed, use.undecided:
 		// A holder that is refused keeps its install as it is, and these roles with it.
 		return nil
-	case c.runsController(func(deployment *live.Object) bool { return !deployment.Dependent && !deployment.Remote }):
+	case c.runsController(func(deployment *observed.Object) bool { return !deployment.Dependent && !deployment.Remote }):
 		// People who promote the Rollouts of an orphaned controller have their rights from these roles.
 		return nil
 	default:

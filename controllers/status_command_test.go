@@ -14,7 +14,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/overview"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/cli/overview"
 	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
 

@@ -15,10 +15,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/live"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/plan"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/render"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/status"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/observed"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/render"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/status"
 )
 
 // namespacePoll is how often a stuck deletion looks whether its namespace has begun to terminate.
@@ -159,7 +159,7 @@ func (p *pass) removeSharedIfLast(ctx context.Context) error {
 	inUse := slices.ContainsFunc(others, func(other *storedManager) bool {
 		return other.DeletionTimestamp == nil && controllerutil.ContainsFinalizer(other, plan.FinalizerUninstall)
 	})
-	if err != nil || inUse || p.cluster.id == p.home.id || p.cluster.runsController(func(*live.Object) bool { return true }) {
+	if err != nil || inUse || p.cluster.id == p.home.id || p.cluster.runsController(func(*observed.Object) bool { return true }) {
 		return err
 	}
 	if err := p.cluster.applyGuard(ctx, render.Guard{}); err != nil {

@@ -5,9 +5,9 @@ import (
 	"errors"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/live"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/plan"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/render"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/observed"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/render"
 )
 
 // dataKinds are the kinds whose objects a user may add data to.
@@ -32,7 +32,7 @@ func (c *cluster) handOverAll(ctx context.Context) error {
 	var errs []error
 	for _, kind := range dataKinds {
 		for _, name := range render.Names[kind] {
-			for _, object := range c.cache.Select(kind, name, (*live.Object).AwaitsHandover) {
+			for _, object := range c.cache.Select(kind, name, (*observed.Object).AwaitsHandover) {
 				errs = append(errs, c.handOver(ctx, object.Ref))
 			}
 		}

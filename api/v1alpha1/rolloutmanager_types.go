@@ -40,7 +40,7 @@ type RolloutManagerList struct {
 }
 
 // The fields that argoproj-labs/argo-rollouts-manager v0.0.x has carry no validation markers, so
-// that every object stored under its CRD stays editable. internal/render checks them instead.
+// that every object stored under its CRD stays editable. internal/install/render checks them instead.
 
 // RolloutManagerSpec describes one install of Argo Rollouts.
 //

@@ -9,7 +9,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/plan"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
 )
 
 const (

@@ -17,7 +17,7 @@ import (
 	"github.com/blang/semver/v4"
 	"github.com/spf13/pflag"
 
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/image"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/image"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/settings"
 )
 

@@ -11,7 +11,7 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"sigs.k8s.io/yaml"
 
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/crds"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/crds"
 )
 
 func writeEarlier(current []*apiextensionsv1.CustomResourceDefinition, moduleDirs []string, outDir string) error {

@@ -16,8 +16,8 @@ import (
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/agent"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/mirror"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/fleet/agent"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/informer"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/settings"
 )
 
@@ -88,7 +88,7 @@ func runAgent(ctx context.Context, process Process, flags *agentFlags) error {
 	if err != nil {
 		return err
 	}
-	local, err := mirror.NewClient(mgr.GetConfig(), mgr.GetHTTPClient())
+	local, err := informer.NewClient(mgr.GetConfig(), mgr.GetHTTPClient())
 	if err != nil {
 		return err
 	}

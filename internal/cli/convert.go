@@ -7,9 +7,9 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/helm"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/cli/helm"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/render"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/printable"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/render"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/settings"
 )
 

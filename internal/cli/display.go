@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/overview"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/cli/overview"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/pflag"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/metricsauth"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/cli/metricsauth"
 )
 
 type metricsFlags struct {

@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/mirror"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/overview"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/cli/overview"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/cli/survey"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/informer"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/settings"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/survey"
 )
 
 const (
@@ -75,10 +75,10 @@ func runStatus(ctx context.Context, process Process, flags statusFlags) error {
 	}
 }
 
-func (f statusFlags) connect() (mirror.Client, error) {
+func (f statusFlags) connect() (informer.Client, error) {
 	config, httpClient, err := f.cluster.connect()
 	if err != nil {
-		return mirror.Client{}, err
+		return informer.Client{}, err
 	}
-	return mirror.NewClient(config, httpClient)
+	return informer.NewClient(config, httpClient)
 }

@@ -8,8 +8,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/rollout"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/printable"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/rollout"
 )
 
 // PhaseUnknown is that of a workload whose report cannot be trusted or understood.

@@ -11,8 +11,8 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/rollout"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/reload"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/rollout"
 )
 
 // A history plays users and Argo Rollouts at random, and knows which data the newest pods were started with.

@@ -11,7 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/image"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/image"
 )
 
 // The environment variables.

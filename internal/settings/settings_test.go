@@ -6,7 +6,7 @@ import (
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/image"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/image"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/settings"
 )
 

@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/expression"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/trigger/expression"
 )
 
 // plan names the object. It is created once that is stored.

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/expression"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/trigger/expression"
 )
 
 // take meets the dependencies that an occurrence matches, and queues a run if that is enough. It reports

@@ -7,7 +7,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/rollout"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/rollout"
 )
 
 const noteEvent = `actions: [{name: note, create: {resource: {apiVersion: v1, kind: ConfigMap, at: "${{ event.revision }}/${{ event.step }}", event: "${{ event }}"}}}]`

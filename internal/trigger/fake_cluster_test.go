@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/rollout"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/rollout"
 )
 
 // fault is what goes wrong with one call.

@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/rollout"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/rollout"
 )
 
 // canary is a Rollout, with a model of its controller after rollout/{canary,pause,sync}.go of Argo Rollouts v1.10.

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/rollout"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/rollout"
 )
 
 // reactionTime is how long the controller gets to pause or abort after an analysis has ended.

@@ -8,7 +8,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/rollout"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/rollout"
 )
 
 // afterJob is a spec whose Rollout actions wait for a Job, so that a test can change the Rollout first.

@@ -15,7 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/expression"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/trigger/expression"
 )
 
 // The labels of what a run creates.

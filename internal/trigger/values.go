@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/expression"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/trigger/expression"
 )
 
 func eventValue(event v1alpha1.TriggerEvent) map[string]any {

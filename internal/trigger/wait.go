@@ -15,8 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/expression"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/rollout"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/rollout"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/trigger/expression"
 )
 
 const defaultTimeout = time.Hour

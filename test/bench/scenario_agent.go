@@ -25,7 +25,7 @@ type agentRig struct {
 }
 
 func measureAgent(ctx context.Context, r *rig) error {
-	definition := filepath.Join(r.cluster.Root, "internal", "crds", "rollouts.argoproj.io.yaml")
+	definition := filepath.Join(r.cluster.Root, "internal", "install", "crds", "rollouts.argoproj.io.yaml")
 	if _, err := envtest.InstallCRDs(r.cluster.Config, envtest.CRDInstallOptions{Paths: []string{definition}, MaxTime: reactionTimeout}); err != nil {
 		return err
 	}

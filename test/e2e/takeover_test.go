@@ -17,7 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/decode"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/decode"
 	"github.com/argoproj-labs/argo-rollouts-manager/test/e2e/framework"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/decode"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/decode"
 )
 
 //go:embed install.yaml.tmpl

@@ -22,8 +22,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/crds"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/plan"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/crds"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
 	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
 
@@ -58,7 +58,7 @@ func startWithUpstream(ctx context.Context, applyFlags string) *gitOpsCluster {
 
 	upstream, err := os.ReadFile("testdata/upstream.yaml")
 	Expect(err).NotTo(HaveOccurred())
-	Expect(c.sync(ctx, append(parse(string(upstream)), kustomize(ctx, "internal/crds")...))).To(BeEmpty())
+	Expect(c.sync(ctx, append(parse(string(upstream)), kustomize(ctx, "internal/install/crds")...))).To(BeEmpty())
 
 	c.rollout = parse(`
 apiVersion: argoproj.io/v1alpha1

@@ -16,7 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/plan"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
 )
 
 // An observer watches the cluster past the proxy, for the whole run, and keeps every change.

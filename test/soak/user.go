@@ -10,9 +10,9 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/live"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/plan"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/render"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/observed"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/render"
 )
 
 // errNoChance says that an action found nothing to act on.
@@ -69,7 +69,7 @@ func isGuardsRefusal(err error) bool {
 }
 
 func (u *user) read(ctx context.Context, ref plan.Ref) (client.Object, error) {
-	object := live.NewObject(u.client.Scheme(), ref)
+	object := observed.NewObject(u.client.Scheme(), ref)
 	return object, u.client.Get(ctx, client.ObjectKeyFromObject(object), object)
 }
 

@@ -8,9 +8,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/live"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/plan"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/render"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/observed"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/render"
 )
 
 func (u *user) drawEntry() (key, value string) {
@@ -79,7 +79,7 @@ func (u *user) createOwn(ctx context.Context) error {
 			return err
 		}
 	}
-	object := live.NewObject(u.client.Scheme(), ref)
+	object := observed.NewObject(u.client.Scheme(), ref)
 	object.SetLabels(map[string]string{labelUserMade: "true", plan.LabelPartOf: render.Name})
 	u.fill(object)
 	if err := u.client.Create(ctx, object); err != nil {

@@ -1,7 +1,7 @@
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 resources:
-  - ../../../internal/crds
+  - ../../../internal/install/crds
   - policy.yaml
 patches:
   - target:

@@ -15,8 +15,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/crds"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/plan"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/crds"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
 )
 
 // InstallBundle does what OLM would do for a Subscription with env, in a new namespace: it creates

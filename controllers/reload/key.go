@@ -1,0 +1,70 @@
+package reload
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"sync"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	applycorev1 "k8s.io/client-go/applyconfigurations/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/informer"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/reload"
+)
+
+const (
+	keySecret = "argo-rollouts-manager-reload-key"
+	keyField  = "key"
+	keyBytes  = 32
+)
+
+// keyring follows the Secret that holds the digests' key, and makes a new key if there is none.
+type keyring struct {
+	client    client.Client
+	namespace string
+
+	mu  sync.Mutex
+	key reload.Key
+	// resourceVersion is that of the Secret which key is from.
+	resourceVersion string
+}
+
+func (k *keyring) name() types.NamespacedName {
+	return types.NamespacedName{Namespace: k.namespace, Name: keySecret}
+}
+
+func (k *keyring) get(ctx context.Context, secrets *informer.Mirror[reload.Config]) (reload.Key, error) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if seen := secrets.Get(k.namespace, keySecret); seen != nil && seen.Seen.ResourceVersion == k.resourceVersion {
+		return k.key, nil
+	}
+	secret := &corev1.Secret{}
+	err := client.IgnoreNotFound(k.client.Get(ctx, k.name(), secret))
+	if err == nil && len(secret.Data[keyField]) < keyBytes {
+		err = k.generate(ctx, secret)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the key in Secret %s is unavailable; check that POD_NAMESPACE exists: %w", k.name(), err)
+	}
+	k.key, k.resourceVersion = secret.Data[keyField], secret.ResourceVersion
+	secrets.Record(secret)
+	return k.key, nil
+}
+
+// generate stores a new key, unless the Secret has changed since it was read, and reads it again.
+func (k *keyring) generate(ctx context.Context, secret *corev1.Secret) error {
+	key := make([]byte, keyBytes)
+	_, _ = rand.Read(key) // It never fails.
+	// An apply, which RBAC can limit to this name. The version "1" creates, and conflicts with what exists.
+	wanted := applycorev1.Secret(keySecret, k.namespace).
+		WithResourceVersion(cmp.Or(secret.ResourceVersion, "1")).WithData(map[string][]byte{keyField: key})
+	if err := k.client.Apply(ctx, wanted, client.FieldOwner(reload.FieldManager), client.ForceOwnership); err != nil {
+		return err
+	}
+	return k.client.Get(ctx, k.name(), secret)
+}

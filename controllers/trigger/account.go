@@ -1,0 +1,188 @@
+package trigger
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/transport"
+
+	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/rollout"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/trigger"
+)
+
+// callTimeout outlasts a webhook, and ends well before the pass does, so that the trouble can be stored.
+const callTimeout = 35 * time.Second
+
+// account makes requests as a trigger's ServiceAccount, in the trigger's namespace and nowhere else.
+type account struct {
+	namespace, name string
+	owner           types.UID
+	isAllowed       func() bool
+	objects         dynamic.Interface
+	mapper          meta.RESTMapper
+}
+
+func (r *Reconciler) accountFor(t *stored, w *watches) (*account, error) {
+	a := &account{namespace: t.Namespace, name: t.Spec.ServiceAccountName, owner: t.UID, mapper: r.Mapper}
+	a.isAllowed = func() bool { return w.accounts.Get(a.namespace, a.name) != nil }
+	// With no groups named, the API server gives those of a ServiceAccount.
+	user := transport.ImpersonationConfig{UserName: "system:serviceaccount:" + a.namespace + ":" + a.name}
+	var err error
+	a.objects, err = dynamic.NewForConfigAndClient(r.Config, &http.Client{Transport: transport.NewImpersonatingRoundTripper(user, r.HTTPClient.Transport)})
+	return a, err
+}
+
+// reach is the only way to a client, so each request is checked for consent and for scope.
+func (a *account) reach(kind schema.GroupVersionKind) (dynamic.ResourceInterface, error) {
+	if !a.isAllowed() {
+		return nil, fmt.Errorf("ServiceAccount %s no longer allows triggers", a.name)
+	}
+	mapping, err := a.mapper.RESTMapping(kind.GroupKind(), kind.Version)
+	switch {
+	case meta.IsNoMatchError(err):
+		return nil, notServed(kind)
+	case err != nil:
+		return nil, fmt.Errorf("looking up %s: %w", kind.Kind, err)
+	case mapping.Scope.Name() != meta.RESTScopeNameNamespace:
+		return nil, trigger.Refuse("%s is cluster-scoped, and a trigger creates only in its own namespace", kind.Kind)
+	}
+	return a.objects.Resource(mapping.Resource).Namespace(a.namespace), nil
+}
+
+func notServed(kind schema.GroupVersionKind) error {
+	return trigger.Refuse("the cluster does not serve %s %s; install its CRD, or correct the template", kind.GroupVersion(), kind.Kind)
+}
+
+// call makes requests for one kind, and tells a refusal from trouble that may pass.
+func (a *account) call(ctx context.Context, kind schema.GroupVersionKind, requests func(context.Context, dynamic.ResourceInterface) error) error {
+	objects, err := a.reach(kind)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	err = requests(ctx, objects)
+	failure, ok := errors.AsType[*apierrors.StatusError](err)
+	if !ok {
+		return err
+	}
+	switch code := failure.Status().Code; {
+	case code < http.StatusBadRequest, code >= http.StatusInternalServerError,
+		code == http.StatusUnauthorized, code == http.StatusRequestTimeout, code == http.StatusConflict, code == http.StatusTooManyRequests:
+		return err
+	default:
+		return trigger.Refuse("as ServiceAccount %s: %w", a.name, err)
+	}
+}
+
+func (a *account) ReadTemplate(ctx context.Context, ref v1alpha1.TemplateReference) (text string, err error) {
+	err = a.call(ctx, corev1.SchemeGroupVersion.WithKind("ConfigMap"), func(ctx context.Context, objects dynamic.ResourceInterface) error {
+		configMap, err := objects.Get(ctx, ref.Name, metav1.GetOptions{})
+		if err != nil {
+			return err
+		}
+		var found bool
+		if text, found, _ = unstructured.NestedString(configMap.Object, "data", ref.Key); !found {
+			return trigger.Refuse("ConfigMap %s has no key %q; add it, or correct configMapRef.key", ref.Name, ref.Key)
+		}
+		return nil
+	})
+	return text, err
+}
+
+func (a *account) create(ctx context.Context, object *unstructured.Unstructured) (created *unstructured.Unstructured, err error) {
+	err = a.call(ctx, object.GroupVersionKind(), func(ctx context.Context, objects dynamic.ResourceInterface) error {
+		// Strict, so that a mistyped field fails the action instead of changing what it does.
+		options := metav1.CreateOptions{FieldManager: plan.FieldManager, FieldValidation: metav1.FieldValidationStrict}
+		var refusal error
+		if created, refusal = objects.Create(ctx, object, options); apierrors.IsNotFound(refusal) {
+			// The mapper still remembers a kind whose CRD has been removed.
+			return notServed(object.GroupVersionKind())
+		}
+		// A quota is checked before the name, and may be full because of the very object that we made before a crash.
+		if !apierrors.IsAlreadyExists(refusal) && !apierrors.IsForbidden(refusal) {
+			return refusal
+		}
+		switch existing, err := objects.Get(ctx, object.GetName(), metav1.GetOptions{}); {
+		case err == nil && a.owns(existing):
+			created = existing
+			return nil
+		case apierrors.IsForbidden(refusal):
+			return refusal
+		case err == nil:
+			return trigger.Refuse("%s %s exists, and is not this trigger's; delete it", object.GetKind(), object.GetName())
+		case apierrors.IsForbidden(err):
+			// An account that may only create cannot look. Nobody else arrives at that name.
+			created = object
+			return nil
+		default:
+			return fmt.Errorf("%w, but cannot be read: %s", refusal, err.Error())
+		}
+	})
+	return created, err
+}
+
+func (a *account) owns(object metav1.Object) bool {
+	owner := metav1.GetControllerOfNoCopy(object)
+	return owner != nil && owner.UID == a.owner
+}
+
+func isSame(object metav1.Object, ref v1alpha1.CreatedObject) bool {
+	return ref.UID == "" || object.GetUID() == ref.UID
+}
+
+func (a *account) Get(ctx context.Context, ref v1alpha1.CreatedObject) (found *unstructured.Unstructured, err error) {
+	err = a.call(ctx, trigger.KindOf(ref), func(ctx context.Context, objects dynamic.ResourceInterface) error {
+		object, err := objects.Get(ctx, ref.Name, metav1.GetOptions{})
+		if err == nil && isSame(object, ref) {
+			found = object
+			found.SetManagedFields(nil)
+		}
+		if apierrors.IsNotFound(err) {
+			return nil
+		}
+		return err
+	})
+	return found, err
+}
+
+func (a *account) Delete(ctx context.Context, ref v1alpha1.CreatedObject) error {
+	return a.call(ctx, trigger.KindOf(ref), func(ctx context.Context, objects dynamic.ResourceInterface) error {
+		// A Job would leave its pods behind by default.
+		options := metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground)}
+		if ref.UID != "" {
+			options.Preconditions = metav1.NewUIDPreconditions(string(ref.UID))
+		}
+		if err := objects.Delete(ctx, ref.Name, options); !apierrors.IsNotFound(err) && !apierrors.IsConflict(err) {
+			return err
+		}
+		return nil
+	})
+}
+
+func (a *account) Patch(ctx context.Context, name string, patch rollout.Patch) (generation int64, err error) {
+	err = a.call(ctx, rollout.Kind, func(ctx context.Context, objects dynamic.ResourceInterface) error {
+		patched, err := objects.Patch(ctx, name, types.MergePatchType, patch.Body, metav1.PatchOptions{FieldManager: plan.FieldManager}, patch.Subresources...)
+		switch {
+		case apierrors.IsConflict(err), apierrors.IsNotFound(err):
+			return trigger.ErrChanged
+		case err == nil:
+			generation = patched.GetGeneration()
+		}
+		return err
+	})
+	return generation, err
+}

@@ -1,0 +1,136 @@
+package adopt
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/cli/helm"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/printable"
+)
+
+// A proposal is what an adoption will do. Making it writes nothing.
+type proposal struct {
+	stored  storage
+	release *helm.Release
+	manager *v1alpha1.RolloutManager
+	// exists says that the RolloutManager is in the cluster already.
+	exists    bool
+	deletions []replacement
+	// changes are the notes that need --accept-changes.
+	notes, changes []string
+}
+
+// A replacement is an object of the release whose work one of the operator's takes over.
+type replacement struct {
+	key       helm.Object
+	live      *metav1.PartialObjectMetadata
+	successor plan.Ref
+}
+
+func (a *adoption) propose(ctx context.Context, stored storage) (*proposal, error) {
+	release, err := a.readRelease(ctx, stored)
+	if err != nil {
+		return nil, err
+	}
+	p := &proposal{stored: stored, release: release}
+	if _, err := a.readSavedValues(ctx); err != nil {
+		return nil, err
+	}
+	a.target = release.Namespace
+	if p.manager, err = a.existingManager(ctx, release.Controller.Namespace); err != nil {
+		return nil, err
+	}
+	// The spec of an existing RolloutManager is the user's decision, so the values no longer matter.
+	if p.exists = p.manager != nil; !p.exists {
+		if err := a.convert(ctx, p); err != nil {
+			return nil, err
+		}
+	}
+
+	var members []*metav1.PartialObjectMetadata
+	var replaced []replacement
+	for _, key := range release.Objects {
+		object, err := a.member(ctx, key)
+		if err != nil {
+			return nil, err
+		}
+		if object == nil {
+			continue
+		}
+		members = append(members, object)
+		if successor, ok := release.Successor(key, &p.manager.Spec); ok {
+			replaced = append(replaced, replacement{key, object, successor})
+		}
+	}
+	if err := a.checkFlux(ctx, p, members); err != nil {
+		return nil, err
+	}
+	bindings, err := a.bindingsBeside(ctx, replaced)
+	if err != nil {
+		return nil, err
+	}
+	p.weigh(replaced, bindings)
+	return p, nil
+}
+
+func (a *adoption) convert(ctx context.Context, p *proposal) error {
+	if p.release.Status != helm.StatusDeployed {
+		return fmt.Errorf("the %s has the status %q, so its values may not be those that run; "+
+			"let Helm finish, or make it %s with \"helm rollback\" or \"helm upgrade\"", a.releaseName(), p.release.Status, helm.StatusDeployed)
+	}
+	plugins := &corev1.ConfigMap{}
+	key := helm.ObjectOf(plan.Ref{Kind: plan.ConfigMap, Namespace: p.release.Controller.Namespace, Name: plan.PluginConfigMapName})
+	found, err := a.get(ctx, key, plugins)
+	if err != nil {
+		return err
+	}
+	if found && plugins.Data == nil {
+		plugins.Data = map[string]string{}
+	}
+	result, err := p.release.Convert(a.Name, plugins.Data)
+	if err != nil {
+		return fmt.Errorf("%w; correct that, or create the RolloutManager %s yourself with spec.adopt and run this again", err, a.Name)
+	}
+	p.manager = result.Manager
+	for _, note := range result.Notes {
+		if note.Effect == helm.Changes {
+			p.changes = append(p.changes, note.String())
+		} else {
+			p.notes = append(p.notes, note.String())
+		}
+	}
+	return nil
+}
+
+// show prints a manifest that can be applied as it is, or put into Git.
+func (a *adoption) show(out io.Writer, p *proposal) error {
+	manifest, err := helm.Result{Manager: p.manager}.YAML()
+	if err != nil {
+		return err
+	}
+	text := bytes.NewBuffer(manifest)
+	fmt.Fprintln(text, "# Once it is ready, these are deleted:")
+	for _, deletion := range p.deletions {
+		fmt.Fprintf(text, "#   %s, replaced by %s\n", printable.Line(refOf(deletion.live).String()), deletion.successor.Name)
+	}
+	for _, secret := range p.stored.revisions {
+		fmt.Fprintf(text, "#   %s, Helm's record of the release\n", refOf(secret))
+	}
+	if _, err := text.WriteTo(out); err != nil {
+		return err
+	}
+	for _, note := range p.notes {
+		a.say("note: %s", note)
+	}
+	for _, change := range p.changes {
+		a.say("change: %s", change)
+	}
+	return nil
+}

@@ -1,0 +1,95 @@
+package adopt
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/cli/helm"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/render"
+)
+
+// retire makes Helm forget the release. The order lets a later run take over from any point.
+func (a *adoption) retire(ctx context.Context, p *proposal) error {
+	stored, err := a.readStorage(ctx)
+	if err != nil {
+		return err
+	}
+	if stored.version() != p.stored.version() {
+		return fmt.Errorf("the %s changed meanwhile, so it is not retired; stop whatever upgrades it, and run this again", a.releaseName())
+	}
+	if err := a.saveValues(ctx, p.release); err != nil {
+		return err
+	}
+	for _, deletion := range p.deletions {
+		if err := a.removeReplaced(ctx, deletion); err != nil {
+			return err
+		}
+	}
+	namespace := p.release.Controller.Namespace
+	held := guarded(namespace)
+	unheld := slices.DeleteFunc(slices.Clone(p.release.Objects), func(object helm.Object) bool { return slices.ContainsFunc(held, object.Is) })
+	if err := a.unmark(ctx, unheld); err != nil {
+		return err
+	}
+	// The newest goes last, or Helm and a later run would take an older one for the release.
+	for _, secret := range stored.revisions {
+		if err := a.remove(ctx, secret); err != nil {
+			return err
+		}
+	}
+	return a.finish(ctx, namespace)
+}
+
+// removeReplaced looks at both objects anew, since the wait may have been long.
+func (a *adoption) removeReplaced(ctx context.Context, r replacement) error {
+	old, err := a.member(ctx, r.key)
+	if err != nil || old == nil || isKept(old) {
+		return err
+	}
+	successor := &metav1.PartialObjectMetadata{}
+	if _, err := a.get(ctx, helm.ObjectOf(r.successor), successor); err != nil {
+		return err
+	}
+	if successor.Labels[plan.LabelManaged] != "true" || successor.DeletionTimestamp != nil {
+		a.say("note: %s stays, because the operator has made no %s", refOf(old), r.successor)
+		return nil
+	}
+	return a.remove(ctx, old)
+}
+
+// guarded returns the objects that the guard keeps from "helm uninstall" for as long as they have Helm's marks.
+func guarded(namespace string) []helm.Object {
+	return []helm.Object{
+		helm.ObjectOf(plan.Ref{Kind: plan.ServiceAccount, Namespace: namespace, Name: render.Name}),
+		helm.ObjectOf(plan.Ref{Kind: plan.ConfigMap, Namespace: namespace, Name: render.PluginConfigMapName}),
+		helm.ObjectOf(plan.Ref{Kind: plan.ConfigMap, Namespace: namespace, Name: render.NotificationConfigMapName}),
+		helm.ObjectOf(plan.Ref{Kind: plan.Secret, Namespace: namespace, Name: render.NotificationSecretName}),
+	}
+}
+
+// finish lifts the guard, once there is no release left to uninstall.
+func (a *adoption) finish(ctx context.Context, namespace string) error {
+	if !a.DryRun {
+		if err := a.unmark(ctx, guarded(namespace)); err != nil {
+			return err
+		}
+	}
+	a.say("the %s is retired; its values are in the %s, under %s", a.releaseName(), a.savedValues(), savedValuesKey)
+	return nil
+}
+
+// finishEarlierRun is for a release that Helm does not know, which is no mistake if an earlier run retired it.
+func (a *adoption) finishEarlierRun(ctx context.Context, stored storage) error {
+	switch namespace, err := a.readSavedValues(ctx); {
+	case err != nil:
+		return err
+	case namespace == "":
+		return a.noSuchRelease(stored)
+	default:
+		return a.finish(ctx, namespace)
+	}
+}

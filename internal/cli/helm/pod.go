@@ -1,0 +1,130 @@
+package helm
+
+import (
+	"maps"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
+)
+
+// A podPatch is a podTemplate in the making. Entries that are empty are left out of it.
+type podPatch struct {
+	name                     string
+	metadata, pod, container tree
+	sidecars                 []any
+}
+
+// podPatch carries the keys that the controller and the dashboard share. The controller's security
+// contexts are at the top of the values, so those have a prefix of their own.
+func (c converter) podPatch(section, securityPrefix, name string) podPatch {
+	v, prefix := c.values, section+"."
+	patch := podPatch{name: name, metadata: tree{}}
+	for key, value := range map[string]string{"labels": "podLabels", "annotations": "podAnnotations"} {
+		if entries := c.stringMap(value, prefix+value); entries != nil {
+			patch.metadata[key] = entries
+		}
+	}
+	patch.pod = tree{
+		"affinity":                  raw[corev1.Affinity](v, prefix+"affinity"),
+		"dnsConfig":                 raw[corev1.PodDNSConfig](v, "global.dnsConfig"),
+		"initContainers":            raw[[]corev1.Container](v, prefix+"initContainers"),
+		"priorityClassName":         raw[string](v, prefix+"priorityClassName"),
+		"securityContext":           securityContext[corev1.PodSecurityContext](v, securityPrefix+"podSecurityContext"),
+		"topologySpreadConstraints": c.spreadConstraints(prefix+"topologySpreadConstraints", name),
+		"volumes":                   c.volumes(prefix + "volumes"),
+	}
+	if path := prefix + "terminationGracePeriodSeconds"; c.changed(path) {
+		patch.pod["terminationGracePeriodSeconds"] = raw[int64](v, path)
+	}
+	patch.container = tree{
+		"lifecycle":       raw[corev1.Lifecycle](v, prefix+"lifecycle"),
+		"livenessProbe":   c.probe(prefix + "livenessProbe"),
+		"readinessProbe":  c.probe(prefix + "readinessProbe"),
+		"securityContext": securityContext[corev1.SecurityContext](v, securityPrefix+"containerSecurityContext"),
+		"volumeMounts":    raw[[]corev1.VolumeMount](v, prefix+"volumeMounts"),
+	}
+	patch.sidecars, _ = raw[[]corev1.Container](v, prefix+"extraContainers").([]any)
+	return patch
+}
+
+func (c converter) encodePatch(patch podPatch) *runtime.RawExtension {
+	containers := patch.sidecars
+	if main := withoutEmpty(patch.container); len(main) > 0 {
+		main["name"] = patch.name
+		containers = append([]any{main}, containers...)
+	}
+	patch.pod["containers"] = containers
+	template := withoutEmpty(tree{"metadata": patch.metadata, "spec": withoutEmpty(patch.pod)})
+	if len(template) == 0 {
+		return nil
+	}
+	return &runtime.RawExtension{Raw: c.encode("controller", template)}
+}
+
+func withoutEmpty(entries tree) tree {
+	maps.DeleteFunc(entries, func(_ string, value any) bool { return isEmpty(value) })
+	return entries
+}
+
+// securityContext does not carry a null: kubectl apply would drop it from the patch.
+func securityContext[T any](v *values, path string) any {
+	if !v.changed(path) {
+		return nil
+	}
+	const advice = "not carried: null does not unset the operator's default; give the value that you want in the podTemplate"
+	value, _ := v.get(path)
+	if value == nil {
+		v.note(path, Changes, advice)
+	}
+	entries, _ := value.(tree)
+	for _, key := range sortedKeys(entries) {
+		if entries[key] == nil && defaultAt(path+"."+key) != nil {
+			v.note(path+"."+key, Changes, advice)
+		}
+	}
+	return raw[T](v, path)
+}
+
+// probe completes a changed probe from the chart's default, and has it replace the operator's.
+func (c converter) probe(path string) any {
+	value, _ := c.get(path)
+	if value == nil && c.changed(path) {
+		c.note(path, Harmless, "not carried: the controller always has a liveness probe, and no readiness probe by default; nothing to do")
+	}
+	if isEmpty(value) || !c.changed(path) {
+		return nil
+	}
+	merged := tree{"probe": clone(defaultAt(path))}
+	mergeInto(merged, tree{"probe": value})
+	c.decode(path, merged["probe"], new(corev1.Probe))
+	// A merge drops a mapping with this directive if there is nothing to replace.
+	probe, ok := merged["probe"].(tree)
+	if ok && (path == "controller.livenessProbe" || path == "dashboard.readinessProbe") {
+		probe["$patch"] = "replace"
+	}
+	return probe
+}
+
+// spreadConstraints selects the workload's own pods where a constraint selects none, as the chart does.
+func (c converter) spreadConstraints(path, name string) []any {
+	constraints, _ := raw[[]corev1.TopologySpreadConstraint](c.values, path).([]any)
+	for _, item := range constraints {
+		if constraint, ok := item.(tree); ok && isEmpty(constraint["labelSelector"]) {
+			constraint["labelSelector"] = tree{"matchLabels": tree{plan.LabelName: name}}
+		}
+	}
+	return constraints
+}
+
+// volumes keeps one that has the name of an emptyDir of the operator's from getting two sources.
+func (c converter) volumes(path string) []any {
+	volumes, _ := raw[[]corev1.Volume](c.values, path).([]any)
+	for _, item := range volumes {
+		if volume, ok := item.(tree); ok && (volume["name"] == "tmp" || volume["name"] == "plugin-bin") && volume["emptyDir"] == nil {
+			volume["$retainKeys"] = sortedKeys(volume)
+		}
+	}
+	return volumes
+}

@@ -1,0 +1,78 @@
+// Package overview is what manager status shows: a row for each install, Rollout and fleet. It is pure.
+// Text is made printable as it enters a row, so that it is safe in every format, also once JSON is decoded.
+package overview
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/fleet"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/rollout"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/printable"
+)
+
+const notSeenYet = "the operator has not seen the latest change yet"
+
+// Overview is a cluster at one moment. Its JSON is the output of -o json.
+type Overview struct {
+	// Namespace limits the installs and the Rollouts. It is empty for all.
+	Namespace string           `json:"namespace,omitempty"`
+	Installs  Section[Install] `json:"installs"`
+	Rollouts  Section[Rollout] `json:"rollouts"`
+	Fleets    Section[Fleet]   `json:"fleets"`
+}
+
+// Section holds the rows of one kind. If it has a problem too, they are the last that were seen.
+type Section[T Item] struct {
+	Items   []*T     `json:"items"`
+	Problem *Problem `json:"problem,omitempty"`
+}
+
+// Row is what the rows of every kind have.
+type Row struct {
+	Namespace string `json:"namespace,omitempty"`
+	Name      string `json:"name"`
+	Phase     string `json:"phase"`
+	Message   string `json:"message,omitempty"`
+}
+
+func newRow(namespace, name, phase, message string) Row {
+	return Row{Namespace: clean(namespace), Name: clean(name), Phase: clean(phase), Message: clean(message)}
+}
+
+// Item is an Install, a Rollout or a Fleet.
+type Item interface{ row() Row }
+
+func (r Row) row() Row { return r }
+
+// NewSection puts trouble first, and otherwise goes by namespace and name.
+func NewSection[T Item](items []*T, problem *Problem) Section[T] {
+	sorted := append([]*T{}, items...)
+	slices.SortFunc(sorted, func(first, second *T) int {
+		a, b := (*first).row(), (*second).row()
+		return cmp.Or(
+			cmp.Compare(fleet.Severity(classOf(a.Phase)), fleet.Severity(classOf(b.Phase))),
+			strings.Compare(a.Namespace, b.Namespace), strings.Compare(a.Name, b.Name))
+	})
+	return Section[T]{Items: sorted, Problem: problem}
+}
+
+// classOf maps the phase of any row to one that a fleet counts.
+func classOf(phase string) string {
+	switch v1alpha1.RolloutControllerPhase(phase) {
+	case v1alpha1.PhaseAvailable:
+		return rollout.PhaseHealthy
+	case v1alpha1.PhaseFailure:
+		return rollout.PhaseDegraded
+	default:
+		return fleet.Classify(phase)
+	}
+}
+
+// clean also bounds text, as not every field's schema does.
+func clean(text string) string {
+	const maxBytes = 1024
+	return printable.Line(printable.Cut(text, maxBytes))
+}

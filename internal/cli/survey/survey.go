@@ -1,0 +1,138 @@
+// Package survey reads an overview from a cluster, once or as it changes. Each kind is read by itself,
+// and without discovery, so that one which fails hides no other.
+package survey
+
+import (
+	"context"
+	"reflect"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/cli/overview"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/fleet"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/informer"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/rollout"
+)
+
+// interval gathers a burst of changes into one overview.
+const interval = 250 * time.Millisecond
+
+// Read lists each kind once. namespace is empty for all.
+func Read(ctx context.Context, client informer.Client, namespace string) overview.Overview {
+	s := newSurvey(namespace)
+	var lists sync.WaitGroup
+	for _, k := range s.kinds {
+		lists.Go(func() { k.mirror.Load(ctx, client, k.source) })
+	}
+	lists.Wait()
+	return s.overview(s.problems())
+}
+
+// Watch shows an overview once every kind has been read or has failed, and then each that differs from
+// the last. It keeps trying what fails, until ctx ends or show returns an error.
+func Watch(ctx context.Context, client informer.Client, namespace string, show func(overview.Overview) error) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	s := newSurvey(namespace)
+	for _, k := range s.kinds {
+		k.mirror.Start(ctx, client, k.source)
+	}
+
+	var last overview.Overview
+	var lastProblems []*overview.Problem
+	for ticks := time.Tick(interval); ; {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-ticks:
+		}
+		if !s.answered() {
+			continue
+		}
+		problems := s.problems()
+		if changed := s.changed.Swap(false); !changed && reflect.DeepEqual(problems, lastProblems) {
+			continue
+		}
+		lastProblems = problems
+		// An interrupt breaks the watches, which is no news.
+		if next := s.overview(problems); !reflect.DeepEqual(next, last) && ctx.Err() == nil {
+			if err := show(next); err != nil {
+				return err
+			}
+			last = next
+		}
+	}
+}
+
+type survey struct {
+	namespace string
+	installs  *informer.Mirror[overview.Install]
+	rollouts  *informer.Mirror[overview.Rollout]
+	fleets    *informer.Mirror[overview.Fleet]
+	// kinds has the same three, in that order.
+	kinds   []kind
+	changed atomic.Bool
+}
+
+type kind struct {
+	plural string
+	source informer.Source
+	mirror interface {
+		Load(context.Context, informer.Client, informer.Source)
+		Start(context.Context, informer.Client, informer.Source)
+		HasSynced() bool
+		Err() error
+	}
+	clusterScoped bool
+}
+
+func newSurvey(namespace string) *survey {
+	s := &survey{namespace: namespace}
+	s.installs = newMirror(overview.ReadInstall, &s.changed)
+	s.rollouts = newMirror(overview.ReadRollout, &s.changed)
+	s.fleets = newMirror(overview.ReadFleet, &s.changed)
+	// No source is Optional, which would take the right to watch CRDs.
+	s.kinds = []kind{
+		{plural: "RolloutManagers", mirror: s.installs, source: informer.Source{Resource: v1alpha1.GroupVersion.WithResource("rolloutmanagers"), Namespace: namespace}},
+		{plural: "Rollouts", mirror: s.rollouts, source: informer.Source{Resource: rollout.Resource, Namespace: namespace}},
+		{plural: "RolloutFleets", mirror: s.fleets, source: informer.Source{Resource: fleet.Fleets}, clusterScoped: true},
+	}
+	return s
+}
+
+func newMirror[T any](read func(*unstructured.Unstructured) *T, changed *atomic.Bool) *informer.Mirror[T] {
+	return informer.New(informer.Options[T]{
+		Summarize: informer.Whole(read),
+		Changed:   func(types.NamespacedName, *T, *T) { changed.Store(true) },
+	})
+}
+
+func (s *survey) answered() bool {
+	for _, k := range s.kinds {
+		if !k.mirror.HasSynced() && k.mirror.Err() == nil {
+			return false
+		}
+	}
+	return true
+}
+
+func (s *survey) problems() (problems []*overview.Problem) {
+	for _, k := range s.kinds {
+		problems = append(problems, k.problem())
+	}
+	return problems
+}
+
+func (s *survey) overview(problems []*overview.Problem) overview.Overview {
+	return overview.Overview{
+		Namespace: s.namespace,
+		Installs:  overview.NewSection(s.installs.All(), problems[0]),
+		Rollouts:  overview.NewSection(s.rollouts.All(), problems[1]),
+		Fleets:    overview.NewSection(s.fleets.All(), problems[2]),
+	}
+}

@@ -1,0 +1,106 @@
+package agent
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/fleet"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/informer"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/pause"
+)
+
+const (
+	workers     = 4
+	callTimeout = 10 * time.Second
+	// breather follows each failure, so that a hub that is down gets a few requests a second however many reports wait.
+	breather     = 250 * time.Millisecond
+	longestRetry = 10 * time.Second
+)
+
+// session keeps the hub's reports equal to the sources', with one credential.
+type session struct {
+	*Agent
+	sources *sources
+	hub     informer.Client
+	written *informer.Mirror[written]
+	// queue has names of reports.
+	queue   workqueue.TypedRateLimitingInterface[string]
+	backlog backlog
+	// listed is closed once the backlog has every report of both sides.
+	listed chan struct{}
+}
+
+func newSession(a *Agent, local *sources, hub informer.Client) *session {
+	s := &session{
+		Agent: a, sources: local, hub: hub, listed: make(chan struct{}),
+		queue: workqueue.NewTypedRateLimitingQueue(workqueue.NewTypedItemExponentialFailureRateLimiter[string](breather, longestRetry)),
+	}
+	s.written = informer.New(informer.Options[written]{
+		Summarize: informer.Whole(readWritten),
+		Changed:   func(key types.NamespacedName, _, _ *written) { s.enqueue(key.Name) },
+	})
+	return s
+}
+
+func (s *session) enqueue(name string) {
+	s.backlog.add(name, time.Now())
+	s.queue.Add(name)
+}
+
+// run writes nothing until it knows both sides, since a source that is not listed yet looks like one that is gone.
+func (s *session) run(ctx context.Context) {
+	var running sync.WaitGroup
+	defer running.Wait()
+	defer s.queue.ShutDown()
+
+	s.written.Start(ctx, s.hub, informer.Source{Resource: fleet.Reports, Namespace: s.ClusterName})
+	running.Go(func() { s.beat(ctx) })
+	select {
+	case <-s.sources.synced:
+	case <-ctx.Done():
+	}
+	if s.written.WaitForSync(ctx) != nil || ctx.Err() != nil {
+		return
+	}
+	for _, name := range s.sources.names() {
+		s.enqueue(name)
+	}
+	for _, report := range s.written.All() {
+		s.enqueue(report.name)
+	}
+	close(s.listed)
+	for range workers {
+		running.Go(func() {
+			for s.work(ctx) {
+			}
+		})
+	}
+	<-ctx.Done()
+}
+
+// work reports whether to go on.
+func (s *session) work(ctx context.Context) bool {
+	name, closed := s.queue.Get()
+	if closed || ctx.Err() != nil {
+		return false
+	}
+	defer s.queue.Done(name)
+	started := time.Now()
+	limited, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	if err := s.settle(limited, name); err != nil {
+		if s.queue.NumRequeues(name) == 0 && ctx.Err() == nil {
+			log.FromContext(ctx).Error(err, "Cannot write a report, and will keep trying", "report", name)
+		}
+		s.queue.AddRateLimited(name)
+		return pause.For(ctx, breather) == nil
+	}
+	s.queue.Forget(name)
+	s.backlog.done(name, started)
+	return true
+}

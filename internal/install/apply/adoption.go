@@ -1,0 +1,87 @@
+package apply
+
+import (
+	"context"
+	"fmt"
+	"maps"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/observed"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
+)
+
+// mayTake reports whether adoption makes someone else's object ours. Another cluster's is never taken.
+func mayTake(owner plan.Owner, want plan.Object, current *observed.Object) bool {
+	return owner.Adopt && !current.Made && (want.Policy == plan.Exclusive || want.Kind == plan.CRD)
+}
+
+// mustKeep reports whether an object of the adopted install stays in use, and lacks the annotations that stop its pruning.
+func mustKeep(owner plan.Owner, want plan.Object, current *observed.Object) bool {
+	if !owner.Adopt || current.Kept || current.Deleting {
+		return false
+	}
+	if want.Kind == plan.CRD {
+		// A CRD of ours needs them too: Helm may have taken it over between two adoptions.
+		return true
+	}
+	inUse := want.Kind == plan.Secret || want.Kind == plan.ConfigMap || (want.Kind == plan.ServiceAccount && want.Policy != plan.Absent)
+	// The Secret in Argo Rollouts' install.yaml has no labels.
+	ofInstall := current.PartOf || (want.Kind == plan.Secret && want.Policy != plan.Absent)
+	return inUse && (current.InRelease || (ofInstall && !current.Made))
+}
+
+// isHeldForRelease reports whether the guard refuses to delete an object until its Helm release is retired.
+func isHeldForRelease(owner plan.Owner, current *observed.Object) bool {
+	return (current.Kind == plan.Secret || current.Kind == plan.ConfigMap) && current.InRelease && (current.Adopted || owner.Adopt)
+}
+
+// successorOf returns what is wanted in place of an object that had to be deleted. Helm prunes by
+// name, so the replacement of an adopted object needs shielding too.
+func successorOf(owner plan.Owner, want plan.Object, deleted *observed.Object) plan.Object {
+	if want.Body != nil && (deleted.Adopted || mayTake(owner, want, deleted)) {
+		want.Body, _ = want.Body.DeepCopyObject().(plan.Manifest)
+		annotateToKeep(want.Body)
+	}
+	return want
+}
+
+// A role cannot be patched while it has rules that we do not hold, so it is taken by the apply itself.
+func takenByApply(kind plan.Kind) bool {
+	return kind == plan.Role || kind == plan.ClusterRole
+}
+
+func annotateToKeep(object client.Object) {
+	annotate(object, plan.KeepAnnotations)
+}
+
+func annotateContentToKeep(content map[string]any) {
+	annotateToKeep(&unstructured.Unstructured{Object: content})
+}
+
+func markTaken(object client.Object, owner plan.Owner) {
+	annotateToKeep(object)
+	if object.GetNamespace() == "" {
+		annotate(object, map[string]string{plan.AnnotationHomeCluster: owner.HomeCluster})
+	}
+	labels := map[string]string{}
+	maps.Copy(labels, object.GetLabels())
+	labels[plan.LabelManaged] = "true"
+	object.SetLabels(labels)
+}
+
+// Retire deletes an adopted object that ours has replaced.
+func (a *Applier) Retire(ctx context.Context, theirs *observed.Object) error {
+	if a.frozen {
+		return &FrozenError{Ref: theirs.Ref}
+	}
+	err := a.client.Delete(ctx, observed.NewObject(a.client.Scheme(), theirs.Ref), client.Preconditions{UID: &theirs.UID})
+	if err == nil {
+		a.count(ctx, theirs.Ref, remove)
+	} else if !apierrors.IsNotFound(err) {
+		return fmt.Errorf("cannot delete %s: %w", theirs.Ref, err)
+	}
+	return nil
+}

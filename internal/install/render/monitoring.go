@@ -1,0 +1,83 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
+)
+
+func (in install) monitoring() (v1alpha1.ServiceMonitorSpec, v1alpha1.AlertsSpec) {
+	spec := cmp.Or(in.spec.Monitoring, &v1alpha1.MonitoringSpec{})
+	return ptr.Deref(spec.ServiceMonitor, v1alpha1.ServiceMonitorSpec{}), ptr.Deref(spec.Alerts, v1alpha1.AlertsSpec{})
+}
+
+// unservedStep is for monitoring that the cluster has no means for. The install works without it.
+func unservedStep(name string, kind plan.Kind, asked bool) plan.Step {
+	return plan.Step{Name: name, Unused: !asked, Note: fmt.Sprintf("skipped until the cluster serves the kind %s", kind)}
+}
+
+func (in install) serviceMonitorStep() plan.Step {
+	spec, _ := in.monitoring()
+	switch {
+	case !in.facts.ServiceMonitors:
+		return unservedStep(StepServiceMonitor, plan.ServiceMonitor, ptr.Deref(spec.Enabled, false))
+	case !ptr.Deref(spec.Enabled, true):
+		return unusedStep(StepServiceMonitor, absent(plan.ServiceMonitor, in.namespace(), Name))
+	}
+	endpoint := map[string]any{"port": metricsPortName}
+	if spec.Interval != "" {
+		endpoint["interval"] = spec.Interval
+	}
+	monitor := foreignKind(plan.ServiceMonitor, in.metaWith(Name, v1alpha1.ResourceMetadata{Labels: spec.Labels}), map[string]any{
+		"selector":  map[string]any{"matchLabels": map[string]any{plan.LabelName: MetricsServiceName}},
+		"endpoints": []any{endpoint},
+	})
+	return plan.Step{Name: StepServiceMonitor, Objects: objects(monitor)}
+}
+
+func (in install) alertsStep() plan.Step {
+	_, spec := in.monitoring()
+	switch {
+	case !in.facts.PrometheusRules:
+		return unservedStep(StepAlerts, plan.PrometheusRule, spec.Enabled)
+	case !spec.Enabled:
+		return unusedStep(StepAlerts, absent(plan.PrometheusRule, in.namespace(), Name))
+	}
+	rule := foreignKind(plan.PrometheusRule, in.metaWith(Name, v1alpha1.ResourceMetadata{Labels: spec.Labels}), map[string]any{
+		"groups": []any{map[string]any{"name": Name, "rules": in.alerts()}},
+	})
+	return plan.Step{Name: StepAlerts, Objects: objects(rule)}
+}
+
+// alerts read only this install's series. Prometheus gives those the install's namespace, and
+// renames the Rollout's own to exported_namespace.
+func (in install) alerts() []any {
+	target := fmt.Sprintf("job=%q, namespace=%q", MetricsServiceName, in.namespace())
+	const rollout = "Rollout {{ $labels.exported_namespace }}/{{ $labels.name }}"
+	const byRollout = "by (namespace, exported_namespace, name)"
+	alert := func(name, severity, lasting, expression, summary string) any {
+		return map[string]any{
+			"alert": name, "expr": expression, "for": lasting,
+			"labels": map[string]any{"severity": severity}, "annotations": map[string]any{"summary": summary},
+		}
+	}
+	return []any{
+		alert("ArgoRolloutsControllerDown", "critical", "5m",
+			fmt.Sprintf("max by (namespace) (up{%s}) == 0 or absent(up{%[1]s})", target),
+			"No Argo Rollouts controller in {{ $labels.namespace }} answers, so its releases stand still."),
+		alert("ArgoRolloutsReleaseFailed", "warning", "5m",
+			fmt.Sprintf(`max by (namespace, exported_namespace, name, phase) (rollout_info{%s, phase=~"Abort|Timeout|Error|InvalidSpec"}) == 1`, target),
+			rollout+" is in the phase {{ $labels.phase }}."),
+		alert("ArgoRolloutsReconcileErrors", "warning", "15m",
+			fmt.Sprintf("sum %s (rate(rollout_reconcile_error{%s}[5m])) > 0", byRollout, target),
+			"The controller keeps failing to reconcile "+rollout+"."),
+		alert("ArgoRolloutsNotificationsFailing", "warning", "5m",
+			// The counter is born at 1, so the first failure is a new series and not an increase.
+			fmt.Sprintf("sum %s (increase(%s[15m]) > 0 or (%[2]s unless %[2]s offset 15m))", byRollout, "notification_send_error{"+target+"}"),
+			"Notifications about "+rollout+" are not being delivered."),
+	}
+}

@@ -1,0 +1,22 @@
+package render_test
+
+import (
+	"testing"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/render"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/settings"
+)
+
+func TestTheDefaultRoutePluginReplacesOnlyItsEqual(t *testing.T) {
+	g := NewWithT(t)
+	check := func(location string) error {
+		return render.CheckUserPlugins(managerWith(v1alpha1.RolloutManagerSpec{}), settings.Settings{RoutePluginLocation: "file:///default"},
+			render.Facts{UserPlugins: map[string]string{plan.KeyTrafficPlugins: "[{name: argoproj-labs/openshift, location: '" + location + "'}]"}})
+	}
+	g.Expect(check("file:///default")).To(Succeed())
+	g.Expect(check("file:///mirror")).To(MatchError(ContainSubstring(`"argoproj-labs/openshift"`)))
+}

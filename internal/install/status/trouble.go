@@ -1,0 +1,72 @@
+package status
+
+import (
+	"slices"
+	"time"
+
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/observed"
+)
+
+// Patience is how long a pod may be refused or unscheduled before that counts: an old pod that is
+// shutting down still holds its quota and its node.
+const Patience = 15 * time.Second
+
+// Trouble returns why the pods of the Deployment's present template cannot start, or nil. If that
+// is too early to say, it returns the time at which to look again.
+func (c Controller) Trouble(now time.Time) (*observed.Problem, time.Time) {
+	deployment := c.Deployment
+	if deployment == nil || deployment.Complete() {
+		return nil, time.Time{}
+	}
+	var problems []*observed.Problem
+	for _, pod := range c.Pods {
+		if problem := pod.Pod.Problem; problem != nil && !pod.Deleting && pod.Pod.Digest == deployment.Digest {
+			problems = append(problems, problem)
+		}
+	}
+	if problem := c.rejection(now); problem != nil {
+		return problem, time.Time{}
+	}
+	if deployment.Observed && deployment.Refusal != nil {
+		problems = append(problems, deployment.Refusal)
+	}
+
+	makingRoom := slices.ContainsFunc(c.Pods, func(pod *observed.Object) bool { return pod.Deleting })
+	var lookAgain time.Time
+	for _, problem := range problems {
+		due := problem.Since.Add(Patience)
+		if makingRoom {
+			// Time for the grace period, yet the failure is still reported within a minute.
+			due = problem.Since.Add(3 * Patience)
+		}
+		if !now.Before(due) {
+			return problem, time.Time{}
+		}
+		if lookAgain.IsZero() || due.Before(lookAgain) {
+			lookAgain = due
+		}
+	}
+	if deployment.Observed && deployment.DeadlineExceeded {
+		return &observed.Problem{Kind: observed.CannotStart, Message: "did not become ready within the Deployment's progress deadline"}, time.Time{}
+	}
+	return nil, lookAgain
+}
+
+// rejection returns why nodes are turning the present template's pods away, if that is still going on.
+func (c Controller) rejection(now time.Time) *observed.Problem {
+	ofTemplate := func(pod *observed.Object) bool { return pod.Pod.Digest == c.Deployment.Digest }
+	if slices.ContainsFunc(c.Serving(), ofTemplate) {
+		return nil
+	}
+	var recent []*observed.Problem
+	for _, pod := range c.Finished {
+		if problem := pod.Pod.Problem; ofTemplate(pod) && problem != nil && problem.Kind == observed.Rejected && now.Sub(problem.Since) < Patience {
+			recent = append(recent, problem)
+		}
+	}
+	// One may be a race with another pod for the node.
+	if len(recent) < 2 {
+		return nil
+	}
+	return recent[0]
+}

@@ -1,0 +1,117 @@
+package decode
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
+)
+
+// File is what a manifest file holds.
+type File struct {
+	Managers []Manager
+	// OtherKinds lists the kind of each object that is not a RolloutManager.
+	OtherKinds []string
+}
+
+// Manager is a RolloutManager with only what its author decides: its name, namespace and spec.
+type Manager struct {
+	*v1alpha1.RolloutManager
+	// Place says where it is in the file.
+	Place string
+}
+
+// Managers reads the RolloutManagers in a file, strictly. Lists are opened.
+func Managers(source io.Reader) (File, error) {
+	documents, err := Documents(source)
+	if err != nil {
+		return File{}, err
+	}
+	var file File
+	for _, document := range documents {
+		if err := file.add(fmt.Sprintf("document at line %d", document.Line), document.Value); err != nil {
+			return File{}, err
+		}
+	}
+	return file, nil
+}
+
+func (f *File) add(place string, value any) error {
+	if items, ok := value.([]any); ok {
+		return f.addItems(place, items)
+	}
+	object, ok := value.(map[string]any)
+	if !ok {
+		return fmt.Errorf("%s: %w", place, mismatch(nil, value, "a Kubernetes object"))
+	}
+	switch kind, _ := object["kind"].(string); {
+	case kind == "":
+		return fmt.Errorf("%s: kind: is missing; add kind: %s", place, plan.OwnerKind)
+	case kind == "List" || kind == plan.OwnerKind+"List":
+		items, ok := object["items"].([]any)
+		if !ok && object["items"] != nil {
+			return fmt.Errorf("%s: %w", place, mismatch(field.NewPath("items"), object["items"], "a list"))
+		}
+		return f.addItems(place, items)
+	case kind == plan.OwnerKind:
+		manager, err := managerFrom(object)
+		if err != nil {
+			return fmt.Errorf("%s: %w", place, err)
+		}
+		f.Managers = append(f.Managers, Manager{manager, place})
+	case typos(kind, plan.OwnerKind) <= maxTypos:
+		return fmt.Errorf("%s: kind: %q is unknown; did you mean %q?", place, kind, plan.OwnerKind)
+	default:
+		f.OtherKinds = append(f.OtherKinds, shortened(kind))
+	}
+	return nil
+}
+
+func (f *File) addItems(place string, items []any) error {
+	for i, item := range items {
+		if err := f.add(fmt.Sprintf("%s, items[%d]", place, i), item); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func managerFrom(object map[string]any) (*v1alpha1.RolloutManager, error) {
+	// Whatever a cluster added, the result is the same.
+	delete(object, "status")
+	var manager v1alpha1.RolloutManager
+	if err := (shaper{strict: true}).into(nil, object, &manager); err != nil {
+		return nil, err
+	}
+	// Marshalling cannot fail, since the whole object has just been through it.
+	spec, _ := json.Marshal(object["spec"])
+	if err := checkSize(spec); err != nil {
+		return nil, err
+	}
+	if manager.APIVersion != v1alpha1.GroupVersion.String() {
+		return nil, field.NotSupported(field.NewPath("apiVersion"), shortened(manager.APIVersion), []string{v1alpha1.GroupVersion.String()})
+	}
+	if manager.Name == "" {
+		return nil, errors.New("metadata.name: is missing; give the RolloutManager a name")
+	}
+	if len(validation.IsDNS1123Subdomain(manager.Name)) > 0 {
+		return nil, invalidName("name", manager.Name)
+	}
+	if manager.Namespace != "" && len(validation.IsDNS1123Label(manager.Namespace)) > 0 {
+		return nil, invalidName("namespace", manager.Namespace)
+	}
+	manager.ObjectMeta = metav1.ObjectMeta{Name: manager.Name, Namespace: manager.Namespace}
+	return &manager, nil
+}
+
+func invalidName(child, value string) error {
+	return field.Invalid(field.NewPath("metadata", child), shortened(value),
+		"must be a Kubernetes name: lower-case letters, digits and dashes")
+}
