@@ -33,9 +33,9 @@ func (r *RolloutManagerReconciler) setupCapabilities(ctx context.Context, mgr ma
 		return fmt.Errorf("creating a client: %w", err)
 	}
 	runs := &trigger.Reconciler{
-		Mirrors: mirrors, Config: mgr.GetConfig(), HTTPClient: mgr.GetHTTPClient(), Mapper: mgr.GetRESTMapper(), Recorder: r.recorder,
+		Dynamic: mirrors, Config: mgr.GetConfig(), HTTPClient: mgr.GetHTTPClient(), Mapper: mgr.GetRESTMapper(), Recorder: r.recorder,
 	}
-	summaries := &fleet.Reconciler{Mirrors: mirrors}
+	summaries := &fleet.Reconciler{Dynamic: mirrors}
 	return errors.Join(
 		r.setupReload(ctx, mgr, mirrors, direct),
 		addController(mgr, triggerName, runs.Start, runs),
@@ -51,7 +51,7 @@ func addController(mgr manager.Manager, name string, start source.Func, reconcil
 // setupReload adds the controller of spec.reload. It goes by status.reload, which only an accepted spec changes.
 func (r *RolloutManagerReconciler) setupReload(ctx context.Context, mgr manager.Manager, mirrors informer.Client, direct client.Client) error {
 	q := newQueue(reloadName)
-	reloads := &reload.Reconciler{Mirrors: mirrors, Client: direct, Recorder: r.recorder, Queue: q, KeyNamespace: r.Settings.PodNamespace}
+	reloads := &reload.Reconciler{Dynamic: mirrors, Client: direct, Recorder: r.recorder, Queue: q, KeyNamespace: r.Settings.PodNamespace}
 	update := func(key client.ObjectKey, before, after *reload.Grant) {
 		if !equality.Semantic.DeepEqual(before, after) {
 			reloads.Serve(ctx, key, after)

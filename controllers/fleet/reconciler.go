@@ -23,10 +23,10 @@ import (
 
 // Reconciler sums up RolloutFleets.
 type Reconciler struct {
-	Mirrors informer.Client
+	Dynamic informer.Client
 
 	queue   workqueue.TypedDelayingInterface[reconcile.Request]
-	fleets  *informer.Mirror[v1alpha1.RolloutFleet]
+	fleets  *informer.Informer[v1alpha1.RolloutFleet]
 	watches informer.OnDemand[watches]
 }
 
@@ -38,7 +38,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	}
 	status, expires := fleet.Summarize(current, w.clusters(), time.Now())
 	if !equality.Semantic.DeepEqual(current.Status, status) {
-		switch written, err := r.Mirrors.ReplaceStatus(ctx, fleet.Fleets, request.NamespacedName, current.ResourceVersion, status); {
+		switch written, err := r.Dynamic.ReplaceStatus(ctx, fleet.Fleets, request.NamespacedName, current.ResourceVersion, status); {
 		case apierrors.IsConflict(err), apierrors.IsNotFound(err):
 			// The change that got in the way brings another pass. The wait is for a conflict that had none.
 			return reconcile.Result{RequeueAfter: time.Second}, nil

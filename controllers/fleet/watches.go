@@ -25,10 +25,10 @@ const coalescing = time.Second
 // Start watches fleets until ctx ends, and everything else while there is one.
 func (r *Reconciler) Start(ctx context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
 	r.queue = queue
-	r.fleets = informer.New(informer.Options[v1alpha1.RolloutFleet]{
-		Summarize: informer.Whole(readFleet),
+	r.fleets = informer.New(r.Dynamic.ListWatch(informer.Source{Resource: fleet.Fleets, Optional: true}), informer.Options[v1alpha1.RolloutFleet]{
+		Summarize: informer.FromUnstructured(readFleet),
 		Changed: func(key types.NamespacedName, before, after *v1alpha1.RolloutFleet) {
-			r.watches.Set(ctx, func() bool { return !r.fleets.IsEmpty() }, r.startWatches)
+			r.watches.Set(ctx, func() bool { return len(r.fleets.All()) > 0 }, r.startWatches)
 			if before != nil && after != nil && before.Generation == after.Generation {
 				queue.AddAfter(reconcile.Request{NamespacedName: key}, coalescing)
 			} else {
@@ -36,7 +36,7 @@ func (r *Reconciler) Start(ctx context.Context, queue workqueue.TypedRateLimitin
 			}
 		},
 	})
-	r.fleets.Start(ctx, r.Mirrors, informer.Source{Resource: fleet.Fleets, Optional: true})
+	r.fleets.Start(ctx)
 	return r.registerMetrics()
 }
 
@@ -51,9 +51,9 @@ func readFleet(object *unstructured.Unstructured) *v1alpha1.RolloutFleet {
 }
 
 type watches struct {
-	namespaces *informer.Mirror[fleet.Cluster]
-	heartbeats *informer.Mirror[fleet.Heartbeat]
-	reports    *informer.Mirror[fleet.Workload]
+	namespaces *informer.Informer[fleet.Cluster]
+	heartbeats *informer.Informer[fleet.Heartbeat]
+	reports    *informer.Informer[fleet.Workload]
 }
 
 func (r *Reconciler) startWatches(ctx context.Context) *watches {
@@ -66,15 +66,15 @@ func (r *Reconciler) startWatches(ctx context.Context) *watches {
 	}
 	wakeAll := func() { wakeIf(func(*v1alpha1.RolloutFleet) bool { return true }) }
 	w := &watches{
-		namespaces: informer.New(informer.Options[fleet.Cluster]{
+		namespaces: informer.New(r.Dynamic.ListWatch(informer.Source{Resource: corev1.SchemeGroupVersion.WithResource("namespaces"), MetadataOnly: true}), informer.Options[fleet.Cluster]{
 			Summarize: func(namespace metav1.Object) *fleet.Cluster {
 				return &fleet.Cluster{Name: namespace.GetName(), Labels: namespace.GetLabels()}
 			},
 			Changed: func(types.NamespacedName, *fleet.Cluster, *fleet.Cluster) { wakeAll() },
 			Synced:  wakeAll,
 		}),
-		heartbeats: informer.New(informer.Options[fleet.Heartbeat]{
-			Summarize: informer.Whole(func(lease *unstructured.Unstructured) *fleet.Heartbeat { return fleet.ReadHeartbeat(lease, time.Now()) }),
+		heartbeats: informer.New(r.Dynamic.ListWatch(informer.Source{Resource: coordinationv1.SchemeGroupVersion.WithResource("leases"), Name: v1alpha1.AgentLease}), informer.Options[fleet.Heartbeat]{
+			Summarize: informer.FromUnstructured(func(lease *unstructured.Unstructured) *fleet.Heartbeat { return fleet.ReadHeartbeat(lease, time.Now()) }),
 			Inherit:   func(before, after *fleet.Heartbeat) { after.Succeed(before, time.Now()) },
 			Changed: func(_ types.NamespacedName, before, after *fleet.Heartbeat) {
 				// A heartbeat that is on time changes no summary.
@@ -84,8 +84,8 @@ func (r *Reconciler) startWatches(ctx context.Context) *watches {
 			},
 			Synced: wakeAll,
 		}),
-		reports: informer.New(informer.Options[fleet.Workload]{
-			Summarize: informer.Whole(fleet.ReadWorkload),
+		reports: informer.New(r.Dynamic.ListWatch(informer.Source{Resource: fleet.Reports, Optional: true}), informer.Options[fleet.Workload]{
+			Summarize: informer.FromUnstructured(fleet.ReadWorkload),
 			Changed: func(_ types.NamespacedName, before, after *fleet.Workload) {
 				if before == nil || after == nil || *before != *after {
 					wakeAll()
@@ -94,9 +94,9 @@ func (r *Reconciler) startWatches(ctx context.Context) *watches {
 			Synced: wakeAll,
 		}),
 	}
-	w.namespaces.Start(ctx, r.Mirrors, informer.Source{Resource: corev1.SchemeGroupVersion.WithResource("namespaces"), MetadataOnly: true})
-	w.heartbeats.Start(ctx, r.Mirrors, informer.Source{Resource: coordinationv1.SchemeGroupVersion.WithResource("leases"), Name: v1alpha1.AgentLease})
-	w.reports.Start(ctx, r.Mirrors, informer.Source{Resource: fleet.Reports, Optional: true})
+	w.namespaces.Start(ctx)
+	w.heartbeats.Start(ctx)
+	w.reports.Start(ctx)
 	return w
 }
 

@@ -92,7 +92,7 @@ func (p *pass) patchWorkload(ctx context.Context, body []byte) error {
 }
 
 func (p *pass) patch(ctx context.Context, resource schema.GroupVersionResource, name string, body []byte) (*unstructured.Unstructured, error) {
-	patched, err := p.Mirrors.Objects.Resource(resource).Namespace(p.subject.Namespace).
+	patched, err := p.Dynamic.Objects.Resource(resource).Namespace(p.subject.Namespace).
 		Patch(ctx, name, types.JSONPatchType, body, metav1.PatchOptions{FieldManager: reload.FieldManager})
 	switch {
 	case apierrors.IsConflict(err), apierrors.IsNotFound(err):

@@ -37,7 +37,7 @@ func (k *keyring) name() types.NamespacedName {
 	return types.NamespacedName{Namespace: k.namespace, Name: keySecret}
 }
 
-func (k *keyring) get(ctx context.Context, secrets *informer.Mirror[reload.Config]) (reload.Key, error) {
+func (k *keyring) get(ctx context.Context, secrets *informer.Informer[reload.Config]) (reload.Key, error) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if seen := secrets.Get(k.namespace, keySecret); seen != nil && seen.Seen.ResourceVersion == k.resourceVersion {

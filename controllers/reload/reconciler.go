@@ -23,7 +23,7 @@ import (
 
 // Reconciler releases config changes through Rollouts. Its requests name Rollouts.
 type Reconciler struct {
-	Mirrors informer.Client
+	Dynamic informer.Client
 	// Client must have no cache.
 	Client   client.Client
 	Recorder events.EventRecorder

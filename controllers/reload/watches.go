@@ -25,53 +25,53 @@ var configResources = map[reload.Kind]schema.GroupVersionResource{
 // watches is all that reload holds in memory. It is dropped with the last grant.
 type watches struct {
 	queue    workqueue.TypedInterface[reconcile.Request]
-	rollouts *informer.Mirror[reload.Subject]
-	configs  map[reload.Kind]*informer.Mirror[reload.Config]
+	rollouts *informer.Informer[reload.Subject]
+	configs  map[reload.Kind]*informer.Informer[reload.Config]
 	users    index
 	contents contents
 	key      keyring
 
-	startWorkloads func(kind string, resource schema.GroupVersionResource) *informer.Mirror[reload.Object]
+	startWorkloads func(kind string, resource schema.GroupVersionResource) *informer.Informer[reload.Object]
 
 	mu sync.Mutex
 	// workloads has a kind from the first workloadRef that names it.
-	workloads map[string]*informer.Mirror[reload.Object]
+	workloads map[string]*informer.Informer[reload.Object]
 	memories  map[types.NamespacedName]*memory
 }
 
 func (r *Reconciler) startWatches(ctx context.Context) *watches {
 	w := &watches{
-		queue: r.Queue, configs: map[reload.Kind]*informer.Mirror[reload.Config]{}, key: keyring{client: r.Client, namespace: r.KeyNamespace},
-		workloads: map[string]*informer.Mirror[reload.Object]{}, memories: map[types.NamespacedName]*memory{},
+		queue: r.Queue, configs: map[reload.Kind]*informer.Informer[reload.Config]{}, key: keyring{client: r.Client, namespace: r.KeyNamespace},
+		workloads: map[string]*informer.Informer[reload.Object]{}, memories: map[types.NamespacedName]*memory{},
 	}
-	w.rollouts = informer.New(informer.Options[reload.Subject]{
-		Summarize: informer.Whole(reload.ReadSubject),
+	w.rollouts = informer.New(r.Dynamic.ListWatch(informer.Source{Resource: rollout.Resource, Optional: true}), informer.Options[reload.Subject]{
+		Summarize: informer.FromUnstructured(reload.ReadSubject),
 		Inherit:   func(before, after *reload.Subject) { after.Succeed(before, time.Now()) },
 		Changed: func(key types.NamespacedName, _, _ *reload.Subject) {
 			w.queue.Add(reconcile.Request{NamespacedName: key})
 		},
 		Synced: w.wakeAll,
 	})
-	for kind := range configResources {
-		w.configs[kind] = informer.New(informer.Options[reload.Config]{
+	for kind, resource := range configResources {
+		w.configs[kind] = informer.New(r.Dynamic.ListWatch(informer.Source{Resource: resource, MetadataOnly: true}), informer.Options[reload.Config]{
 			Summarize: func(object metav1.Object) *reload.Config { return reload.ReadConfig(object, time.Now()) },
 			Changed:   func(key types.NamespacedName, _, _ *reload.Config) { w.configChanged(kind, key) },
 			Synced:    w.wakeAll,
 		})
 	}
-	w.startWorkloads = func(kind string, resource schema.GroupVersionResource) *informer.Mirror[reload.Object] {
-		workloads := informer.New(informer.Options[reload.Object]{
-			Summarize: informer.Whole(reload.ReadObject),
+	w.startWorkloads = func(kind string, resource schema.GroupVersionResource) *informer.Informer[reload.Object] {
+		workloads := informer.New(r.Dynamic.ListWatch(informer.Source{Resource: resource}), informer.Options[reload.Object]{
+			Summarize: informer.FromUnstructured(reload.ReadObject),
 			Inherit:   func(before, after *reload.Object) { after.Succeed(before, time.Now()) },
 			Changed:   func(key types.NamespacedName, _, _ *reload.Object) { w.wakeUsers(use{kind, key.Namespace, key.Name}) },
 		})
-		workloads.Start(ctx, r.Mirrors, informer.Source{Resource: resource})
+		workloads.Start(ctx)
 		return workloads
 	}
 
-	w.rollouts.Start(ctx, r.Mirrors, informer.Source{Resource: rollout.Resource, Optional: true})
-	for kind, resource := range configResources {
-		w.configs[kind].Start(ctx, r.Mirrors, informer.Source{Resource: resource, MetadataOnly: true})
+	w.rollouts.Start(ctx)
+	for _, configs := range w.configs {
+		configs.Start(ctx)
 	}
 	return w
 }
@@ -80,7 +80,7 @@ func (w *watches) haveSynced() bool {
 	return w.rollouts.HasSynced() && w.configs[reload.ConfigMap].HasSynced() && w.configs[reload.Secret].HasSynced()
 }
 
-func (w *watches) workloadsOf(kind string, resource schema.GroupVersionResource) *informer.Mirror[reload.Object] {
+func (w *watches) workloadsOf(kind string, resource schema.GroupVersionResource) *informer.Informer[reload.Object] {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.workloads[kind] == nil {

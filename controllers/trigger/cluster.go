@@ -38,7 +38,7 @@ func (r *Reconciler) clusterFor(t *stored, w *watches) (*cluster, error) {
 }
 
 func (c *cluster) Store(ctx context.Context, status *v1alpha1.RolloutTriggerStatus, notices []trigger.Notice) error {
-	written, err := c.Mirrors.ReplaceStatus(ctx, resource, c.trigger.key(), c.resourceVersion, status)
+	written, err := c.Dynamic.ReplaceStatus(ctx, resource, c.trigger.key(), c.resourceVersion, status)
 	switch {
 	case apierrors.IsConflict(err), apierrors.IsNotFound(err):
 		return errOvertaken
@@ -68,7 +68,7 @@ func (c *cluster) Images(ctx context.Context, workload rollout.Workload) ([]stri
 }
 
 func (c *cluster) read(ctx context.Context, resource schema.GroupVersionResource, name string) (*unstructured.Unstructured, error) {
-	object, err := c.Mirrors.Objects.Resource(resource).Namespace(c.trigger.Namespace).Get(ctx, name, metav1.GetOptions{})
+	object, err := c.Dynamic.Objects.Resource(resource).Namespace(c.trigger.Namespace).Get(ctx, name, metav1.GetOptions{})
 	switch {
 	case apierrors.IsNotFound(err):
 		return nil, nil

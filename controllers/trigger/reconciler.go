@@ -26,7 +26,7 @@ import (
 
 // Reconciler advances RolloutTriggers.
 type Reconciler struct {
-	Mirrors informer.Client
+	Dynamic informer.Client
 	// Config and HTTPClient are the operator's, from which each account's client is made.
 	Config     *rest.Config
 	HTTPClient *http.Client
@@ -34,7 +34,7 @@ type Reconciler struct {
 	Recorder   events.EventRecorder
 
 	queue    workqueue.TypedInterface[reconcile.Request]
-	triggers *informer.Mirror[stored]
+	triggers *informer.Informer[stored]
 	watches  informer.OnDemand[watches]
 	// lifetime ends the watches of created objects, which outlast a pass.
 	lifetime context.Context

@@ -54,7 +54,7 @@ func forgetMetrics(key types.NamespacedName) {
 }
 
 // registerMetrics reads the statuses at each scrape, so that no series outlives its trigger.
-func registerMetrics(triggers *informer.Mirror[stored]) error {
+func registerMetrics(triggers *informer.Informer[stored]) error {
 	return metrics.Registry.Register(prometheus.CollectorFunc(func(samples chan<- prometheus.Metric) {
 		for _, t := range triggers.All() {
 			if ready := meta.FindStatusCondition(t.Status.Conditions, v1alpha1.ConditionReady); ready != nil {

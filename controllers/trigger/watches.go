@@ -20,24 +20,24 @@ import (
 // Start watches triggers until ctx ends, and everything else while there is one.
 func (r *Reconciler) Start(ctx context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
 	r.queue, r.lifetime = queue, ctx
-	r.triggers = informer.New(informer.Options[stored]{
-		Summarize: informer.Whole(readTrigger),
+	r.triggers = informer.New(r.Dynamic.ListWatch(informer.Source{Resource: resource, Optional: true}), informer.Options[stored]{
+		Summarize: informer.FromUnstructured(readTrigger),
 		Inherit:   inheritProgram,
 		Changed: func(key types.NamespacedName, _, _ *stored) {
-			r.watches.Set(ctx, func() bool { return !r.triggers.IsEmpty() }, r.startWatches)
+			r.watches.Set(ctx, func() bool { return len(r.triggers.All()) > 0 }, r.startWatches)
 			queue.Add(reconcile.Request{NamespacedName: key})
 		},
 	})
-	r.triggers.Start(ctx, r.Mirrors, informer.Source{Resource: resource, Optional: true})
+	r.triggers.Start(ctx)
 	return registerMetrics(r.triggers)
 }
 
 type watches struct {
-	rollouts    *informer.Mirror[trigger.View]
-	analyses    *informer.Mirror[rollout.Analysis]
-	experiments *informer.Mirror[rollout.Origin]
+	rollouts    *informer.Informer[trigger.View]
+	analyses    *informer.Informer[rollout.Analysis]
+	experiments *informer.Informer[rollout.Origin]
 	// accounts has only those that have agreed.
-	accounts *informer.Mirror[types.UID]
+	accounts *informer.Informer[types.UID]
 }
 
 func (r *Reconciler) startWatches(ctx context.Context) *watches {
@@ -59,15 +59,15 @@ func (r *Reconciler) startWatches(ctx context.Context) *watches {
 		wakeIf(namespace, func(t *stored) bool { return t.follows(view) })
 	}
 
-	w.rollouts = informer.New(informer.Options[trigger.View]{
-		Summarize: informer.Whole(func(object *unstructured.Unstructured) *trigger.View { return trigger.ReadView(object, time.Now()) }),
+	w.rollouts = informer.New(r.Dynamic.ListWatch(informer.Source{Resource: rollout.Resource, Optional: true}), informer.Options[trigger.View]{
+		Summarize: informer.FromUnstructured(func(object *unstructured.Unstructured) *trigger.View { return trigger.ReadView(object, time.Now()) }),
 		Changed: func(key types.NamespacedName, before, after *trigger.View) {
 			wakeIf(key.Namespace, func(t *stored) bool { return t.follows(before) || t.follows(after) })
 		},
 		Synced: wakeAll,
 	})
-	w.analyses = informer.New(informer.Options[rollout.Analysis]{
-		Summarize: informer.Whole(rollout.ReadAnalysis),
+	w.analyses = informer.New(r.Dynamic.ListWatch(informer.Source{Resource: rollout.AnalysisRuns, Optional: true}), informer.Options[rollout.Analysis]{
+		Summarize: informer.FromUnstructured(rollout.ReadAnalysis),
 		Changed: func(key types.NamespacedName, _, after *rollout.Analysis) {
 			if after != nil {
 				wakeFor(key.Namespace, after.Origin)
@@ -75,7 +75,7 @@ func (r *Reconciler) startWatches(ctx context.Context) *watches {
 		},
 		Synced: wakeAll,
 	})
-	w.experiments = informer.New(informer.Options[rollout.Origin]{
+	w.experiments = informer.New(r.Dynamic.ListWatch(informer.Source{Resource: rollout.Experiments, Optional: true, MetadataOnly: true}), informer.Options[rollout.Origin]{
 		Summarize: rollout.OriginOf,
 		Changed: func(key types.NamespacedName, before, after *rollout.Origin) {
 			if before == nil {
@@ -84,7 +84,7 @@ func (r *Reconciler) startWatches(ctx context.Context) *watches {
 		},
 		Synced: wakeAll,
 	})
-	w.accounts = informer.New(informer.Options[types.UID]{
+	w.accounts = informer.New(r.Dynamic.ListWatch(informer.Source{Resource: corev1.SchemeGroupVersion.WithResource("serviceaccounts"), MetadataOnly: true}), informer.Options[types.UID]{
 		Summarize: readConsent,
 		Changed: func(key types.NamespacedName, _, _ *types.UID) {
 			wakeIf(key.Namespace, func(t *stored) bool { return t.Spec.ServiceAccountName == key.Name })
@@ -92,10 +92,10 @@ func (r *Reconciler) startWatches(ctx context.Context) *watches {
 		Synced: wakeAll,
 	})
 
-	w.rollouts.Start(ctx, r.Mirrors, informer.Source{Resource: rollout.Resource, Optional: true})
-	w.analyses.Start(ctx, r.Mirrors, informer.Source{Resource: rollout.AnalysisRuns, Optional: true})
-	w.experiments.Start(ctx, r.Mirrors, informer.Source{Resource: rollout.Experiments, Optional: true, MetadataOnly: true})
-	w.accounts.Start(ctx, r.Mirrors, informer.Source{Resource: corev1.SchemeGroupVersion.WithResource("serviceaccounts"), MetadataOnly: true})
+	w.rollouts.Start(ctx)
+	w.analyses.Start(ctx)
+	w.experiments.Start(ctx)
+	w.accounts.Start(ctx)
 	return w
 }
 

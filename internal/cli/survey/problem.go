@@ -12,7 +12,7 @@ import (
 
 // problem returns nil while the kind can be read.
 func (k kind) problem() *overview.Problem {
-	err := k.mirror.Err()
+	err := k.informer.Err()
 	if answer, ok := errors.AsType[*apierrors.StatusError](err); ok {
 		err = answer
 	} else if request, ok := errors.AsType[*url.Error](err); ok {

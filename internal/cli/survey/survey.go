@@ -24,10 +24,10 @@ const interval = 250 * time.Millisecond
 
 // Read lists each kind once. namespace is empty for all.
 func Read(ctx context.Context, client informer.Client, namespace string) overview.Overview {
-	s := newSurvey(namespace)
+	s := newSurvey(client, namespace)
 	var lists sync.WaitGroup
 	for _, k := range s.kinds {
-		lists.Go(func() { k.mirror.Load(ctx, client, k.source) })
+		lists.Go(func() { k.informer.Load(ctx) })
 	}
 	lists.Wait()
 	return s.overview(s.problems())
@@ -38,9 +38,9 @@ func Read(ctx context.Context, client informer.Client, namespace string) overvie
 func Watch(ctx context.Context, client informer.Client, namespace string, show func(overview.Overview) error) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	s := newSurvey(namespace)
+	s := newSurvey(client, namespace)
 	for _, k := range s.kinds {
-		k.mirror.Start(ctx, client, k.source)
+		k.informer.Start(ctx)
 	}
 
 	var last overview.Overview
@@ -71,50 +71,54 @@ func Watch(ctx context.Context, client informer.Client, namespace string, show f
 
 type survey struct {
 	namespace string
-	installs  *informer.Mirror[overview.Install]
-	rollouts  *informer.Mirror[overview.Rollout]
-	fleets    *informer.Mirror[overview.Fleet]
+	installs  *informer.Informer[overview.Install]
+	rollouts  *informer.Informer[overview.Rollout]
+	fleets    *informer.Informer[overview.Fleet]
 	// kinds has the same three, in that order.
 	kinds   []kind
 	changed atomic.Bool
 }
 
 type kind struct {
-	plural string
-	source informer.Source
-	mirror interface {
-		Load(context.Context, informer.Client, informer.Source)
-		Start(context.Context, informer.Client, informer.Source)
+	plural   string
+	source   informer.Source
+	informer interface {
+		Load(context.Context)
+		Start(context.Context)
 		HasSynced() bool
 		Err() error
 	}
 	clusterScoped bool
 }
 
-func newSurvey(namespace string) *survey {
-	s := &survey{namespace: namespace}
-	s.installs = newMirror(overview.ReadInstall, &s.changed)
-	s.rollouts = newMirror(overview.ReadRollout, &s.changed)
-	s.fleets = newMirror(overview.ReadFleet, &s.changed)
+func newSurvey(client informer.Client, namespace string) *survey {
 	// No source is Optional, which would take the right to watch CRDs.
+	installs := informer.Source{Resource: v1alpha1.GroupVersion.WithResource("rolloutmanagers"), Namespace: namespace}
+	rollouts := informer.Source{Resource: rollout.Resource, Namespace: namespace}
+	fleets := informer.Source{Resource: fleet.Fleets}
+
+	s := &survey{namespace: namespace}
+	s.installs = informer.New(client.ListWatch(installs), optionsFor(overview.ReadInstall, &s.changed))
+	s.rollouts = informer.New(client.ListWatch(rollouts), optionsFor(overview.ReadRollout, &s.changed))
+	s.fleets = informer.New(client.ListWatch(fleets), optionsFor(overview.ReadFleet, &s.changed))
 	s.kinds = []kind{
-		{plural: "RolloutManagers", mirror: s.installs, source: informer.Source{Resource: v1alpha1.GroupVersion.WithResource("rolloutmanagers"), Namespace: namespace}},
-		{plural: "Rollouts", mirror: s.rollouts, source: informer.Source{Resource: rollout.Resource, Namespace: namespace}},
-		{plural: "RolloutFleets", mirror: s.fleets, source: informer.Source{Resource: fleet.Fleets}, clusterScoped: true},
+		{plural: "RolloutManagers", informer: s.installs, source: installs},
+		{plural: "Rollouts", informer: s.rollouts, source: rollouts},
+		{plural: "RolloutFleets", informer: s.fleets, source: fleets, clusterScoped: true},
 	}
 	return s
 }
 
-func newMirror[T any](read func(*unstructured.Unstructured) *T, changed *atomic.Bool) *informer.Mirror[T] {
-	return informer.New(informer.Options[T]{
-		Summarize: informer.Whole(read),
+func optionsFor[T any](read func(*unstructured.Unstructured) *T, changed *atomic.Bool) informer.Options[T] {
+	return informer.Options[T]{
+		Summarize: informer.FromUnstructured(read),
 		Changed:   func(types.NamespacedName, *T, *T) { changed.Store(true) },
-	})
+	}
 }
 
 func (s *survey) answered() bool {
 	for _, k := range s.kinds {
-		if !k.mirror.HasSynced() && k.mirror.Err() == nil {
+		if !k.informer.HasSynced() && k.informer.Err() == nil {
 			return false
 		}
 	}

@@ -27,7 +27,7 @@ type session struct {
 	*Agent
 	sources *sources
 	hub     informer.Client
-	written *informer.Mirror[written]
+	written *informer.Informer[written]
 	// queue has names of reports.
 	queue   workqueue.TypedRateLimitingInterface[string]
 	backlog backlog
@@ -40,8 +40,8 @@ func newSession(a *Agent, local *sources, hub informer.Client) *session {
 		Agent: a, sources: local, hub: hub, listed: make(chan struct{}),
 		queue: workqueue.NewTypedRateLimitingQueue(workqueue.NewTypedItemExponentialFailureRateLimiter[string](breather, longestRetry)),
 	}
-	s.written = informer.New(informer.Options[written]{
-		Summarize: informer.Whole(readWritten),
+	s.written = informer.New(hub.ListWatch(informer.Source{Resource: fleet.Reports, Namespace: a.ClusterName}), informer.Options[written]{
+		Summarize: informer.FromUnstructured(readWritten),
 		Changed:   func(key types.NamespacedName, _, _ *written) { s.enqueue(key.Name) },
 	})
 	return s
@@ -52,27 +52,27 @@ func (s *session) enqueue(name string) {
 	s.queue.Add(name)
 }
 
-// run writes nothing until it knows both sides, since a source that is not listed yet looks like one that is gone.
-func (s *session) run(ctx context.Context) {
-	var running sync.WaitGroup
-	defer running.Wait()
-	defer s.queue.ShutDown()
-
-	s.written.Start(ctx, s.hub, informer.Source{Resource: fleet.Reports, Namespace: s.ClusterName})
-	running.Go(func() { s.beat(ctx) })
-	select {
-	case <-s.sources.synced:
-	case <-ctx.Done():
-	}
-	if s.written.WaitForSync(ctx) != nil || ctx.Err() != nil {
-		return
-	}
+func (s *session) enqueueAll() {
 	for _, name := range s.sources.names() {
 		s.enqueue(name)
 	}
 	for _, report := range s.written.All() {
 		s.enqueue(report.name)
 	}
+}
+
+// run writes nothing until it knows both sides, since a source that is not listed yet looks like one that is gone.
+func (s *session) run(ctx context.Context) {
+	var running sync.WaitGroup
+	defer running.Wait()
+	defer s.queue.ShutDown()
+
+	s.written.Start(ctx)
+	running.Go(func() { s.beat(ctx) })
+	if s.sources.waitForSync(ctx) != nil || s.written.WaitForSync(ctx) != nil {
+		return
+	}
+	s.enqueueAll()
 	close(s.listed)
 	for range workers {
 		running.Go(func() {

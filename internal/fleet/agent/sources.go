@@ -20,10 +20,8 @@ import (
 
 // sources has the report that each of the cluster's workloads should have, and nothing else of it.
 type sources struct {
-	client  informer.Client
-	mirrors []*informer.Mirror[fleet.Report]
-	// synced is closed once reports has every source, so that a miss means that there is none.
-	synced chan struct{}
+	client    informer.Client
+	informers []*informer.Informer[fleet.Report]
 
 	mu sync.Mutex
 	// Both are by the report's name.
@@ -40,29 +38,31 @@ type workloadImages struct {
 }
 
 func watchSources(ctx context.Context, client informer.Client, changed func(name string)) *sources {
-	s := &sources{client: client, synced: make(chan struct{}), reports: map[string]*fleet.Report{}, images: map[string]workloadImages{}}
+	s := &sources{client: client, reports: map[string]*fleet.Report{}, images: map[string]workloadImages{}}
 	kinds := map[informer.Source]func(*unstructured.Unstructured) *fleet.Report{
 		{Resource: rollout.Resource, Optional: true}: fleet.ReportRollout,
 		// A Workflow's status can take a megabyte.
 		{Resource: fleet.Workflows, Optional: true, PageSize: 20}: fleet.ReportWorkflow,
 	}
-	unsynced := len(kinds)
 	for source, report := range kinds {
-		m := informer.New(informer.Options[fleet.Report]{
-			Summarize: informer.Whole(report),
+		m := informer.New(client.ListWatch(source), informer.Options[fleet.Report]{
+			Summarize: informer.FromUnstructured(report),
 			Changed:   func(_ types.NamespacedName, before, after *fleet.Report) { changed(s.set(before, after)) },
-			Synced: func() {
-				s.mu.Lock()
-				defer s.mu.Unlock()
-				if unsynced--; unsynced == 0 {
-					close(s.synced)
-				}
-			},
 		})
-		m.Start(ctx, client, source)
-		s.mirrors = append(s.mirrors, m)
+		m.Start(ctx)
+		s.informers = append(s.informers, m)
 	}
 	return s
+}
+
+// waitForSync returns once reports has every source, so that a miss means that there is none.
+func (s *sources) waitForSync(ctx context.Context) error {
+	for _, m := range s.informers {
+		if err := m.WaitForSync(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (s *sources) set(before, after *fleet.Report) (name string) {
@@ -94,7 +94,7 @@ func (s *sources) check(ctx context.Context) error {
 		return fmt.Errorf("reading this cluster: %w", err)
 	}
 	var err error
-	for _, m := range s.mirrors {
+	for _, m := range s.informers {
 		err = errors.Join(err, m.Err())
 	}
 	return err

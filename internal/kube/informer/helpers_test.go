@@ -46,10 +46,10 @@ type note struct {
 	previous string
 }
 
-// A fixture is a namespace, and a mirror that reaches it through a proxy, with the operator's rights.
+// A fixture is a namespace, and an informer that reaches it through a proxy, with the operator's rights.
 type fixture struct {
 	*WithT
-	*informer.Mirror[note]
+	*informer.Informer[note]
 	t         *testing.T
 	namespace string
 	proxy     *testenv.Proxy
@@ -67,7 +67,11 @@ func newFixture(t *testing.T) *fixture {
 	f.Expect(err).NotTo(HaveOccurred())
 	t.Cleanup(f.proxy.Close)
 
-	f.Mirror = informer.New(informer.Options[note]{
+	return f
+}
+
+func (f *fixture) options() informer.Options[note] {
+	return informer.Options[note]{
 		Summarize: func(object metav1.Object) *note {
 			if value, ok := object.GetLabels()["value"]; ok {
 				return &note{name: object.GetName(), value: value}
@@ -79,8 +83,7 @@ func newFixture(t *testing.T) *fixture {
 			f.tell(fmt.Sprintf("%s: %s to %s", key.Name, valueOf(before), valueOf(after)))
 		},
 		Synced: func() { f.tell("synced") },
-	})
-	return f
+	}
 }
 
 func valueOf(n *note) string {
@@ -113,7 +116,8 @@ func (f *fixture) start(source informer.Source) {
 	client, err := informer.NewClient(config, httpClient)
 	f.Expect(err).NotTo(HaveOccurred())
 	source.Namespace = f.namespace
-	f.Start(f.t.Context(), client, source)
+	f.Informer = informer.New(client.ListWatch(source), f.options())
+	f.Start(f.t.Context())
 }
 
 func (f *fixture) create(name string) *corev1.ConfigMap {

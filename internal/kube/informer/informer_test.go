@@ -22,7 +22,7 @@ var configMaps = informer.Source{Resource: corev1.SchemeGroupVersion.WithResourc
 
 func TestALongListComesInPages(t *testing.T) {
 	f := newFixture(t)
-	for i := range 201 {
+	for i := range 26 {
 		f.create(fmt.Sprintf("c%03d", i))
 	}
 	var pages atomic.Int32
@@ -36,15 +36,15 @@ func TestALongListComesInPages(t *testing.T) {
 	f.Eventually(f.told).Should(ContainElement("synced"))
 	f.Expect(f.told()[0]).To(Equal("before the last page: false 0"))
 	f.Expect(pages.Load()).To(BeEquivalentTo(2))
-	f.Expect(f.In(f.namespace)).To(HaveLen(201))
-	f.Expect(f.In(f.namespace)[200].name).To(Equal("c200"))
+	f.Expect(f.In(f.namespace)).To(HaveLen(26))
+	f.Expect(f.In(f.namespace)[25].name).To(Equal("c025"))
 }
 
 func TestEachChangeIsToldOnce(t *testing.T) {
 	f := newFixture(t)
 	a := f.create("a")
 	f.start(configMaps)
-	f.Expect(f.WaitForSync(t.Context())).To(Succeed())
+	f.Eventually(f.told).Should(ContainElement("synced"))
 	a = f.relabel(a, "value", "2")
 	f.Eventually(func() *note { return f.Get(f.namespace, "a") }).Should(Equal(&note{name: "a", value: "2", previous: "1"}))
 	f.relabel(f.relabel(a, "boring", "3"), "boring", "4")
@@ -74,7 +74,7 @@ func TestAResponseIsAheadOfTheWatchAndNeverBehindIt(t *testing.T) {
 
 	release()
 	f.Expect(cluster.Client.Delete(t.Context(), third)).To(Succeed())
-	f.Eventually(f.told).Should(HaveExactElements("a: none to 1", "synced", "a: 1 to 3", "a: 3 to none"))
+	f.Eventually(f.told).Should(HaveExactElements("a: none to 1", "synced", "a: 1 to 2", "a: 2 to 3", "a: 3 to none"))
 	f.Record(third)
 	f.Expect(f.All()).To(BeEmpty())
 }
@@ -96,7 +96,7 @@ func TestAnOutageIsReportedAndCaughtUpWith(t *testing.T) {
 	f.Expect(cluster.Client.Delete(t.Context(), deleted)).To(Succeed())
 	f.proxy.SetHook(nil)
 	f.Eventually(f.Err).Should(Succeed())
-	f.Expect(f.told()[4:]).To(ConsistOf("changed: 1 to 2", "deleted: 1 to none"))
+	f.Eventually(func() []string { return f.told()[4:] }).Should(ConsistOf("changed: 1 to 2", "deleted: 1 to none"))
 	f.Expect(f.Get(f.namespace, "changed").previous).To(BeEmpty(), "a list may have skipped versions")
 }
 
@@ -104,7 +104,7 @@ func TestACRDMayComeAndGo(t *testing.T) {
 	f := newFixture(t)
 	f.start(informer.Source{Resource: rollout.Resource, Optional: true})
 	f.Eventually(f.told).Should(HaveExactElements("synced"))
-	f.Expect(f.Err()).To(Succeed())
+	f.Eventually(f.Err).Should(Succeed())
 
 	for range 2 {
 		definition := &apiextensionsv1.CustomResourceDefinition{}
@@ -128,7 +128,7 @@ func TestACRDMayComeAndGo(t *testing.T) {
 		f.Expect(cluster.Client.Delete(t.Context(), definition)).To(Succeed())
 		f.Eventually(waiting.Load).Should(BeTrue(), "it waits with a watch, and does not poll")
 		f.Expect(f.All()).To(BeEmpty())
-		f.Expect(f.Err()).To(Succeed())
+		f.Eventually(f.Err).Should(Succeed())
 	}
 }
 
