@@ -80,7 +80,7 @@ linters:
         pure:
           files:
             - "${config-path}/internal/install/{crds,fields,notifications,plan,render,rollback,status,upgrade}/**"
-            - "${config-path}/internal/kube/{decode,image,quantity,rollout}/**"
+            - "${config-path}/internal/kube/{decode,image,rollout}/**"
             - "${config-path}/internal/cli/{helm,overview}/**"
             - "${config-path}/internal/{printable,reload,trigger}/**"
             - "${config-path}/internal/fleet/*.go"

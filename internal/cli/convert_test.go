@@ -28,7 +28,7 @@ func TestConvertAdoptsAndHonoursNamespaceOverride(t *testing.T) {
 func TestConvertFailsWithOneLineAndNoOutput(t *testing.T) {
 	for args, want := range map[string]string{
 		"":                "convert needs a values file: pass -f VALUES, or -f - for standard input",
-		"-f -":            "standard input: controller.image.tag: must be text, but is the number 1.10; put it in quotes",
+		"-f -":            "standard input: controller.image.tag: must be text, but is a number; put it in quotes",
 		"-f absent.yaml":  "absent.yaml: no such file or directory",
 		"-f - -n A":       `--namespace: "A" is not a namespace's name`,
 		"-f - --name a_b": `--name: "a_b" is not a Kubernetes name`,

@@ -53,9 +53,9 @@ func TestRenderTakesFactsFromFlagsAndSettingsFromTheEnvironment(t *testing.T) {
 func TestRenderFailsWithOneLineAndNoOutput(t *testing.T) {
 	dir, good := t.TempDir(), manifest("{name: a}", "{}")+"---\n"
 	for content, want := range map[string]string{
-		good + manifest("{name: b}", "{version: 1.10}"):    "document at line 6: spec.version: must be text",
-		good + manifest("{name: b}", "{image: Not Valid}"): `document at line 6: spec.image: Invalid value: "Not Valid"`,
-		good + manifest("{name: b}", `{"a\nb\e[0m": 1}`):   "document at line 6: spec.a b�[0m: unknown field",
+		good + manifest("{name: b}", "{version: 1.10}"):    "document 2: spec.version: must be text",
+		good + manifest("{name: b}", "{image: Not Valid}"): `document 2: spec.image: Invalid value: "Not Valid"`,
+		good + manifest("{name: b}", `{"a\nb\e[0m": 1}`):   "document 2: spec.a b�[0m: unknown field",
 		"{kind: Deployment}":                               `kind: found no RolloutManager, only "Deployment"`,
 		"# nothing\n":                                      "holds no RolloutManager",
 	} {

@@ -92,7 +92,7 @@ func TestAnUmbrellaChartsValuesAreUnwrapped(t *testing.T) {
 
 func TestErrorsNameFileAndField(t *testing.T) {
 	for text, want := range map[string]string{
-		"controller: {image: {tag: 1.10}}":         "controller.image.tag: must be text, but is the number 1.10; put it in quotes",
+		"controller: {image: {tag: 1.10}}":         "controller.image.tag: must be text, but is a number; put it in quotes",
 		"argo-rollouts: {clusterInstall: 'false'}": "argo-rollouts.clusterInstall: must be true or false",
 		"controller: [a]":                          "controller: must be a mapping",
 		"controller: {replicas: 1.5}":              "controller.replicas: must be a whole number",
@@ -117,6 +117,8 @@ func TestTokensAreNeverPrinted(t *testing.T) {
 		"notifications: {secret: {create: " + token + ", slack: " + token + ", items: " + token + "}}",
 		"notifications: {secret: {items: [" + token + "]}}",
 		"notifications: {secret: {items: {a: *" + token + "}}}",
+		"notifications: {secret: {items: {a: {{ " + token + " }}}}}",
+		"notifications: {secret: {items: {~: " + token + "}}}",
 		"notifications: {secret: {items: {a: !!int " + token + "}}}",
 		"notifications: {secret: {items: {a: " + token + ", a: " + token + "}}}",
 		"notifications: {secret: {items: {a: &t " + token + "}}, notifiers: {service.slack: {token: *t}}}",

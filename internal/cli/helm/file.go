@@ -23,9 +23,9 @@ type File struct {
 	Values map[string]any
 }
 
-// The parser quotes a scalar that it cannot read, or takes for an alias. That may be a token.
+// The parser quotes a value that it cannot read, or takes for an alias. That value may be a token.
 var (
-	quotedScalar = regexp.MustCompile(`(?s)cannot read ".*" as .*|\S+ is not a number that.*`)
+	quotedScalar = regexp.MustCompile(`(?s)(cannot decode|invalid map key:) .*`)
 	quotedAlias  = regexp.MustCompile(`unknown anchor '.*' referenced`)
 )
 
@@ -40,10 +40,10 @@ func Read(source io.Reader) (map[string]any, error) {
 		entries, ok := document.Value.(tree)
 		switch {
 		case !ok:
-			return nil, fmt.Errorf("document at line %d: must be a mapping of the chart's values", document.Line)
+			return nil, fmt.Errorf("document %d: must be a mapping of the chart's values", document.Number)
 		case entries["apiVersion"] != nil && entries["kind"] != nil:
-			return nil, fmt.Errorf("document at line %d: kind: this is a Kubernetes object; pass only the chart's values, "+
-				"such as a HelmRelease's spec.values or an Application's spec.source.helm.valuesObject", document.Line)
+			return nil, fmt.Errorf("document %d: kind: this is a Kubernetes object; pass only the chart's values, "+
+				"such as a HelmRelease's spec.values or an Application's spec.source.helm.valuesObject", document.Number)
 		}
 		mergeInto(values, entries)
 	}
@@ -54,7 +54,8 @@ func Read(source io.Reader) (map[string]any, error) {
 }
 
 func withoutScalars(err error) error {
-	message := quotedScalar.ReplaceAllString(err.Error(), "cannot read this value; put it in quotes")
+	message := quotedScalar.ReplaceAllString(err.Error(), 
+"a value has the wrong !!tag or is a {{ template }}; put it in quotes, or fill it in")
 	message = quotedAlias.ReplaceAllString(message, "a value starts with * but names no anchor; put it in quotes")
 	if message == err.Error() {
 		return err

@@ -7,62 +7,49 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"unicode/utf8"
 
-	"go.yaml.in/yaml/v3"
+	yamlv2 "go.yaml.in/yaml/v2"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 	kjson "sigs.k8s.io/json"
+	"sigs.k8s.io/yaml"
 )
+
+// MaxBytes limits a file, both as it is and with its YAML aliases expanded.
+const MaxBytes = 4 << 20
 
 // Document is one document of a file, as a JSON value.
 type Document struct {
-	// Line is where it starts.
-	Line  int
-	Value any
+	// Number is the document's position in the file, from 1.
+	Number int
+	Value  any
 }
 
-// Documents reads YAML or JSON as kubectl would, and leaves out documents that are empty.
-// Unlike kubectl, it refuses a repeated key. Errors do not name the file.
+// Documents reads YAML or JSON with the parsers of kubectl and Helm, and leaves out empty documents.
+// Its errors do not name the file.
 func Documents(source io.Reader) ([]Document, error) {
 	text, err := readText(source)
 	if err != nil {
 		return nil, err
 	}
 	// YAML reads most JSON, but not all of its escapes, nor several values in a row.
-	if values, ok := splitJSON(text); ok {
-		return jsonDocuments(values)
+	encoded, err := splitJSON(text)
+	if err != nil {
+		encoded, err = splitYAML(text)
 	}
-	return yamlDocuments(text)
-}
-
-type jsonValue struct {
-	line int
-	raw  json.RawMessage
-}
-
-func splitJSON(text []byte) ([]jsonValue, bool) {
-	var values []jsonValue
-	decoder := json.NewDecoder(bytes.NewReader(text))
-	line, counted := 1, 0
-	for {
-		var raw json.RawMessage
-		if err := decoder.Decode(&raw); err != nil {
-			return values, errors.Is(err, io.EOF)
-		}
-		start := int(decoder.InputOffset()) - len(raw)
-		line, counted = line+bytes.Count(text[counted:start], []byte("\n")), start
-		values = append(values, jsonValue{line, raw})
+	if err != nil {
+		return nil, err
 	}
-}
-
-func jsonDocuments(values []jsonValue) ([]Document, error) {
 	var documents []Document
-	for _, value := range values {
-		document := Document{Line: value.line}
-		repeats, err := kjson.UnmarshalStrict(value.raw, &document.Value, kjson.DisallowDuplicateFields)
-		if err == nil && len(repeats) > 0 {
-			err = fmt.Errorf("%w; keep one of them", repeats[0])
-		}
+	for i, data := range encoded {
+		document := Document{Number: i + 1}
+		duplicates, err := kjson.UnmarshalStrict(data, &document.Value, kjson.DisallowDuplicateFields)
 		if err != nil {
-			return nil, fmt.Errorf("document at line %d: %w", value.line, err)
+			return nil, fmt.Errorf("document %d: %w", document.Number, err)
+		}
+		if len(duplicates) > 0 {
+			return nil, fmt.Errorf("document %d: %w; keep one of them", document.Number, duplicates[0])
 		}
 		if document.Value != nil {
 			documents = append(documents, document)
@@ -71,49 +58,108 @@ func jsonDocuments(values []jsonValue) ([]Document, error) {
 	return documents, nil
 }
 
-func yamlDocuments(text []byte) ([]Document, error) {
-	var documents []Document
-	decoder := yaml.NewDecoder(bytes.NewReader(text))
-	anchors, total := anchorSizes{}, 0
+// readText returns a file's content as UTF-8. A byte order mark says that it is UTF-16, as PowerShell writes it.
+func readText(source io.Reader) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(source, MaxBytes+1))
+	if err != nil {
+		return nil, err
+	}
+	if len(data) > MaxBytes {
+		return nil, errors.New("is larger than the limit of 4 MiB; split it")
+	}
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil || !utf8.Valid(text) || bytes.Contains(text, []byte{0}) {
+		return nil, errors.New("is not UTF-8 text; save the file as UTF-8")
+	}
+	// Files that were concatenated each bring their own mark.
+	return bytes.ReplaceAll(text, []byte("\n\ufeff"), []byte("\n")), nil
+}
+
+func splitJSON(text []byte) ([]json.RawMessage, error) {
+	var documents []json.RawMessage
+	stream := json.NewDecoder(bytes.NewReader(text))
 	for {
-		var node yaml.Node
-		if err := decoder.Decode(&node); errors.Is(err, io.EOF) {
+		var document json.RawMessage
+		err := stream.Decode(&document)
+		if errors.Is(err, io.EOF) {
 			return documents, nil
-		} else if err != nil {
+		}
+		if err != nil {
+			return nil, err
+		}
+		documents = append(documents, document)
+	}
+}
+
+// splitYAML returns each document as JSON. sigs.k8s.io/yaml converts only one, so its parser splits the stream.
+func splitYAML(text []byte) ([]json.RawMessage, error) {
+	stream := yamlv2.NewDecoder(bytes.NewReader(text))
+	// Strict mode takes a key that overrides a merged one for a duplicate, and values files rely on overriding.
+	stream.SetStrict(!bytes.Contains(text, []byte("<<:")))
+
+	var documents []json.RawMessage
+	for size := 0; ; {
+		var value any
+		err := stream.Decode(&value)
+		if errors.Is(err, io.EOF) {
+			return documents, nil
+		}
+		if duplicates, ok := errors.AsType[*yamlv2.TypeError](err); ok {
+			return nil, fmt.Errorf("%s; keep one of them", duplicates.Errors[0])
+		}
+		if err != nil {
 			return nil, fmt.Errorf("is neither YAML nor JSON: %s%s", strings.TrimPrefix(err.Error(), "yaml: "), syntaxHint(text))
 		}
-		root := node.Content[0]
-		size, err := anchors.measure(root)
+		size += ExpandedSize(value)
+		if size > MaxBytes {
+			return nil, errors.New("YAML aliases expand to more than the limit of 4 MiB; use fewer")
+		}
+		document, err := yamlv2.Marshal(value)
+		if err == nil {
+			document, err = yaml.YAMLToJSON(document)
+		}
 		if err != nil {
-			return nil, err
+			// The converter's error can quote a value, which may be a token.
+			return nil, fmt.Errorf("document %d: JSON cannot hold .inf, .nan or a null key; put it in quotes", len(documents)+1)
 		}
-		if total += size; total > MaxBytes {
-			return nil, located(root, nil, "YAML aliases expand to more than the limit of 4 MiB; use fewer")
+		documents = append(documents, document)
+	}
+}
+
+// ExpandedSize returns the bytes of text in a parsed YAML value, counting an alias each time that it is used.
+// The parser limits how many nodes aliases expand to, but not how long they are.
+func ExpandedSize(value any) int {
+	size := 0
+	switch value := value.(type) {
+	case string:
+		size = len(value)
+	case []any:
+		for _, item := range value {
+			size += ExpandedSize(item)
 		}
-		value, err := jsonOf(root, nil)
-		if err != nil {
-			return nil, err
-		}
-		if value != nil {
-			documents = append(documents, Document{Line: root.Line, Value: value})
+	case map[any]any:
+		for key, item := range value {
+			size += ExpandedSize(key) + ExpandedSize(item)
 		}
 	}
+	return size
 }
 
 // syntaxHint names the causes that the parser's own message leaves obscure.
 func syntaxHint(text []byte) string {
-	number := 0
-	for line := range bytes.Lines(text) {
-		number++
-		switch indented := bytes.TrimLeft(line, " "); {
-		case bytes.HasPrefix(indented, []byte("\t")):
-			return fmt.Sprintf("; line %d is indented with a tab, where YAML needs spaces", number)
-		case bytes.HasPrefix(indented, []byte("\u00a0")), bytes.Contains(line, []byte(":\u00a0")):
-			return fmt.Sprintf("; line %d has a no-break space, where YAML needs a plain one", number)
-		case bytes.HasPrefix(indented, []byte("```")):
-			return fmt.Sprintf("; remove the Markdown fence on line %d", number)
-		case bytes.HasPrefix(indented, []byte("//")):
-			return fmt.Sprintf("; line %d starts with //, but a comment starts with #", number)
+	for i, line := range strings.Split(string(text), "\n") {
+		line = strings.TrimLeft(line, " ")
+		switch {
+		case strings.HasPrefix(line, "\t"):
+			return fmt.Sprintf("; line %d is indented with a tab, where YAML needs spaces", i+1)
+		case strings.HasPrefix(line, "\u00a0"), strings.Contains(line, ":\u00a0"):
+			return fmt.Sprintf("; line %d has a no-break space, where YAML needs a plain one", i+1)
+		case strings.HasPrefix(line, "```"):
+			return fmt.Sprintf("; remove the Markdown fence on line %d", i+1)
+		case strings.HasPrefix(line, "//"):
+			return fmt.Sprintf("; line %d starts with //, but a comment starts with #", i+1)
+		case strings.Contains(line, ": {{"):
+			return fmt.Sprintf("; line %d looks like a template, so fill it in first", i+1)
 		}
 	}
 	return ""

@@ -11,8 +11,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
 )
+
+const managerKind = "RolloutManager"
 
 // File is what a manifest file holds.
 type File struct {
@@ -28,7 +29,7 @@ type Manager struct {
 	Place string
 }
 
-// Managers reads the RolloutManagers in a file, strictly. Lists are opened.
+// Managers reads the RolloutManagers in a file, including the items of a List. It refuses unknown fields.
 func Managers(source io.Reader) (File, error) {
 	documents, err := Documents(source)
 	if err != nil {
@@ -36,7 +37,7 @@ func Managers(source io.Reader) (File, error) {
 	}
 	var file File
 	for _, document := range documents {
-		if err := file.add(fmt.Sprintf("document at line %d", document.Line), document.Value); err != nil {
+		if err := file.add(fmt.Sprintf("document %d", document.Number), document.Value); err != nil {
 			return File{}, err
 		}
 	}
@@ -51,23 +52,24 @@ func (f *File) add(place string, value any) error {
 	if !ok {
 		return fmt.Errorf("%s: %w", place, mismatch(nil, value, "a Kubernetes object"))
 	}
-	switch kind, _ := object["kind"].(string); {
+	kind, _ := object["kind"].(string)
+	switch {
 	case kind == "":
-		return fmt.Errorf("%s: kind: is missing; add kind: %s", place, plan.OwnerKind)
-	case kind == "List" || kind == plan.OwnerKind+"List":
+		return fmt.Errorf("%s: kind: is missing; add kind: %s", place, managerKind)
+	case kind == "List" || kind == managerKind+"List":
 		items, ok := object["items"].([]any)
 		if !ok && object["items"] != nil {
 			return fmt.Errorf("%s: %w", place, mismatch(field.NewPath("items"), object["items"], "a list"))
 		}
 		return f.addItems(place, items)
-	case kind == plan.OwnerKind:
+	case kind == managerKind:
 		manager, err := managerFrom(object)
 		if err != nil {
 			return fmt.Errorf("%s: %w", place, err)
 		}
 		f.Managers = append(f.Managers, Manager{manager, place})
-	case typos(kind, plan.OwnerKind) <= maxTypos:
-		return fmt.Errorf("%s: kind: %q is unknown; did you mean %q?", place, kind, plan.OwnerKind)
+	case typos(kind, managerKind) <= maxTypos:
+		return fmt.Errorf("%s: kind: %q is unknown; did you mean %q?", place, kind, managerKind)
 	default:
 		f.OtherKinds = append(f.OtherKinds, shortened(kind))
 	}
@@ -84,10 +86,10 @@ func (f *File) addItems(place string, items []any) error {
 }
 
 func managerFrom(object map[string]any) (*v1alpha1.RolloutManager, error) {
-	// Whatever a cluster added, the result is the same.
+	// The output of kubectl get has a status, whose fields may be those of a newer release.
 	delete(object, "status")
 	var manager v1alpha1.RolloutManager
-	if err := (shaper{strict: true}).into(nil, object, &manager); err != nil {
+	if err := (decoder{strict: true}).decode(nil, object, &manager); err != nil {
 		return nil, err
 	}
 	// Marshalling cannot fail, since the whole object has just been through it.
@@ -95,8 +97,9 @@ func managerFrom(object map[string]any) (*v1alpha1.RolloutManager, error) {
 	if err := checkSize(spec); err != nil {
 		return nil, err
 	}
-	if manager.APIVersion != v1alpha1.GroupVersion.String() {
-		return nil, field.NotSupported(field.NewPath("apiVersion"), shortened(manager.APIVersion), []string{v1alpha1.GroupVersion.String()})
+	supported := v1alpha1.GroupVersion.String()
+	if manager.APIVersion != supported {
+		return nil, field.NotSupported(field.NewPath("apiVersion"), shortened(manager.APIVersion), []string{supported})
 	}
 	if manager.Name == "" {
 		return nil, errors.New("metadata.name: is missing; give the RolloutManager a name")

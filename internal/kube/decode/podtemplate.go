@@ -27,8 +27,8 @@ func PatchPodTemplate(path *field.Path, base corev1.PodTemplateSpec, patch []byt
 	if err := kjson.UnmarshalCaseSensitivePreserveInts(patch, &changes); err != nil || changes == nil {
 		return base, err
 	}
-	// Before the merge, an error can name the place that the user wrote.
-	strict := shaper{strict: true}
+	// The patch is checked before the merge, so that an error has the list indexes that the user wrote.
+	strict := decoder{strict: true}
 	if err := strict.check(path, withoutDirectives(changes), reflect.TypeOf(result)); err != nil {
 		return result, err
 	}
@@ -41,7 +41,7 @@ func PatchPodTemplate(path *field.Path, base corev1.PodTemplateSpec, patch []byt
 	if err != nil {
 		return result, fmt.Errorf("%s: is not a strategic merge patch of a pod template: %s", path, printable.Cut(err.Error(), 4*maxQuotedLength))
 	}
-	return result, strict.into(path, withoutDirectives(merged), &result)
+	return result, strict.decode(path, withoutDirectives(merged), &result)
 }
 
 func mergePodTemplate(original, changes map[string]any) (merged map[string]any, err error) {

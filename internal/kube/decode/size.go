@@ -15,7 +15,7 @@ const (
 	maxSpecTokens = 20_000
 )
 
-// checkSize judges a spec, as JSON, without decoding it.
+// checkSize refuses a spec that is too large, before decoding it would take the memory.
 func checkSize(raw []byte) error {
 	if len(raw) <= maxSpecTokens {
 		return nil
@@ -37,7 +37,8 @@ func checkSize(raw []byte) error {
 func largest(fields map[string]json.RawMessage, measure func([]byte) int) (name string) {
 	most := 0
 	for _, key := range slices.Sorted(maps.Keys(fields)) {
-		if size := measure(fields[key]); size > most {
+		size := measure(fields[key])
+		if size > most {
 			name, most = key, size
 		}
 	}
@@ -46,10 +47,10 @@ func largest(fields map[string]json.RawMessage, measure func([]byte) int) (name 
 
 // countTokens counts keys and values, lists and mappings included. It stops just past the limit.
 func countTokens(raw []byte) (count int) {
-	decoder := json.NewDecoder(bytes.NewReader(raw))
-	decoder.UseNumber()
+	tokens := json.NewDecoder(bytes.NewReader(raw))
+	tokens.UseNumber()
 	for count <= maxSpecTokens {
-		token, err := decoder.Token()
+		token, err := tokens.Token()
 		if err != nil {
 			break
 		}

@@ -11,29 +11,29 @@ import (
 )
 
 // Spec decodes a stored spec. One that the API server accepted can still be too large, or unreadable: the
-// CRD's pattern for quantities is wider than Go's parser. It then returns only the standing fields.
+// CRD's pattern for quantities is wider than Go's parser. It then returns only the lifecycleFields.
 func Spec(raw []byte) (v1alpha1.RolloutManagerSpec, error) {
 	var spec v1alpha1.RolloutManagerSpec
 	if len(raw) == 0 {
 		return spec, nil
 	}
 	if err := checkSize(raw); err != nil {
-		return standing(raw), err
+		return lifecycleFields(raw), err
 	}
 	var entries map[string]any
 	if err := kjson.UnmarshalCaseSensitivePreserveInts(raw, &entries); err != nil {
 		return spec, fmt.Errorf("spec: %w", err)
 	}
-	// Not strict: the CRD may be from a newer release.
-	if err := (shaper{}).into(field.NewPath("spec"), entries, &spec); err != nil {
-		return standing(raw), err
+	// Unknown fields are ignored, because the CRD may be from a newer release.
+	if err := (decoder{}).decode(field.NewPath("spec"), entries, &spec); err != nil {
+		return lifecycleFields(raw), err
 	}
 	return spec, nil
 }
 
-// standing reads the fields that count even while a spec is refused: where the install is, how to take it
-// away, and what goes on meanwhile. The CRD has checked them in full.
-func standing(raw []byte) v1alpha1.RolloutManagerSpec {
+// lifecycleFields reads the fields that count even while a spec is invalid: where the install is, how to remove
+// it, and what keeps running. The CRD validates these in full, so they always decode.
+func lifecycleFields(raw []byte) v1alpha1.RolloutManagerSpec {
 	var only struct {
 		NamespaceScoped bool                      `json:"namespaceScoped"`
 		HostCluster     *v1alpha1.HostClusterSpec `json:"hostCluster"`

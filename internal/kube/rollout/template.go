@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/quantity"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/decode"
 )
 
 // Workload is what a workloadRef names, in the Rollout's namespace.
@@ -72,7 +72,7 @@ var quantityFields = []string{"limits", "requests", "overhead", "sizeLimit", "di
 func hasHugeQuantity(node any, inQuantity bool) bool {
 	switch typed := node.(type) {
 	case string:
-		return inQuantity && quantity.HasHugeExponent(typed)
+		return inQuantity && decode.HasHugeExponent(typed)
 	case []any:
 		return slices.ContainsFunc(typed, func(item any) bool { return hasHugeQuantity(item, false) })
 	case map[string]any:
