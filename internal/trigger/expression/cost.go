@@ -13,35 +13,36 @@ import (
 
 const bytesPerCost = 10
 
-// weigh returns the size of a value in units of cost, or any number above the limit.
-func weigh(value ref.Val, limit int) int {
-	weight := 1
+// sizeCost returns the size of a value in units of cost, or any number above the limit.
+func sizeCost(value ref.Val, limit int) int {
+	cost := 1
 	switch typed := value.(type) {
 	case types.String:
-		weight += len(typed) / bytesPerCost
+		cost += len(typed) / bytesPerCost
 	case types.Bytes:
-		weight += len(typed) / bytesPerCost
+		cost += len(typed) / bytesPerCost
 	case *types.Optional:
 		if typed.HasValue() {
-			weight += weigh(typed.GetValue(), limit-1)
+			cost += sizeCost(typed.GetValue(), limit-1)
 		}
 	case traits.Iterable:
-		for items := typed.Iterator(); weight <= limit && items.HasNext() == types.True; {
+		for items := typed.Iterator(); cost <= limit && items.HasNext() == types.True; {
 			item := items.Next()
-			weight += weigh(item, limit-weight)
+			cost += sizeCost(item, limit-cost)
 			if mapper, ok := value.(traits.Mapper); ok {
-				weight += weigh(mapper.Get(item), limit-weight)
+				cost += sizeCost(mapper.Get(item), limit-cost)
 			}
 		}
 	}
-	return weight
+	return cost
 }
 
-// weighLighter takes no longer than the lighter value needs, so that comparing a large object with null is cheap.
-func weighLighter(a, b ref.Val) int {
+// smallerSizeCost takes no longer than the smaller value needs, so that comparing a large object with null is cheap.
+func smallerSizeCost(a, b ref.Val) int {
 	for limit := 16; ; limit *= 4 {
-		if weight := min(weigh(a, limit), weigh(b, limit)); weight <= limit || limit > costLimit {
-			return weight
+		cost := min(sizeCost(a, limit), sizeCost(b, limit))
+		if cost <= limit || limit > costLimit {
+			return cost
 		}
 	}
 }
@@ -54,18 +55,18 @@ func (sizeCosts) CallCost(function, _ string, args []ref.Val, result ref.Val) *u
 	_, isList := result.(traits.Lister)
 	switch {
 	case function == operators.Equals, function == operators.NotEquals:
-		cost = weighLighter(args[0], args[1])
+		cost = smallerSizeCost(args[0], args[1])
 	case function == operators.Add && isList:
 		// The left side is mostly a macro's own result so far, which is paid for.
-		cost = weigh(args[1], costLimit)
+		cost = sizeCost(args[1], costLimit)
 	default:
 		for _, value := range append(args, result) {
 			switch value.(type) {
 			case types.String, types.Bytes:
-				cost = max(cost, weigh(value, costLimit))
+				cost = max(cost, sizeCost(value, costLimit))
 			case traits.Lister:
 				if function != overloads.Size {
-					cost = max(cost, weigh(value, costLimit))
+					cost = max(cost, sizeCost(value, costLimit))
 				}
 			}
 		}

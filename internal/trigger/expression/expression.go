@@ -25,7 +25,7 @@ const (
 	Object  = "object"
 )
 
-// Limits, which docs/triggers.md states.
+// The manual states these limits.
 const (
 	maxSourceBytes = 2048
 	// costLimit is about the number of steps, or of values and tens of bytes that are built.
@@ -42,12 +42,13 @@ type Values map[string]any
 
 // base is built on first use, so that an operator without triggers does not pay for it.
 var base = sync.OnceValues(func() (*cel.Env, error) {
-	return cel.NewEnv(append(stringFunctions(),
+	return cel.NewEnv(
+		stringExtension(),
 		cel.OptionalTypes(), cel.CrossTypeNumericComparisons(true), cel.DefaultUTCTimeZone(true),
 		cel.ASTValidators(cel.ValidateDurationLiterals(), cel.ValidateTimestampLiterals()), withEventType,
 		// This drops optMap and optFlatMap, each of which doubles the syntax tree before it.
 		cel.ClearMacros(), cel.Macros(cel.StandardMacros...),
-	)...)
+	)
 })
 
 // Scope is a set of variables.
@@ -90,7 +91,8 @@ func (s Scope) Condition(field, source string) (*Expression, error) {
 	if err != nil {
 		return nil, err
 	}
-	if kind := e.ast.OutputType(); kind.Kind() != types.BoolKind && kind.Kind() != types.DynKind {
+	kind := e.ast.OutputType()
+	if kind.Kind() != types.BoolKind && kind.Kind() != types.DynKind {
 		return nil, fmt.Errorf("%s: it gives a value of type %s; make it give true or false", field, kind)
 	}
 	return e, nil
@@ -107,7 +109,7 @@ func (s Scope) compile(field, text string, from, to int) (*Expression, error) {
 	}
 	ast, issues := env.Parse(text[from:to])
 	if issues.Err() == nil {
-		if id, err := checkShape(ast); err != nil {
+		if id, err := checkComplexity(ast); err != nil {
 			at := ast.NativeRep().SourceInfo().GetStartLocation(id)
 			return nil, fmt.Errorf("%s: %s: %w", field, position(text, from, at.Line(), at.Column()), err)
 		}
@@ -151,11 +153,11 @@ func (e *Expression) IsTrue(ctx context.Context, values Values) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	verdict, ok := result.(types.Bool)
+	isTrue, ok := result.(types.Bool)
 	if !ok {
 		return false, fmt.Errorf("%s: it gave a value of type %s; make it give true or false", e.field, result.Type().TypeName())
 	}
-	return bool(verdict), nil
+	return bool(isTrue), nil
 }
 
 // evaluate plans the program anew, which is quick, as a kept one is many times the size of its syntax tree.
@@ -165,7 +167,8 @@ func (e *Expression) evaluate(ctx context.Context, values Values) (ref.Val, erro
 		return nil, err
 	}
 	program, err := env.Program(e.ast,
-		cel.CostLimit(costLimit), cel.CostTracking(sizeCosts{}), cel.InterruptCheckFrequency(1), cel.CustomDecoratorV2(newMeter(e.ast.NativeRep()).decorate))
+		cel.CostLimit(costLimit), cel.CostTracking(sizeCosts{}), cel.InterruptCheckFrequency(1),
+		cel.CustomDecoratorV2(limitStringCalls), cel.CustomDecoratorV2(newMeter(e.ast.NativeRep()).decorate))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", e.field, err)
 	}

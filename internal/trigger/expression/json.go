@@ -14,10 +14,11 @@ import (
 
 // toJSON returns a result as a value for an unstructured object, and as it reads inside a longer string.
 func toJSON(result ref.Val) (value any, asText string, err error) {
-	if weigh(result, costLimit) > costLimit {
+	if sizeCost(result, costLimit) > costLimit {
 		return nil, "", ErrTooCostly
 	}
-	if value, err = native(result); err != nil {
+	value, err = native(result)
+	if err != nil {
 		return nil, "", err
 	}
 	if text, ok := value.(string); ok {
@@ -69,10 +70,11 @@ func nativeMap(mapper traits.Mapper) (map[string]any, error) {
 		if !ok {
 			return nil, fmt.Errorf("it gave a map with a key of type %s; use strings", key.Type().TypeName())
 		}
-		var err error
-		if object[string(name)], err = native(mapper.Get(key)); err != nil {
+		value, err := native(mapper.Get(key))
+		if err != nil {
 			return nil, err
 		}
+		object[string(name)] = value
 	}
 	return object, nil
 }

@@ -54,6 +54,8 @@ func TestACostlyExpressionIsStopped(t *testing.T) {
 		"replace, repeatedly":    "'aaaa'" + strings.Repeat(".replace('a', 'aaaa')", 20) + " != ''",
 		"split":                  "object.text.split('') != []",
 		"join":                   "object.hundred.join(object.text) != ''",
+		"format":                 "'%s'.format([object.hundred.map(i, 1e308)]" + ".map(x, x + x + x + x)" + strings.Repeat(".map(x, x + x)", 5) + ") != ''",
+		"indexOf":                "object.text.indexOf(object.text.substring(100000) + 'b') > 0",
 		"join, of nothing":       often("object.long.join() == ''"),
 		"substring":              often("object.text.substring(0, 1) != ''"),
 		"size of a string":       often("size(object.text) > 0"),

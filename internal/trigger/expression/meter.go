@@ -33,7 +33,8 @@ func newMeter(tree *ast.AST) *meter {
 
 // charge stops the evaluation as CEL's own limit does, since || and exists would swallow an error.
 func (m *meter) charge(cost int) {
-	if m.spent += cost; m.spent > costLimit {
+	m.spent += cost
+	if m.spent > costLimit {
 		panic(interpreter.EvalCancelledError{Cause: interpreter.CostLimitExceeded, Message: ErrTooCostly.Error()})
 	}
 }
@@ -75,7 +76,7 @@ type literal struct {
 
 func (l literal) Exec(frame *interpreter.ExecutionFrame) ref.Val {
 	value := l.InterpretableConstructor.Exec(frame)
-	l.meter.charge(weigh(value, costLimit))
+	l.meter.charge(sizeCost(value, costLimit))
 	return value
 }
 
@@ -94,7 +95,8 @@ func (m *meter) matcher() func(...ref.Val) ref.Val {
 		}
 		if pattern == nil {
 			var err error
-			if steps, err = stepsOf(stringOf(args[1])); err == nil {
+			steps, err = stepsOf(stringOf(args[1]))
+			if err == nil {
 				pattern, err = regexp.Compile(stringOf(args[1]))
 			}
 			if err != nil {

@@ -25,7 +25,8 @@ func scan(text string) (spans []span, unclosed int) {
 		if end < 0 {
 			return nil, at + plain
 		}
-		spans, at = append(spans, span{from: start, to: end, isExpression: true}), end+len(closing)
+		spans = append(spans, span{from: start, to: end, isExpression: true})
+		at = end + len(closing)
 	}
 	return spans, -1
 }
@@ -33,7 +34,8 @@ func scan(text string) (spans []span, unclosed int) {
 // endOfExpression finds the first }} that is in none of CEL's strings and map literals, or returns -1.
 func endOfExpression(text string, at int) int {
 	for depth, inComment := 0, false; at < len(text); at++ {
-		switch next := text[at]; {
+		next := text[at]
+		switch {
 		case depth == 0 && strings.HasPrefix(text[at:], closing):
 			return at
 		case inComment || strings.HasPrefix(text[at:], "//"):
@@ -52,7 +54,8 @@ func endOfExpression(text string, at int) int {
 // endOfString returns the last byte of the string literal that opens at text[at], or the end of the text.
 func endOfString(text string, at int) int {
 	quote, raw := text[at:at+1], text[at-1] == 'r' || text[at-1] == 'R'
-	if triple := strings.Repeat(quote, 3); strings.HasPrefix(text[at:], triple) {
+	triple := strings.Repeat(quote, 3)
+	if strings.HasPrefix(text[at:], triple) {
 		quote = triple
 	}
 	for at += len(quote); at < len(text); at++ {

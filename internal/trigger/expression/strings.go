@@ -4,99 +4,85 @@ import (
 	"strings"
 
 	"github.com/google/cel-go/cel"
+	"github.com/google/cel-go/common/functions"
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
 	"github.com/google/cel-go/common/types/traits"
+	"github.com/google/cel-go/ext"
+	"github.com/google/cel-go/interpreter"
 )
 
-const maxStringBytes = costLimit * bytesPerCost
-
-// stringFunctions has the names of CEL's string extension. That extension builds a result of any size
-// before it is charged for, so these check first.
-func stringFunctions() []cel.EnvOption {
-	text, texts := cel.StringType, cel.ListType(cel.StringType)
-	method := func(name string, result *cel.Type, binding func(...ref.Val) ref.Val, args ...*cel.Type) cel.EnvOption {
-		return cel.Function(name, cel.MemberOverload(name+strings.Repeat("_arg", len(args)), args, result, cel.FunctionBinding(binding)))
-	}
-	mapping := func(change func(string) string) func(...ref.Val) ref.Val {
-		return func(args ...ref.Val) ref.Val { return types.String(change(stringOf(args[0]))) }
-	}
-	return []cel.EnvOption{
-		method("lowerAscii", text, mapping(shiftCase('A', 'a')), text),
-		method("upperAscii", text, mapping(shiftCase('a', 'A')), text),
-		method("trim", text, mapping(strings.TrimSpace), text),
-		method("substring", text, substring, text, cel.IntType),
-		method("substring", text, substring, text, cel.IntType, cel.IntType),
-		method("replace", text, replace, text, text, text),
-		method("split", texts, split, text, text),
-		method("join", text, join, texts),
-		method("join", text, join, texts, text),
-	}
+// stringExtension stays at version 4. Version 5 has the same functions, but charges 1 for each byte of a result,
+// which would lower the limit on text from 1 MB to 100 kB.
+func stringExtension() cel.EnvOption {
+	return ext.Strings(ext.StringsVersion(4), ext.StringsMaxPrecision(100))
 }
 
-// stringOf is for arguments whose type CEL has checked.
+// maxNumberCost is the cost of the longest text that format makes of one number, which is 1e308 with %.100f.
+const maxNumberCost = 410 / bytesPerCost
+
+// stringCosts estimates the calls that can take far more memory or time than their arguments' size. CEL charges
+// for a call only after it returns, and text.replace('a', text) on 200 kB would build 40 GB by then.
+var stringCosts = map[string]func(receiver, first, second ref.Val) int{
+	"replace": func(text, old, replacement ref.Val) int {
+		return strings.Count(stringOf(text), stringOf(old)) * len(stringOf(replacement)) / bytesPerCost
+	},
+	"split": func(text, separator, _ ref.Val) int { return strings.Count(stringOf(text), stringOf(separator)) },
+	"join": func(list, separator, _ ref.Val) int {
+		var length types.Int
+		if sized, ok := list.(traits.Sizer); ok {
+			length, _ = sized.Size().(types.Int)
+		}
+		return max(sizeCost(list, costLimit), int(length-1)*len(stringOf(separator))/bytesPerCost)
+	},
+	"format":      func(_, values, _ ref.Val) int { return sizeCost(values, costLimit) * maxNumberCost },
+	"indexOf":     searchCost,
+	"lastIndexOf": searchCost,
+}
+
+func searchCost(text, wanted, _ ref.Val) int {
+	return len(stringOf(text)) * len(stringOf(wanted)) / matchStepsPerCost
+}
+
+// stringOf returns "" for a value that is not a string.
 func stringOf(value ref.Val) string {
 	text, _ := value.(types.String)
 	return string(text)
 }
 
-func shiftCase(from, to rune) func(string) string {
-	return func(text string) string {
-		return strings.Map(func(r rune) rune {
-			if r >= from && r < from+26 {
-				return r - from + to
-			}
-			return r
-		}, text)
+// limitStringCalls is a decorator that refuses a call whose estimate in stringCosts is over the limit.
+func limitStringCalls(step interpreter.InterpretableV2) (interpreter.InterpretableV2, error) {
+	call, ok := step.(interpreter.InterpretableCall)
+	if !ok || stringCosts[call.Function()] == nil {
+		return step, nil
 	}
-}
-
-func substring(args ...ref.Val) ref.Val {
-	runes := []rune(stringOf(args[0]))
-	start, _ := args[1].(types.Int)
-	end := types.Int(len(runes))
-	if len(args) > 2 {
-		end, _ = args[2].(types.Int)
+	original, err := bindingOf(call.Function())
+	if err != nil {
+		return nil, err
 	}
-	if start < 0 || start > end || end > types.Int(len(runes)) {
-		return types.NewErr("substring(%d, %d) is out of range for %d characters", start, end, len(runes))
-	}
-	return types.String(runes[start:end])
-}
-
-func replace(args ...ref.Val) ref.Val {
-	text, old, replacement := stringOf(args[0]), stringOf(args[1]), stringOf(args[2])
-	if strings.Count(text, old)*len(replacement) > maxStringBytes {
-		return types.WrapErr(ErrTooCostly)
-	}
-	return types.String(strings.ReplaceAll(text, old, replacement))
-}
-
-func split(args ...ref.Val) ref.Val {
-	text, separator := stringOf(args[0]), stringOf(args[1])
-	if strings.Count(text, separator) > costLimit {
-		return types.WrapErr(ErrTooCostly)
-	}
-	return types.NewStringList(types.DefaultTypeAdapter, strings.Split(text, separator))
-}
-
-func join(args ...ref.Val) ref.Val {
-	list, ok := args[0].(traits.Lister)
-	if !ok {
-		return types.MaybeNoSuchOverloadErr(args[0])
-	}
-	var joined strings.Builder
-	for items, first := list.Iterator(), true; items.HasNext() == types.True; first = false {
-		item, ok := items.Next().(types.String)
-		if !ok {
-			return types.NewErr("join takes a list of strings")
-		}
-		if !first && len(args) > 1 {
-			joined.WriteString(stringOf(args[1]))
-		}
-		if joined.WriteString(string(item)); joined.Len() > maxStringBytes {
+	limited := func(args ...ref.Val) ref.Val {
+		var padded [3]ref.Val
+		copy(padded[:], args)
+		if stringCosts[call.Function()](padded[0], padded[1], padded[2]) > costLimit {
 			return types.WrapErr(ErrTooCostly)
 		}
+		if original.Binary != nil {
+			return original.Binary(args[0], args[1])
+		}
+		return original.Function(args...)
 	}
-	return types.String(joined.String())
+	return interpreter.NewCall(call.ID(), call.Function(), call.OverloadID(), call.Args(), limited), nil
+}
+
+// bindingOf returns the implementation that chooses among a function's overloads, which CEL lists last.
+func bindingOf(function string) (*functions.Overload, error) {
+	env, err := base()
+	if err != nil {
+		return nil, err
+	}
+	bindings, err := env.Functions()[function].Bindings()
+	if err != nil {
+		return nil, err
+	}
+	return bindings[len(bindings)-1], nil
 }

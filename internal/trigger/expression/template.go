@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// Limits, which docs/triggers.md states.
+// The manual states these limits.
 const (
 	maxExpressions = 128
 	maxFilledBytes = 256 << 10
@@ -30,7 +30,7 @@ type segment struct {
 	expression *Expression
 }
 
-// Template compiles an object, and takes it over.
+// Template compiles an object in place, so the caller must not use the object afterwards.
 func (s Scope) Template(field string, object map[string]any) (*Template, error) {
 	t := &Template{root: object}
 	_, err := t.compile(s, field, object, 0)
@@ -44,13 +44,15 @@ func (t *Template) compile(s Scope, field string, node any, depth int) (_ any, e
 	switch typed := node.(type) {
 	case map[string]any:
 		for _, key := range slices.Sorted(maps.Keys(typed)) {
-			if typed[key], err = t.compile(s, field+"."+key, typed[key], depth+1); err != nil {
+			typed[key], err = t.compile(s, field+"."+key, typed[key], depth+1)
+			if err != nil {
 				return nil, err
 			}
 		}
 	case []any:
 		for i := range typed {
-			if typed[i], err = t.compile(s, fmt.Sprintf("%s[%d]", field, i), typed[i], depth+1); err != nil {
+			typed[i], err = t.compile(s, fmt.Sprintf("%s[%d]", field, i), typed[i], depth+1)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -80,7 +82,8 @@ func (t *Template) compileText(s Scope, field, source string) (text, error) {
 		if err != nil {
 			return nil, err
 		}
-		compiled, t.expressions = append(compiled, segment{expression: e}), append(t.expressions, e)
+		compiled = append(compiled, segment{expression: e})
+		t.expressions = append(t.expressions, e)
 	}
 	return compiled, nil
 }
@@ -110,7 +113,8 @@ func (f *filler) fill(ctx context.Context, node any) (_ any, err error) {
 	case map[string]any:
 		filled := make(map[string]any, len(typed))
 		for _, key := range slices.Sorted(maps.Keys(typed)) {
-			if filled[key], err = f.fill(ctx, typed[key]); err != nil {
+			filled[key], err = f.fill(ctx, typed[key])
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -118,7 +122,8 @@ func (f *filler) fill(ctx context.Context, node any) (_ any, err error) {
 	case []any:
 		filled := make([]any, len(typed))
 		for i := range typed {
-			if filled[i], err = f.fill(ctx, typed[i]); err != nil {
+			filled[i], err = f.fill(ctx, typed[i])
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -142,7 +147,8 @@ func (f *filler) fillText(ctx context.Context, parts text) (any, error) {
 			return nil, err
 		}
 		value, asText, err := toJSON(result)
-		if f.room -= len(asText); err == nil && f.room < 0 {
+		f.room -= len(asText)
+		if err == nil && f.room < 0 {
 			err = fmt.Errorf("the template's expressions give more than %d KiB; make them give less", maxFilledBytes>>10)
 		}
 		if err != nil {

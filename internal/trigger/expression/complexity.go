@@ -12,7 +12,7 @@ import (
 
 // Compiling has no cost limit, so this file refuses what is short to write and long to compile.
 
-// Limits, which docs/triggers.md states.
+// The manual states these limits.
 const (
 	// maxPatternSteps stops x{1000}.
 	maxPatternSteps = 1000
@@ -21,16 +21,18 @@ const (
 	maxComputedKeys = 2
 )
 
-// checkShape takes a tree that is parsed but not yet checked, and returns the first part that it refuses.
-func checkShape(tree *cel.Ast) (id int64, err error) {
+// checkComplexity takes a tree that is parsed but not yet checked, and returns the first part that it refuses.
+func checkComplexity(tree *cel.Ast) (id int64, err error) {
 	var literals, computedKeys int
 	ast.PostOrderVisit(tree.NativeRep().Expr(), ast.NewExprVisitor(func(e ast.Expr) {
 		if err != nil {
 			return
 		}
-		switch id = e.ID(); e.Kind() {
+		id = e.ID()
+		switch e.Kind() {
 		case ast.CallKind:
-			switch args := e.AsCall().Args(); e.AsCall().FunctionName() {
+			args := e.AsCall().Args()
+			switch e.AsCall().FunctionName() {
 			case overloads.Matches:
 				if len(args) > 0 {
 					id, err = args[len(args)-1].ID(), checkPattern(args[len(args)-1])
