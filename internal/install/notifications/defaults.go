@@ -54,7 +54,8 @@ func addDefaults(data map[string]string, path *field.Path, webhooks []string) fi
 			Event    event
 			Webhooks []string
 		}{usual, webhooks}
-		for part, key := range map[string]string{"trigger": triggerPrefix + usual.Trigger, "template": templatePrefix + usual.Template} {
+		keys := map[string]string{"trigger": triggerPrefix + usual.Trigger, "template": templatePrefix + usual.Template}
+		for part, key := range keys {
 			var document strings.Builder
 			if err := defaults.ExecuteTemplate(&document, part, values); err != nil {
 				return field.ErrorList{field.InternalError(path, fmt.Errorf("rendering %s: %w", key, err))}

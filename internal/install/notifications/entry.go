@@ -3,11 +3,18 @@ package notifications
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
+	"slices"
+	"strings"
+	"text/template/parse"
 
 	yamlv2 "go.yaml.in/yaml/v2"
 	"k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 	"sigs.k8s.io/yaml"
+
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/decode"
 )
 
 var (
@@ -17,8 +24,8 @@ var (
 	errorLine = regexp.MustCompile(`^yaml: line (\d+):`)
 )
 
-// readEntry returns the document for the ConfigMap, and the value that the engine will read from it.
-// Its errors never quote the entry.
+// readEntry returns the document for the ConfigMap, and the value that Argo Rollouts will parse from it.
+// Its errors never quote the entry, which may hold a token.
 func readEntry(raw []byte) (document string, value any, err error) {
 	var given any
 	if json.Unmarshal(raw, &given) != nil || given == nil {
@@ -33,44 +40,20 @@ func readEntry(raw []byte) (document string, value any, err error) {
 		}
 		document = string(marshalled)
 	}
-	value, err = decode([]byte(document))
-	return document, value, err
-}
-
-func decode(document []byte) (any, error) {
 	if len(document) > maxEntryBytes {
-		return nil, errTooLarge
+		return "", nil, errTooLarge
 	}
-	// Aliases share their text in this form. The next step copies it for each of them.
-	var shared any
-	if err := yamlv2.Unmarshal(document, &shared); err != nil {
-		return nil, notYAML(err)
+	if err := yamlv2.Unmarshal([]byte(document), &value); err != nil {
+		return "", nil, notYAML(err)
 	}
-	if textBytes(shared) > maxEntryBytes {
-		return nil, errTooLarge
+	if decode.ExpandedSize(value) > maxEntryBytes {
+		return "", nil, errTooLarge
 	}
-	var value any
-	if err := yaml.Unmarshal(document, &value); err != nil {
-		return nil, notYAML(err)
+	// Argo Rollouts converts the document to JSON, which has no null keys and no .inf.
+	if _, err := yaml.YAMLToJSON([]byte(document)); err != nil {
+		return "", nil, notYAML(err)
 	}
-	return value, nil
-}
-
-func textBytes(value any) int {
-	size := 0
-	switch value := value.(type) {
-	case string:
-		size = len(value)
-	case []any:
-		for _, item := range value {
-			size += textBytes(item)
-		}
-	case map[any]any:
-		for key, item := range value {
-			size += textBytes(key) + textBytes(item)
-		}
-	}
-	return size
+	return document, value, nil
 }
 
 // notYAML keeps only the line of the parser's error, as the rest can quote the document.
@@ -79,4 +62,45 @@ func notYAML(err error) error {
 		return fmt.Errorf("is not valid YAML, near line %s", match[1])
 	}
 	return errors.New("is not valid YAML")
+}
+
+// checkValue checks what holds in every release of Argo Rollouts: a trigger is a list, a service or a template
+// is a map, and the strings of a template are Go templates.
+func checkValue(path *field.Path, prefix string, value any) field.ErrorList {
+	_, isList := value.([]any)
+	_, isMap := value.(map[any]any)
+	switch {
+	case value == nil:
+		return nil
+	case prefix == triggerPrefix && !isList:
+		return invalid(path, "must be a list")
+	case prefix != triggerPrefix && !isMap:
+		return invalid(path, "must be a map")
+	case prefix == templatePrefix:
+		return checkGoTemplates(path, value)
+	}
+	return nil
+}
+
+func checkGoTemplates(path *field.Path, value any) field.ErrorList {
+	var problems field.ErrorList
+	switch value := value.(type) {
+	case string:
+		// Which functions exist depends on the release of Argo Rollouts.
+		tree := parse.Tree{Name: "line", Mode: parse.SkipFuncCheck}
+		if _, err := tree.Parse(value, "", "", map[string]*parse.Tree{}); err != nil {
+			return invalid(path, "is not a valid Go template: line "+strings.TrimPrefix(err.Error(), "template: line:"))
+		}
+	case []any:
+		for i, item := range value {
+			problems = append(problems, checkGoTemplates(path.Index(i), item)...)
+		}
+	case map[any]any:
+		// The keys are sorted so that the status reports the same problem each time.
+		byText := func(a, b any) int { return strings.Compare(fmt.Sprint(a), fmt.Sprint(b)) }
+		for _, key := range slices.SortedFunc(maps.Keys(value), byText) {
+			problems = append(problems, checkGoTemplates(path.Child(fmt.Sprint(key)), value[key])...)
+		}
+	}
+	return problems
 }

@@ -1,8 +1,8 @@
 // Package notifications checks spec.notifications, and renders it as the keys of Argo Rollouts'
 // notification ConfigMap. It is pure.
 //
-// Argo Rollouts drops the whole ConfigMap over one bad key, so the checks follow the version of
-// notifications-engine that it is built with. They refuse only what cannot work.
+// Argo Rollouts drops the whole ConfigMap over one bad key, so each entry must parse. The fields of an entry
+// are not checked, because they change with each release of Argo Rollouts.
 package notifications
 
 import (
@@ -26,18 +26,9 @@ const (
 	// maxTotalBytes is half of what a ConfigMap holds, which leaves room for users' own keys.
 	maxTotalBytes = 512 << 10
 	// These bound the memory that parsing a spec, and repeating the defaults for each webhook, can take.
-	maxEntryBytes      = 64 << 10
-	maxExpressionBytes = 4 << 10
-	maxServices        = 128
+	maxEntryBytes = 64 << 10
+	maxServices   = 128
 )
-
-// section is one of the spec's maps of named entries.
-type section struct {
-	path    *field.Path
-	prefix  string
-	entries map[string]runtime.RawExtension
-	shapeOf func(name string) shape
-}
 
 // Data returns the ConfigMap's keys, or what is wrong with the spec.
 func Data(path *field.Path, spec *v1alpha1.NotificationsSpec) (map[string]string, field.ErrorList) {
@@ -50,10 +41,10 @@ func Data(path *field.Path, spec *v1alpha1.NotificationsSpec) (map[string]string
 		problems = addDefaults(data, path.Child("defaults"), webhookNames(spec.Services))
 	}
 	problems = slices.Concat(problems,
-		section{path.Child("services"), servicePrefix, spec.Services, serviceShape}.addTo(data),
+		addEntries(data, path.Child("services"), servicePrefix, spec.Services),
 		checkServiceNames(path.Child("services"), spec.Services),
-		section{path.Child("templates"), templatePrefix, spec.Templates, templateShape}.addTo(data),
-		section{path.Child("triggers"), triggerPrefix, spec.Triggers, triggerShape}.addTo(data),
+		addEntries(data, path.Child("templates"), templatePrefix, spec.Templates),
+		addEntries(data, path.Child("triggers"), triggerPrefix, spec.Triggers),
 		addSubscriptions(data, path, spec),
 		checkTotalSize(path, data),
 	)
@@ -63,21 +54,22 @@ func Data(path *field.Path, spec *v1alpha1.NotificationsSpec) (map[string]string
 	return data, nil
 }
 
-func (s section) addTo(data map[string]string) field.ErrorList {
+func addEntries(data map[string]string, parent *field.Path, prefix string, entries map[string]runtime.RawExtension) field.ErrorList {
 	var problems field.ErrorList
-	for _, name := range slices.Sorted(maps.Keys(s.entries)) {
-		path := s.path.Key(name)
-		if wrong := checkName(path, s.prefix, name); len(wrong) > 0 {
+	for _, name := range slices.Sorted(maps.Keys(entries)) {
+		path := parent.Key(name)
+		wrong := checkName(path, prefix, name)
+		if len(wrong) > 0 {
 			problems = append(problems, wrong...)
 			continue
 		}
-		document, value, err := readEntry(s.entries[name].Raw)
+		document, value, err := readEntry(entries[name].Raw)
 		if err != nil {
 			problems = append(problems, invalid(path, err.Error())...)
 			continue
 		}
-		problems = append(problems, s.shapeOf(name).check(path, value)...)
-		data[s.prefix+name] = document
+		problems = append(problems, checkValue(path, prefix, value)...)
+		data[prefix+name] = document
 	}
 	return problems
 }

@@ -45,18 +45,14 @@ defaultTriggers: [on-x]`)
 
 func TestWhatTheEngineToleratesIsAccepted(t *testing.T) {
 	for name, spec := range map[string]string{
-		"nothing":                 `{}`,
-		"an unknown field":        `services: {slack: {tokn: [a]}}`,
-		"a number for text":       `services: {pagerduty: {serviceId: 12}}`,
-		"null for a field":        `services: {email: {port: null}}`,
-		"another case":            `services: {webhook: {URL: $url}}`,
-		"an alias":                `services: {slack: "{token: &t a, icon: *t}"}`,
-		"an ID from the Secret":   `services: {github: {appID: $id, installationID: "7", privateKey: $key}}`,
-		"functions":               `templates: {a: {message: '{{ printf "%s" .a | upper | toJson }}'}}`,
-		"braces outside template": `templates: {a: {awssqs: {messageAttributes: {a: "{{"}}}}`,
-		"expressions":             `triggers: {on-a: [{when: "rollout?.spec.replicas > 1", oncePer: rollout.status.x}, {when: true}]}`,
-		"a template of the user":  `triggers: {on-a: [{send: [elsewhere]}]}`,
-		"other keys of the user":  `subscriptions: [{recipients: ["elsewhere:a"], triggers: [on-elsewhere]}, {recipients: [b]}]`,
+		"nothing":                `{}`,
+		"an unknown field":       `services: {slack: {tokn: [a]}}`,
+		"a new type of service":  `services: {pigeon: {loft: 7}}`,
+		"an alias":               `services: {slack: "{token: &t a, icon: *t}"}`,
+		"functions":              `templates: {a: {message: '{{ printf "%s" .a | upper | toJson }}'}}`,
+		"expressions":            `triggers: {on-a: [{when: "rollout?.spec.replicas > 1", oncePer: rollout.status.x}, {when: true}]}`,
+		"a template of the user": `triggers: {on-a: [{send: [elsewhere]}]}`,
+		"other keys of the user": `subscriptions: [{recipients: ["elsewhere:a"], triggers: [on-elsewhere]}, {recipients: [b]}]`,
 	} {
 		t.Run(name, func(t *testing.T) {
 			g := NewWithT(t)
@@ -69,7 +65,6 @@ func TestWhatTheEngineToleratesIsAccepted(t *testing.T) {
 func TestWhatIsBrokenIsRefused(t *testing.T) {
 	for _, c := range []struct{ spec, path, detail string }{
 		{`services: {service.slack: {}}`, "services[service.slack]", `without the prefix "service."`},
-		{`services: {slak: {token: TOKEN}}`, "services[slak]", "the type must be one of"},
 		{`services: {slack.a.b: {}}`, "services[slack.a.b]", "type or type.name"},
 		{`services: {slack.: {}}`, "services[slack.]", "type or type.name"},
 		{`services: {slack.ops: {}, teams.ops: {}}`, "services[teams.ops]", "slack.ops"},
@@ -78,33 +73,15 @@ func TestWhatIsBrokenIsRefused(t *testing.T) {
 		{`services: {slack: "token: *TOKEN"}`, "services[slack]", "not valid YAML"},
 		{`services: {slack: "token: !!int TOKEN"}`, "services[slack]", "not valid YAML"},
 		{`services: {slack: "a: b\ntoken: TOKEN: c"}`, "services[slack]", "near line 2"},
-		{`services: {slack: {Token: [TOKEN]}}`, "services[slack].token", "must be a string"},
-		{`services: {slack: {disableUnfurl: TOKEN}}`, "services[slack].disableUnfurl", "true or false"},
-		{`services: {email: {port: $TOKEN}}`, "services[email].port", "whole number"},
-		{`services: {email: {port: 1.5}}`, "services[email].port", "whole number"},
-		{`services: {teams: {recipientUrls: {TOKEN: [a]}}}`, "services[teams].recipientUrls", "each value"},
-		{`services: {webhook.a: {url: u, headers: {a: TOKEN}}}`, "services[webhook.a].headers", "must be a list"},
-		{`services: {webhook.a: {url: u, retryWaitMin: 1s}}`, "services[webhook.a].retryWaitMin", "whole number"},
-		{`services: {webhook.a: {uri: TOKEN}}`, "services[webhook.a].url", "Required"},
-		{`services: {slack: {idleConnTimeout: 30}}`, "services[slack].idleConnTimeout", "must be a string"},
-		{`services: {github: {appID: TOKEN, privateKey: $k}}`, "services[github].appID", "must be a number"},
 		{`templates: {template.a: {}}`, "templates[template.a]", `without the prefix "template."`},
 		{`templates: {"a b": {}}`, "templates[a b]", "letters, digits"},
 		{`templates: {"": {}}`, "templates[]", "must not be empty"},
 		{`templates: {a: {message: "one\n{{ .a"}}`, "templates[a].message", "line 2: unclosed action"},
-		{`templates: {a: {message: '{{ env "HOME" }}'}}`, "templates[a].message", `function "env" not defined`},
-		{`templates: {a: {slack: {attachments: [{title: a}]}}}`, "templates[a].slack.attachments", "must be a string"},
-		{`templates: {a: {slack: {deliveryPolicy: 1}}}`, "templates[a].slack.deliveryPolicy", "must be a string"},
-		{`templates: {a: {webhook: {b: {body: "{{ end }}"}}}}`, "templates[a].webhook[b].body", "Go template"},
-		{`templates: {a: {webhook: {method: POST}}}`, "templates[a].webhook[method]", "must be a map"},
-		{`templates: {a: {alertmanager: {labels: {a: b}, startsAt: now}}}`, "templates[a].alertmanager.startsAt", "RFC 3339"},
+		{`templates: {a: {webhook: {b: {body: "{{ end }}"}}}}`, "templates[a].webhook.b.body", "Go template"},
+		{`templates: {a: {opsgenie: {tags: [a, "{{"]}}}`, "templates[a].opsgenie.tags[1]", "Go template"},
+		{`templates: {a: "message: .inf"}`, "templates[a]", "not valid YAML"},
 		{`triggers: {trigger.on-a: []}`, "triggers[trigger.on-a]", `without the prefix "trigger."`},
 		{`triggers: {on-a: {send: [a]}}`, "triggers[on-a]", "must be a list"},
-		{`triggers: {on-a: [{send: a}]}`, "triggers[on-a][0].send", "must be a list"},
-		{`triggers: {on-a: [{send: [template.a]}]}`, "triggers[on-a][0].send[0]", "without the prefix"},
-		{`triggers: {on-a: [{when: "a = 1"}]}`, "triggers[on-a][0].when", "not a valid expression"},
-		{`triggers: {on-a: [{when: "1 + 'a'"}]}`, "triggers[on-a][0].when", "mismatched types"},
-		{`triggers: {on-a: [{oncePer: "a."}]}`, "triggers[on-a][0].oncePer", "not a valid expression"},
 		{`subscriptions: [{recipients: [webhook.audit]}]`, "subscriptions[0].recipients[0]", "is called audit"},
 		{`subscriptions: [{recipients: [":a"]}]`, "subscriptions[0].recipients[0]", "service:recipient"},
 		{`subscriptions: [{recipients: [a], triggers: [rollout-paused]}]`, "subscriptions[0].triggers[0]", "never fires"},
@@ -131,12 +108,10 @@ func TestLimits(t *testing.T) {
 	}
 	message := func(size int) string { return "message: " + strings.Repeat("a", size) }
 	aliases := "a: &a " + strings.Repeat("a", 1000) + "\nb: [" + strings.Repeat("*a,", 100) + "]"
-	expression := "- when: " + strings.Repeat("a", maxExpressionBytes+1)
 	for detail, spec := range map[string]v1alpha1.NotificationsSpec{
 		"larger than 64 KiB":    {Templates: many(1, "t", message(maxEntryBytes))},
 		"with aliases expanded": {Templates: many(1, "t", aliases)},
 		"the limit is 512 KiB":  {Templates: many(9, "t", message(60<<10))},
-		"more than 4096 bytes":  {Triggers: many(1, "on-", expression)},
 		"at most 128 items":     {Services: many(maxServices+1, "slack.", "{}")},
 	} {
 		_, problems := Data(root, &spec)
