@@ -85,8 +85,8 @@ var _ = Describe("The notification ConfigMap", func() {
 		settle()
 		before := versions(notificationConfig(ns))
 
-		setSpec(rm, "{notifications: {defaults: true, services: {slack: {token: [xoxb-private]}}}}")
-		status := awaitFailure(rm, "InvalidSpec", "spec.notifications.services[slack].token")
+		setSpec(rm, "{notifications: {defaults: true, services: {slack: 'token: [xoxb-private'}}}")
+		status := awaitFailure(rm, "InvalidSpec", "spec.notifications.services[slack]")
 		Expect(status.Conditions).NotTo(ContainElement(HaveField("Message", ContainSubstring("xoxb-private"))))
 		settle()
 		Expect(versions(notificationConfig(ns))).To(Equal(before))
