@@ -101,7 +101,6 @@ linters:
             - github.com/argoproj-labs/argo-rollouts-manager/internal/kube
             - github.com/argoproj-labs/argo-rollouts-manager/internal/pause
             - github.com/argoproj-labs/argo-rollouts-manager/internal/printable
-            - github.com/argoproj-labs/argo-rollouts-manager/internal/roots
           deny:
             - pkg: github.com/argoproj-labs/argo-rollouts-manager
               desc: these packages know Kubernetes and Rollouts, and nothing of installs or capabilities

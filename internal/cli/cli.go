@@ -11,6 +11,8 @@ import (
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
+	// The image has no root certificates, and a public authority may have signed a cluster's.
+	_ "golang.org/x/crypto/x509roots/fallback"
 	"k8s.io/klog/v2"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/printable"

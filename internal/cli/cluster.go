@@ -7,8 +7,6 @@ import (
 	"github.com/spf13/pflag"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
-
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/roots"
 )
 
 // clusterFlags are shared by the commands that a person runs against a cluster.
@@ -32,7 +30,6 @@ func (f *clusterFlags) connect() (*rest.Config, *http.Client, error) {
 	} else if err != nil {
 		return nil, nil, fmt.Errorf("reading the kubeconfig: %w", err)
 	}
-	roots.ProvideFor(config)
 	// Each kind's requests come one after the other, which is limit enough.
 	config.QPS = -1
 	httpClient, err := rest.HTTPClientFor(config)

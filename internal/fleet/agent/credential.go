@@ -17,7 +17,6 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/informer"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/roots"
 )
 
 const maxKubeconfigBytes = 1 << 20
@@ -94,7 +93,6 @@ func readKubeconfig(path string) (*rest.Config, []byte, error) {
 	}
 	// The workers bound the load, and the hub's own flow control does the rest.
 	config.QPS = -1
-	roots.ProvideFor(config)
 	return config, content, nil
 }
 
