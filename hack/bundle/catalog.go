@@ -27,21 +27,26 @@ func catalog(csv *operatorsv1alpha1.ClusterServiceVersion, bundleImage string) [
 			"entries": []blob{{"name": csv.Name, "skipRange": csv.Annotations[operatorsv1alpha1.SkipRangeAnnotationKey]}},
 		},
 		blob{
-			"schema":        "olm.bundle",
-			"package":       packageName,
-			"name":          csv.Name,
-			"image":         bundleImage,
-			"properties":    bundleProperties(csv),
-			"relatedImages": append([]operatorsv1alpha1.RelatedImage{{Name: "bundle", Image: bundleImage}}, csv.Spec.RelatedImages...),
+			"schema":     "olm.bundle",
+			"package":    packageName,
+			"name":       csv.Name,
+			"image":      bundleImage,
+			"properties": bundleProperties(csv),
+			"relatedImages": append([]operatorsv1alpha1.RelatedImage{{Name: "bundle", Image: bundleImage}},
+				csv.Spec.RelatedImages...),
 		},
 	}
 }
 
 func bundleProperties(csv *operatorsv1alpha1.ClusterServiceVersion) []blob {
-	properties := []blob{{"type": "olm.package", "value": blob{"packageName": packageName, "version": csv.Spec.Version.String()}}}
+	properties := []blob{{
+		"type": "olm.package", "value": blob{"packageName": packageName, "version": csv.Spec.Version.String()},
+	}}
 	for _, crd := range csv.Spec.CustomResourceDefinitions.Owned {
 		_, group, _ := strings.Cut(crd.Name, ".")
-		properties = append(properties, blob{"type": "olm.gvk", "value": blob{"group": group, "version": crd.Version, "kind": crd.Kind}})
+		properties = append(properties, blob{
+			"type": "olm.gvk", "value": blob{"group": group, "version": crd.Version, "kind": crd.Kind},
+		})
 	}
 	// A console shows this before anything has pulled the bundle.
 	return append(properties, blob{"type": "olm.csv.metadata", "value": blob{

@@ -31,9 +31,11 @@ func (in *sources) clusterServiceVersion(r release, icon []byte) (*operatorsv1al
 	metav1.SetMetaDataAnnotation(&csv.ObjectMeta, "alm-examples", string(examples))
 	metav1.SetMetaDataAnnotation(&csv.ObjectMeta, "containerImage", r.operatorImage)
 	// Every earlier version, v0.0.x included, upgrades in one step, so a catalog needs only this bundle.
-	metav1.SetMetaDataAnnotation(&csv.ObjectMeta, operatorsv1alpha1.SkipRangeAnnotationKey, fmt.Sprintf(">=0.0.0 <%s", r.version))
+	metav1.SetMetaDataAnnotation(&csv.ObjectMeta, operatorsv1alpha1.SkipRangeAnnotationKey,
+		fmt.Sprintf(">=0.0.0 <%s", r.version))
 
-	if csv.Spec.InstallStrategy, err = in.installStrategy(r); err != nil {
+	csv.Spec.InstallStrategy, err = in.installStrategy(r)
+	if err != nil {
 		return nil, err
 	}
 	csv.Spec.CustomResourceDefinitions.Owned, err = ownedCRDs(csv.Spec.CustomResourceDefinitions.Owned, in.crds)
@@ -41,7 +43,9 @@ func (in *sources) clusterServiceVersion(r release, icon []byte) (*operatorsv1al
 }
 
 // ownedCRDs completes the written entries, and adds one for each CRD that has none.
-func ownedCRDs(written []operatorsv1alpha1.CRDDescription, crds []*apiextensionsv1.CustomResourceDefinition) ([]operatorsv1alpha1.CRDDescription, error) {
+func ownedCRDs(
+	written []operatorsv1alpha1.CRDDescription, crds []*apiextensionsv1.CustomResourceDefinition,
+) ([]operatorsv1alpha1.CRDDescription, error) {
 	owned := slices.Clone(written)
 	for _, crd := range crds {
 		at := slices.IndexFunc(owned, func(entry operatorsv1alpha1.CRDDescription) bool { return entry.Name == crd.Name })
@@ -71,10 +75,12 @@ func describeCRD(entry *operatorsv1alpha1.CRDDescription, crd *apiextensionsv1.C
 	entry.Description = cmp.Or(entry.Description, oneLine(schema.Description))
 
 	var err error
-	if entry.SpecDescriptors, err = descriptors(entry.SpecDescriptors, schema.Properties["spec"], inputWidgets); err != nil {
+	entry.SpecDescriptors, err = descriptors(entry.SpecDescriptors, schema.Properties["spec"], inputWidgets)
+	if err != nil {
 		return fmt.Errorf("spec: %w", err)
 	}
-	if entry.StatusDescriptors, err = descriptors(entry.StatusDescriptors, schema.Properties["status"], outputWidgets); err != nil {
+	entry.StatusDescriptors, err = descriptors(entry.StatusDescriptors, schema.Properties["status"], outputWidgets)
+	if err != nil {
 		return fmt.Errorf("status: %w", err)
 	}
 	return nil

@@ -21,7 +21,9 @@ type descriptor interface {
 
 // descriptors describes every top-level field of a schema, and the nested ones that were written.
 // What was written wins over what follows from the schema.
-func descriptors[D descriptor](written []D, schema apiextensionsv1.JSONSchemaProps, widgets func(apiextensionsv1.JSONSchemaProps) []string) ([]D, error) {
+func descriptors[D descriptor](
+	written []D, schema apiextensionsv1.JSONSchemaProps, widgets func(apiextensionsv1.JSONSchemaProps) []string,
+) ([]D, error) {
 	byPath := map[string]operatorsv1alpha1.SpecDescriptor{}
 	for name := range schema.Properties {
 		byPath[name] = operatorsv1alpha1.SpecDescriptor{Path: name}
@@ -36,7 +38,8 @@ func descriptors[D descriptor](written []D, schema apiextensionsv1.JSONSchemaPro
 		d, field, name := byPath[path], schema, ""
 		for _, name = range strings.Split(path, ".") {
 			var found bool
-			if field, found = field.Properties[name]; !found {
+			field, found = field.Properties[name]
+			if !found {
 				return nil, fmt.Errorf("a descriptor names the missing field %q", path)
 			}
 		}
@@ -59,7 +62,8 @@ func inputWidgets(field apiextensionsv1.JSONSchemaProps) []string {
 	if choices != nil {
 		return choices
 	}
-	if widget, found := map[string]string{"boolean": "booleanSwitch", "integer": "number", "string": "text"}[field.Type]; found {
+	widgets := map[string]string{"boolean": "booleanSwitch", "integer": "number", "string": "text"}
+	if widget, found := widgets[field.Type]; found {
 		return []string{widgetPrefix + widget}
 	}
 	return nil

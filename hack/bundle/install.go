@@ -29,7 +29,9 @@ func (in *sources) installStrategy(r release) (operatorsv1alpha1.NamedInstallStr
 			return strategy, fmt.Errorf("%s %s: OLM can only bind a role from the manifests to the account %s",
 				binding.Kind, binding.Name, account)
 		}
-		permission := operatorsv1alpha1.StrategyDeploymentPermissions{ServiceAccountName: account, Rules: in.roles[role].Rules}
+		permission := operatorsv1alpha1.StrategyDeploymentPermissions{
+			ServiceAccountName: account, Rules: in.roles[role].Rules,
+		}
 		if binding.Kind == "ClusterRoleBinding" {
 			details.ClusterPermissions = append(details.ClusterPermissions, permission)
 		} else {

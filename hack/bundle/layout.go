@@ -55,7 +55,8 @@ func generate(in *sources, r release, icon []byte) (map[string][]byte, error) {
 
 	files := map[string][]byte{"bundle.Dockerfile": dockerfile()}
 	for name, values := range documents {
-		if files[name], err = encode(values); err != nil {
+		files[name], err = encode(values)
+		if err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
 	}

@@ -29,7 +29,8 @@ spec:
   template:
     spec:
       serviceAccountName: operator
-      containers: [{name: manager, env: [{name: NAMESPACE_SCOPED_ARGO_ROLLOUTS, value: "true"}, {name: TZ, value: UTC}]}]
+      containers: [{name: manager, env: [
+          {name: NAMESPACE_SCOPED_ARGO_ROLLOUTS, value: "true"}, {name: TZ, value: UTC}]}]
 ---
 {apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: lease}, rules: [{resources: [leases]}]}
 ---
@@ -57,7 +58,9 @@ spec:
 
 // generateInto runs the command. Later flags replace the defaults.
 func generateInto(dir, stdin, rolloutsImage string, flags ...string) error {
-	environment := map[string]string{"ARGO_ROLLOUTS_IMAGE": rolloutsImage, "ARGO_ROLLOUTS_DASHBOARD_IMAGE": "mirror.test/dashboard"}
+	environment := map[string]string{
+		"ARGO_ROLLOUTS_IMAGE": rolloutsImage, "ARGO_ROLLOUTS_DASHBOARD_IMAGE": "mirror.test/dashboard",
+	}
 	return run(append([]string{
 		"--output", dir, "--icon", "../../config/manifests/icon.svg",
 		"--version", "v1.2.3", "--image", "mirror.test/operator:1", "--bundle-image", "mirror.test/bundle:1",
@@ -87,12 +90,15 @@ func TestTheBundleFollowsItsInputs(t *testing.T) {
 	g.Expect(csv.Name).To(Equal("argo-rollouts-manager.v1.2.3"))
 	g.Expect(csv.Annotations).To(HaveKeyWithValue("olm.skipRange", ">=0.0.0 <1.2.3"))
 	g.Expect(csv.Spec.RelatedImages).To(HaveExactElements(
-		HaveField("Image", "mirror.test/operator:1"), HaveField("Image", "mirror.test/argo:2"), HaveField("Image", "mirror.test/dashboard:2")))
-	g.Expect(contents(g, dir)["catalog/argo-rollouts-manager/catalog.yaml"]).To(ContainSubstring("\nimage: mirror.test/bundle:1\n"))
+		HaveField("Image", "mirror.test/operator:1"), HaveField("Image", "mirror.test/argo:2"),
+		HaveField("Image", "mirror.test/dashboard:2")))
+	g.Expect(contents(g, dir)["catalog/argo-rollouts-manager/catalog.yaml"]).
+		To(ContainSubstring("\nimage: mirror.test/bundle:1\n"))
 
 	install := csv.Spec.InstallStrategy.StrategySpec
 	g.Expect(install.ClusterPermissions).To(BeEmpty())
-	g.Expect(install.Permissions).To(HaveExactElements(HaveField("Rules", HaveExactElements(HaveField("Resources", []string{"leases"})))))
+	g.Expect(install.Permissions).
+		To(HaveExactElements(HaveField("Rules", HaveExactElements(HaveField("Resources", []string{"leases"})))))
 	container := install.DeploymentSpecs[0].Spec.Template.Spec.Containers[0]
 	g.Expect(container.Image).To(Equal("mirror.test/operator:1"))
 	g.Expect(container.Env).To(Equal([]corev1.EnvVar{
@@ -136,8 +142,12 @@ func TestAMistakeIsNamedAndNothingIsWritten(t *testing.T) {
 		`missing field "pool.size"`:         {stdin: changed("pool.maxSize", "pool.size")},
 		`specDescriptor"`:                   {stdin: changed("specDescriptors", "specDescriptor")},
 		`gizmos.argoproj.io does not exist`: {stdin: changed("gadgets", "gizmos")},
-		`to the account operator`:           {stdin: changed("ServiceAccount, name: operator", "ServiceAccount, name: other")},
-		`Job once: the bundle has no place`: {stdin: input + "---\n{apiVersion: batch/v1, kind: Job, metadata: {name: once}}"},
+		`to the account operator`: {
+			stdin: changed("ServiceAccount, name: operator", "ServiceAccount, name: other"),
+		},
+		`Job once: the bundle has no place`: {
+			stdin: input + "---\n{apiVersion: batch/v1, kind: Job, metadata: {name: once}}",
+		},
 	} {
 		t.Run(message, func(t *testing.T) {
 			g, dir := NewWithT(t), t.TempDir()

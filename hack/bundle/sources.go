@@ -47,7 +47,8 @@ func readSources(manifests io.Reader) (*sources, error) {
 		}
 	}
 	if len(in.bases) != 1 || len(in.deployments) != 1 || len(in.scorecard) != 1 {
-		return nil, errors.New("the manifests must hold one ClusterServiceVersion, one Deployment and one scorecard Configuration")
+		return nil, errors.New(
+			"the manifests must hold one ClusterServiceVersion, one Deployment and one scorecard Configuration")
 	}
 	return in, nil
 }
@@ -75,7 +76,7 @@ func (in *sources) add(object *unstructured.Unstructured) error {
 	case "ConfigMap", "PodDisruptionBudget", "Service":
 		in.plain = append(in.plain, object)
 	case "Namespace", "ServiceAccount":
-		// The subscriber makes the one, and OLM the other.
+		// The subscriber makes the Namespace, and OLM makes the ServiceAccount.
 	default:
 		return errors.New("the bundle has no place for this kind")
 	}

@@ -34,7 +34,8 @@ func TestArchiveHoldsWhatTheFlagsSay(t *testing.T) {
 		g.Expect(err).NotTo(HaveOccurred())
 		g.Expect(config.Platform().String()).To(Equal("linux/arm64"))
 		g.Expect(config.Config).To(Equal(v1.Config{
-			Entrypoint: []string{"/bin/app", "--serve"}, User: "999", WorkingDir: "/home", Labels: map[string]string{"team": "a"},
+			Entrypoint: []string{"/bin/app", "--serve"}, User: "999", WorkingDir: "/home",
+			Labels: map[string]string{"team": "a"},
 		}))
 
 		files := tar.NewReader(mutate.Extract(image))

@@ -28,7 +28,8 @@ type Process struct {
 
 // Main runs the command that the process was started with, and returns its exit code.
 func Main() int {
-	// client-go would print the server's warnings and errors as they are. The operator and the agent set a logger of their own.
+	// client-go would print the server's warnings and errors as they are. The operator and the agent set a
+	// logger of their own.
 	klog.SetLogger(logr.Discard())
 	return Run(context.Background(), Process{
 		Args: os.Args[1:], Getenv: os.Getenv, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr,
@@ -53,7 +54,8 @@ func Run(ctx context.Context, process Process) int {
 	return 0
 }
 
-// withTwoDashes rewrites -flag as --flag: v0.0.x used Go's flag package, which takes both.
+// withTwoDashes rewrites -flag as --flag: upstream's operator uses Go's flag package, which takes both, and pflag
+// reads -flag as a row of shorthands.
 func withTwoDashes(root *cobra.Command, args []string) []string {
 	command := root
 	rewritten := append([]string{}, args...)

@@ -25,9 +25,11 @@ func convertCommand(process Process) *cobra.Command {
 		RunE: func(*cobra.Command, []string) error { return runConvert(process, files, options) },
 	}
 	set := command.Flags()
-	set.StringArrayVarP(&files, "filename", "f", nil, "Values `file`, or - for standard input. May be repeated; later files win, as in Helm.")
+	set.StringArrayVarP(&files, "filename", "f", nil,
+		"Values `file`, or - for standard input. May be repeated; later files win, as in Helm.")
 	set.StringVar(&options.Name, "name", render.Name, "Name of the RolloutManager.")
-	set.StringVarP(&options.Namespace, "namespace", "n", render.Name, "Namespace of the release. The value namespaceOverride wins over it.")
+	set.StringVarP(&options.Namespace, "namespace", "n", render.Name,
+		"Namespace of the release. The value namespaceOverride wins over it.")
 	set.BoolVar(&options.Adopt, "adopt", true, "Take over the running release. Pass --adopt=false for a new install.")
 	return command
 }

@@ -7,8 +7,10 @@ import (
 	"os"
 )
 
-// readFile parses a file, or standard input for "-". It also returns the name by which to call it.
-func readFile[T any](process Process, path string, parse func(io.Reader) (T, error)) (name string, content T, err error) {
+// readFile parses a file, or standard input for "-". It also returns the name that messages give it.
+func readFile[T any](
+	process Process, path string, parse func(io.Reader) (T, error),
+) (name string, content T, err error) {
 	name, source := "standard input", io.NopCloser(process.Stdin)
 	if path != "-" {
 		name = path

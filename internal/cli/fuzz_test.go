@@ -9,7 +9,8 @@ import (
 )
 
 func FuzzTwoDashes(f *testing.F) {
-	for _, line := range []string{"-leader-elect -kubeconfig -help", "status -n -watch -o=json -watch", "- -- -help", "---help -=", "status -wn -watch"} {
+	for _, line := range []string{"-leader-elect -kubeconfig -help", "status -n -watch -o=json -watch", "- -- -help",
+		"---help -=", "status -wn -watch"} {
 		f.Add(line)
 	}
 	commands := func() *cobra.Command {

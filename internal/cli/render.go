@@ -38,15 +38,19 @@ func renderCommand(process Process) *cobra.Command {
 		RunE: func(*cobra.Command, []string) error { return runRender(process, flags) },
 	}
 	set := command.Flags()
-	set.StringArrayVarP(&flags.files, "filename", "f", nil, "YAML or JSON `file`, or - for standard input. May be repeated.")
+	set.StringArrayVarP(&flags.files, "filename", "f", nil,
+		"YAML or JSON `file`, or - for standard input. May be repeated.")
 	set.StringVarP(&flags.namespace, "namespace", "n", render.Name, "Namespace of a RolloutManager that names none.")
-	set.BoolVar(&flags.includeCRDs, "include-crds", false, "Also print Argo Rollouts' CRDs, as for a cluster that lacks them.")
+	set.BoolVar(&flags.includeCRDs, "include-crds", false,
+		"Also print Argo Rollouts' CRDs, as for a cluster that lacks them.")
 	set.BoolVar(&flags.facts.ServiceMonitors, "service-monitors", false, "The cluster serves ServiceMonitors.")
 	set.BoolVar(&flags.facts.PrometheusRules, "prometheus-rules", false, "The cluster serves PrometheusRules.")
 	set.BoolVar(&flags.facts.HTTPRoutes, "http-routes", false, "The cluster serves the Gateway API's HTTPRoutes.")
-	set.BoolVar(&flags.facts.AssignsUserIDs, "assigns-user-ids", false, "The cluster chooses each pod's user, as OpenShift does.")
+	set.BoolVar(&flags.facts.AssignsUserIDs, "assigns-user-ids", false,
+		"The cluster chooses each pod's user, as OpenShift does.")
 	set.BoolVar(&flags.facts.Routes, "routes", false, "The cluster serves OpenShift Routes.")
-	set.StringToStringVar(&flags.facts.Selector, "selector", nil, "The `labels` that an existing Deployment selects by, as a=b,c=d.")
+	set.StringToStringVar(&flags.facts.Selector, "selector", nil,
+		"The `labels` that an existing Deployment selects by, as a=b,c=d.")
 	return command
 }
 
@@ -90,7 +94,7 @@ func runRender(process Process, flags renderFlags) error {
 	return err
 }
 
-// readManagers also returns the name by which to call the file.
+// readManagers reads a file that must hold a RolloutManager. It also returns the name that messages give the file.
 func readManagers(process Process, path string) (string, decode.File, error) {
 	name, file, err := readFile(process, path, decode.Managers)
 	switch {
@@ -131,7 +135,8 @@ func (r *renderer) add(manager *v1alpha1.RolloutManager) error {
 	}
 	for _, step := range slices.Concat(shared.Steps, own.Steps) {
 		if step.Obstacle != nil || (step.Note != "" && !step.Unused) {
-			fmt.Fprintf(&r.notes, "%s/%s: left out %s: no flag says that the cluster serves its kind\n", manager.Namespace, manager.Name, step.Name)
+			fmt.Fprintf(&r.notes, "%s/%s: left out %s: no flag says that the cluster serves its kind\n", manager.Namespace,
+				manager.Name, step.Name)
 		}
 		for _, object := range step.Objects {
 			if err := r.print(object); err != nil {

@@ -40,7 +40,8 @@ func TestRenderPrintsSharedObjectsOnce(t *testing.T) {
 
 func TestRenderTakesFactsFromFlagsAndSettingsFromTheEnvironment(t *testing.T) {
 	g, input := NewWithT(t), manifest("{name: a}", "{}")
-	marks := []string{"kind: ServiceMonitor", "argoproj-labs/openshift", "kind: CustomResourceDefinition", "team: old", "mirror.test/argo:v1"}
+	marks := []string{"kind: ServiceMonitor", "argoproj-labs/openshift", "kind: CustomResourceDefinition", "team: old",
+		"mirror.test/argo:v1"}
 	plain := run(t, nil, input, "render", "-f", "-")
 	full := run(t, map[string]string{"ARGO_ROLLOUTS_IMAGE": "mirror.test/argo:v1"}, input,
 		"render", "-filename=-", "--service-monitors", "-routes", "--include-crds", "--selector", "team=old")
@@ -70,12 +71,14 @@ func TestRenderFailsWithOneLineAndNoOutput(t *testing.T) {
 
 	g := NewWithT(t)
 	g.Expect(run(t, nil, "", "render", "-f", dir).stderr).To(Equal("manager: " + dir + ": is a directory\n"))
-	g.Expect(run(t, nil, "", "render", "-f", "absent.yaml").stderr).To(Equal("manager: absent.yaml: no such file or directory\n"))
+	g.Expect(run(t, nil, "", "render", "-f", "absent.yaml").stderr).
+		To(Equal("manager: absent.yaml: no such file or directory\n"))
 	g.Expect(run(t, nil, "", "render").stderr).To(ContainSubstring("pass -f FILE"))
 }
 
 func TestVersionNamesTheBuild(t *testing.T) {
 	version, commit = "v1.2.3", "abc123"
 	t.Cleanup(func() { version, commit = "", "" })
-	NewWithT(t).Expect(run(t, nil, "", "version").stdout).To(HavePrefix("argo-rollouts-manager v1.2.3 (commit abc123, go1."))
+	NewWithT(t).Expect(run(t, nil, "", "version").stdout).
+		To(HavePrefix("argo-rollouts-manager v1.2.3 (commit abc123, go1."))
 }

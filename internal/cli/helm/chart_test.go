@@ -11,15 +11,18 @@ import (
 // A chartValue is one of the chart's values, set to something other than its default.
 type chartValue struct {
 	path, value string
-	// shows is the text that it adds to the manifest or, after a "!", takes from it. If it is empty, a note must name the path.
+	// shows is the text that it adds to the manifest or, after a "!", takes from it. If it is empty, a note
+	// must name the path.
 	shows string
 }
 
 const (
 	token = "xoxb-never-print-this"
 	// switchedOn gives every value an effect.
-	switchedOn = `dashboard: {enabled: true, ingress: {enabled: true, hosts: [a.test]}, httproute: {enabled: true, parentRefs: [{name: edge}]}}
-notifications: {notifiers: {service.slack: "token: $slack-token"}, templates: {template.hello: "message: hi"}, triggers: {trigger.on-rollout-paused: "- send: [hello]"}}`
+	switchedOn = `dashboard: {enabled: true, ingress: {enabled: true, hosts: [a.test]},
+  httproute: {enabled: true, parentRefs: [{name: edge}]}}
+notifications: {notifiers: {service.slack: "token: $slack-token"},
+  templates: {template.hello: "message: hi"}, triggers: {trigger.on-rollout-paused: "- send: [hello]"}}`
 )
 
 func (v chartValue) file() string {
@@ -44,8 +47,10 @@ func podValues(section string) []chartValue {
 		{"podLabels", "{team: shop}", "team: shop"},
 		{"nodeSelector", "{pool: " + section + "}", "pool: " + section},
 		{"tolerations", "[{key: infra, operator: Exists}]", "key: infra"},
-		{"affinity", "{podAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: rack}]}}", "topologyKey: rack"},
-		{"topologySpreadConstraints", "[{maxSkew: 1, topologyKey: zone, whenUnsatisfiable: DoNotSchedule}]", "topologyKey: zone"},
+		{"affinity", "{podAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: rack}]}}",
+			"topologyKey: rack"},
+		{"topologySpreadConstraints", "[{maxSkew: 1, topologyKey: zone, whenUnsatisfiable: DoNotSchedule}]",
+			"topologyKey: zone"},
 		{"terminationGracePeriodSeconds", "0", "terminationGracePeriodSeconds: 0"},
 		{"lifecycle", "{preStop: {sleep: {seconds: 7}}}", "seconds: 7"},
 		{"priorityClassName", "urgent", "priorityClassName: urgent"},
@@ -69,7 +74,8 @@ func podValues(section string) []chartValue {
 		{"createClusterRole", "false", ""},
 		{"pdb.enabled", "true", ""},
 	}
-	list = slices.Concat(list, noted("pdb.", "1", "minAvailable maxUnavailable"), noted("pdb.", "{a: b}", "labels annotations"))
+	list = slices.Concat(list, noted("pdb.", "1", "minAvailable maxUnavailable"),
+		noted("pdb.", "{a: b}", "labels annotations"))
 	for i := range list {
 		list[i].path = section + "." + list[i].path
 	}
@@ -79,14 +85,17 @@ func podValues(section string) []chartValue {
 // chartValues is every value of version 2.41 of the chart.
 var chartValues = slices.Concat(
 	podValues("controller"), podValues("dashboard"),
-	noted("", "false", "installCRDs keepCRDs createClusterAggregateRoles controller.createConfigmap serviceAccount.create "+
-		"dashboard.serviceAccount.create notifications.configmap.create"),
+	noted("", "false",
+		"installCRDs keepCRDs createClusterAggregateRoles controller.createConfigmap serviceAccount.create "+
+			"dashboard.serviceAccount.create notifications.configmap.create"),
 	noted("", "true", "controller.metrics.enabled notifications.secret.create"),
-	noted("", "other", "nameOverride fullnameOverride kubeVersionOverride serviceAccount.name dashboard.serviceAccount.name "+
-		"controller.metrics.service.portName controller.metrics.serviceMonitor.namespace dashboard.ingress.pathType"),
+	noted("", "other",
+		"nameOverride fullnameOverride kubeVersionOverride serviceAccount.name dashboard.serviceAccount.name "+
+			"controller.metrics.service.portName controller.metrics.serviceMonitor.namespace dashboard.ingress.pathType"),
 	noted("", "{a: b}", "crdAnnotations apiVersionOverrides serviceAnnotations controller.metrics.service.annotations "+
 		"dashboard.serviceAccount.annotations notifications.secret.annotations"),
-	noted("", "[{a: b}]", "extraObjects providerRBAC.additionalRules dashboard.ingress.extraPaths dashboard.httproute.rules"),
+	noted("", "[{a: b}]",
+		"extraObjects providerRBAC.additionalRules dashboard.ingress.extraPaths dashboard.httproute.rules"),
 	noted("", "5", "global.revisionHistoryLimit controller.metrics.service.port"),
 	noted("controller.metrics.serviceMonitor.", "{a: b}", "additionalAnnotations tlsConfig"),
 	noted("controller.metrics.serviceMonitor.", "[{action: drop}]", "relabelings metricRelabelings"),
@@ -108,7 +117,8 @@ var chartValues = slices.Concat(
 		{"global.dnsConfig", "{searches: [corp.test]}", "corp.test"},
 		{"controller.logging.format", "json", "format: json"},
 		{"controller.awsVerifyTargetGroup", "true", "--aws-verify-target-group"},
-		{"controller.awsTargetGroupBindingAPIVersion", "eks.amazonaws.com/v1", "--aws-target-group-binding-api-version=eks.amazonaws.com/v1"},
+		{"controller.awsTargetGroupBindingAPIVersion", "eks.amazonaws.com/v1",
+			"--aws-target-group-binding-api-version=eks.amazonaws.com/v1"},
 		{"controller.albTagKeyResourceID", "resource", "--alb-tag-key-resource-id=resource"},
 		{"controller.selfServiceNotification", "true", "selfService: true"},
 		{"controller.pprofAddress", "localhost:6060", "--enable-pprof-address=localhost:6060"},
@@ -144,7 +154,8 @@ var chartValues = slices.Concat(
 		{"dashboard.httproute.labels", "{g: mark}", "g: mark"},
 		{"dashboard.httproute.annotations", "{h: mark}", "h: mark"},
 		{"notifications.secret.items", "{slack-token: " + token + "}", ""},
-		{"notifications.subscriptions", `[{recipients: ["slack:releases"], triggers: [on-rollout-paused]}]`, "slack:releases"},
+		{"notifications.subscriptions", `[{recipients: ["slack:releases"], triggers: [on-rollout-paused]}]`,
+			"slack:releases"},
 		{"notifications.notifiers", `{service.webhook.audit: "url: https://audit.test"}`, "  webhook.audit:"},
 		{"notifications.templates", "{template.done: {message: finished}}", "  done:"},
 		{"notifications.triggers", `{trigger.on-rollout-completed: "- send: [hello]"}`, "  on-rollout-completed:"},

@@ -45,7 +45,8 @@ func (c converter) replicas() {
 	case *replicas < 0:
 		c.fail(path, "must not be negative")
 	case *replicas == 0:
-		c.note(path, Changes, "not carried: the operator runs at least one replica; apply the RolloutManager only when you want that")
+		c.note(path, Changes,
+			"not carried: the operator runs at least one replica; apply the RolloutManager only when you want that")
 	default:
 		// The chart's replicas may share a node.
 		c.spec.HA = &v1alpha1.RolloutManagerHASpec{Enabled: true, AntiAffinity: v1alpha1.AntiAffinityPreferred}
@@ -73,21 +74,24 @@ func (c converter) image() {
 		c.spec.Image, c.spec.Version = repository, cmp.Or(c.spec.Version, c.appVersion)
 		if c.spec.Version == "" {
 			c.spec.Version = chartAppVersion
-			c.note("controller.image.tag", Changes, "is unset, so spec.version is "+chartAppVersion+", as in chart 2.41; change it if you run another version")
+			c.note("controller.image.tag", Changes,
+				"is unset, so spec.version is "+chartAppVersion+", as in chart 2.41; change it if you run another version")
 		}
 	}
 }
 
 // textFlag returns the flag for a value, unless that is the default.
 func (c converter) textFlag(path, name string) []string {
-	if text := read[string](c.values, path); text != "" && c.changed(path) {
+	text := read[string](c.values, path)
+	if text != "" && c.changed(path) {
 		return []string{"--" + name + "=" + text}
 	}
 	return nil
 }
 
 func (c converter) klogFlag(path string) []string {
-	if level := read[*intstr.IntOrString](c.values, path); level != nil && c.changed(path) {
+	level := read[*intstr.IntOrString](c.values, path)
+	if level != nil && c.changed(path) {
 		return []string{"--kloglevel=" + level.String()}
 	}
 	return nil
@@ -122,7 +126,8 @@ func (c converter) flags() {
 
 // logField returns a value that spec.logging takes. The controller knows more, which go in as a flag.
 func (c converter) logField(path, flag string, allowed ...string) string {
-	switch text := read[string](c.values, path); {
+	text := read[string](c.values, path)
+	switch {
 	case text == "" || !c.changed(path):
 	case render.HasFlag(c.spec, flag):
 		c.note(path, Harmless, "not carried: --"+flag+" in controller.extraArgs overrides it; nothing to do")
@@ -139,12 +144,14 @@ func (c converter) metadata() {
 		paths := []string{"global." + key, "controller." + key}
 		for _, path := range paths {
 			if c.changed(path) {
-				c.note(path, Changes, "is carried in spec.additionalMetadata, which also reaches the pods and other objects; remove what must not")
+				c.note(path, Changes,
+					"is carried in spec.additionalMetadata, which also reaches the pods and other objects; remove what must not")
 			}
 		}
 		return c.stringMap(paths...)
 	}
-	if labels, annotations := wider("deploymentLabels"), wider("deploymentAnnotations"); labels != nil || annotations != nil {
+	labels, annotations := wider("deploymentLabels"), wider("deploymentAnnotations")
+	if labels != nil || annotations != nil {
 		c.spec.AdditionalMetadata = &v1alpha1.ResourceMetadata{Labels: labels, Annotations: annotations}
 	}
 }

@@ -72,9 +72,11 @@ func Convert(files []File, options Options) (Result, error) {
 		return Result{}, err
 	}
 	manager := &v1alpha1.RolloutManager{
-		TypeMeta:   metav1.TypeMeta{APIVersion: v1alpha1.GroupVersion.String(), Kind: plan.OwnerKind},
-		ObjectMeta: metav1.ObjectMeta{Name: options.Name, Namespace: cmp.Or(read[string](given, "namespaceOverride"), options.Namespace)},
-		Spec:       v1alpha1.RolloutManagerSpec{Adopt: options.Adopt},
+		TypeMeta: metav1.TypeMeta{APIVersion: v1alpha1.GroupVersion.String(), Kind: plan.OwnerKind},
+		ObjectMeta: metav1.ObjectMeta{
+			Name: options.Name, Namespace: cmp.Or(read[string](given, "namespaceOverride"), options.Namespace),
+		},
+		Spec: v1alpha1.RolloutManagerSpec{Adopt: options.Adopt},
 	}
 	if len(validation.IsDNS1123Label(manager.Namespace)) > 0 {
 		given.fail("namespaceOverride", "is not a namespace's name")
@@ -85,7 +87,7 @@ func Convert(files []File, options Options) (Result, error) {
 	c.plugins()
 	c.notifications()
 	c.dashboard()
-	c.names()
+	c.noteRenames()
 	c.omit("", controllerOmissions...)
 	c.reportUnknown("", c.merged)
 	c.checkSizes()

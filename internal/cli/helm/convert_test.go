@@ -15,11 +15,13 @@ func TestDefaultsGiveTwoReplicasAndNoNotes(t *testing.T) {
 	g := NewWithT(t)
 	defaults, err := yaml.Marshal(chartDefaults)
 	g.Expect(err).NotTo(HaveOccurred())
-	for _, text := range []string{"", "# nothing\n", "{}", "controller:\n", "argo-rollouts:\n", "USER-SUPPLIED VALUES:\n", string(defaults)} {
+	for _, text := range []string{"", "# nothing\n", "{}", "controller:\n", "argo-rollouts:\n", "USER-SUPPLIED VALUES:\n",
+		string(defaults)} {
 		got := mustConvert(t, text)
 		g.Expect(got.notes).To(BeEmpty())
 		g.Expect(got.manifest).To(Equal("apiVersion: argoproj.io/v1alpha1\nkind: RolloutManager\n" +
-			"metadata:\n  name: rollouts\n  namespace: default\nspec:\n  adopt: true\n  ha:\n    antiAffinity: Preferred\n    enabled: true\n"))
+			"metadata:\n  name: rollouts\n  namespace: default\nspec:\n  adopt: true\n  ha:\n    antiAffinity: " +
+			"Preferred\n    enabled: true\n"))
 	}
 	g.Expect(mustConvert(t, string(defaults), "dashboard: {enabled: true}").Manager.Spec.Dashboard).
 		To(Equal(&v1alpha1.DashboardSpec{Enabled: true, ReadOnly: new(false)}))
@@ -51,21 +53,23 @@ func TestPluginListsOfEveryShape(t *testing.T) {
 }
 
 func TestNotesNameFileAndPath(t *testing.T) {
-	for text, want := range map[string]string{
-		"controller: {replica: 3}":                           `controller.replica: unknown key, left out; did you mean "replicas"?`,
-		"controller.replicas: 3":                             "controller.replicas: unknown key, left out; Helm does not split",
-		"controller: {volumes: [{name: a, emptydir: {}}]}":   `controller.volumes[0].emptydir: unknown key, left out; did you mean "emptyDir"?`,
-		"rollouts: {controller: {}}":                         "rollouts: unknown key, left out; if an umbrella chart",
-		"{argo-rollouts: {keepCRDs: false}}":                 "argo-rollouts.keepCRDs: not carried",
-		"{argo-rollouts: {}, redis: {}}":                     "redis: is outside argo-rollouts",
-		"containerSecurityContext: {seccompProfile: null}":   "containerSecurityContext.seccompProfile: not carried",
-		"controller: {image: {registry: mirror.test}}":       "controller.image.tag: is unset, so spec.version is v1.9.0",
-		"notifications: {notifiers: {slack: {}}}":            `notifications.notifiers.slack: not carried: a key here must start with "service."`,
-		"dashboard: {enabled: on, ingress: {enabled: true}}": "dashboard.ingress: not carried: without hosts",
+	for _, c := range []struct{ text, want string }{
+		{"controller: {replica: 3}", `controller.replica: unknown key, left out; did you mean "replicas"?`},
+		{"controller.replicas: 3", "controller.replicas: unknown key, left out; Helm does not split"},
+		{"controller: {volumes: [{name: a, emptydir: {}}]}",
+			`controller.volumes[0].emptydir: unknown key, left out; did you mean "emptyDir"?`},
+		{"rollouts: {controller: {}}", "rollouts: unknown key, left out; if an umbrella chart"},
+		{"{argo-rollouts: {keepCRDs: false}}", "argo-rollouts.keepCRDs: not carried"},
+		{"{argo-rollouts: {}, redis: {}}", "redis: is outside argo-rollouts"},
+		{"containerSecurityContext: {seccompProfile: null}", "containerSecurityContext.seccompProfile: not carried"},
+		{"controller: {image: {registry: mirror.test}}", "controller.image.tag: is unset, so spec.version is v1.9.0"},
+		{"notifications: {notifiers: {slack: {}}}",
+			`notifications.notifiers.slack: not carried: a key here must start with "service."`},
+		{"dashboard: {enabled: on, ingress: {enabled: true}}", "dashboard.ingress: not carried: without hosts"},
 	} {
-		got := mustConvert(t, text)
-		NewWithT(t).Expect(got.Notes).To(HaveLen(1), text)
-		NewWithT(t).Expect(got.notes).To(HavePrefix("1.yaml: " + want))
+		got := mustConvert(t, c.text)
+		NewWithT(t).Expect(got.Notes).To(HaveLen(1), c.text)
+		NewWithT(t).Expect(got.notes).To(HavePrefix("1.yaml: " + c.want))
 	}
 }
 
@@ -82,28 +86,31 @@ func TestNotesSayWhetherBehaviourChanges(t *testing.T) {
 	} {
 		NewWithT(t).Expect(mustConvert(t, text).Notes).To(HaveEach(HaveField("Effect", want)), text)
 	}
-	NewWithT(t).Expect(mustConvert(t, "{fullnameOverride: argo-rollouts, serviceAccount: {name: argo-rollouts}}").Notes).To(BeEmpty())
+	NewWithT(t).Expect(mustConvert(t, "{fullnameOverride: argo-rollouts, serviceAccount: {name: argo-rollouts}}").Notes).
+		To(BeEmpty())
 }
 
 func TestAnUmbrellaChartsValuesAreUnwrapped(t *testing.T) {
-	NewWithT(t).Expect(mustConvert(t, "{global: {deploymentLabels: {a: b}}, argo-rollouts: {controller: {replicas: 4}}}").manifest).
+	NewWithT(t).Expect(
+		mustConvert(t, "{global: {deploymentLabels: {a: b}}, argo-rollouts: {controller: {replicas: 4}}}").manifest).
 		To(Equal(mustConvert(t, "{global: {deploymentLabels: {a: b}}, controller: {replicas: 4}}").manifest))
 }
 
 func TestErrorsNameFileAndField(t *testing.T) {
-	for text, want := range map[string]string{
-		"controller: {image: {tag: 1.10}}":         "controller.image.tag: must be text, but is a number; put it in quotes",
-		"argo-rollouts: {clusterInstall: 'false'}": "argo-rollouts.clusterInstall: must be true or false",
-		"controller: [a]":                          "controller: must be a mapping",
-		"controller: {replicas: 1.5}":              "controller.replicas: must be a whole number",
-		"controller: {replicas: 99999999999}":      "controller.replicas: ",
-		"podLabels: {version: 1.10}":               "podLabels[version]: must be text",
-		"controller: {stepPlugins: {other: []}}":   "controller.stepPlugins: must be a list",
-		"controller: {stepPlugins: [{name: bad}]}": "controller.stepPlugins: would give an invalid RolloutManager: spec.plugins.step[0].name",
-		"namespaceOverride: Not Valid":             "namespaceOverride: is not a namespace's name",
+	for _, c := range []struct{ text, want string }{
+		{"controller: {image: {tag: 1.10}}", "controller.image.tag: must be text, but is a number; put it in quotes"},
+		{"argo-rollouts: {clusterInstall: 'false'}", "argo-rollouts.clusterInstall: must be true or false"},
+		{"controller: [a]", "controller: must be a mapping"},
+		{"controller: {replicas: 1.5}", "controller.replicas: must be a whole number"},
+		{"controller: {replicas: 99999999999}", "controller.replicas: "},
+		{"podLabels: {version: 1.10}", "podLabels[version]: must be text"},
+		{"controller: {stepPlugins: {other: []}}", "controller.stepPlugins: must be a list"},
+		{"controller: {stepPlugins: [{name: bad}]}",
+			"controller.stepPlugins: would give an invalid RolloutManager: spec.plugins.step[0].name"},
+		{"namespaceOverride: Not Valid", "namespaceOverride: is not a namespace's name"},
 	} {
-		_, err := convert("{}", text, "keepCRDs: true")
-		NewWithT(t).Expect(err).To(MatchError(HavePrefix("2.yaml: "+want)), text)
+		_, err := convert("{}", c.text, "keepCRDs: true")
+		NewWithT(t).Expect(err).To(MatchError(HavePrefix("2.yaml: "+c.want)), c.text)
 	}
 	_, err := convert("{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease}")
 	NewWithT(t).Expect(err).To(MatchError(ContainSubstring("spec.values")))
@@ -150,8 +157,10 @@ dashboard: {enabled: true, rootPath: ui}`))
 	pod := made[render.Name].Spec.Template.Spec
 	g.Expect(pod.Volumes).To(ContainElement(And(HaveField("Name", "tmp"), HaveField("EmptyDir", BeNil()))))
 	g.Expect(pod.Containers[0].Args).To(Equal([]string{"--leader-elect", "true", "--loglevel=warn"}))
-	g.Expect(pod.Containers[0].LivenessProbe).To(And(HaveField("HTTPGet", BeNil()), HaveField("TCPSocket.Port.IntVal", int32(8080))))
-	g.Expect(pod.Containers[0].ReadinessProbe).To(And(HaveField("HTTPGet.Path", "/metrics"), HaveField("PeriodSeconds", int32(9))))
+	g.Expect(pod.Containers[0].LivenessProbe).
+		To(And(HaveField("HTTPGet", BeNil()), HaveField("TCPSocket.Port.IntVal", int32(8080))))
+	g.Expect(pod.Containers[0].ReadinessProbe).
+		To(And(HaveField("HTTPGet.Path", "/metrics"), HaveField("PeriodSeconds", int32(9))))
 
 	pod = made[render.DashboardName].Spec.Template.Spec
 	g.Expect(pod.NodeSelector).To(Equal(map[string]string{corev1.LabelOSStable: "linux"}))

@@ -37,10 +37,12 @@ func (c converter) dashboard() {
 	repository, tag := c.repository("dashboard.image"), read[string](c.values, "dashboard.image.tag")
 	if tag == "" && len(args) > 0 {
 		// A patch replaces the arguments whole, and those that the dashboard needs depend on its version.
-		if tag = cmp.Or(c.appVersion, chartAppVersion); c.spec.Version != "" && !strings.Contains(c.spec.Version, ":") {
+		tag = cmp.Or(c.appVersion, chartAppVersion)
+		if c.spec.Version != "" && !strings.Contains(c.spec.Version, ":") {
 			tag = c.spec.Version
 		}
-		c.note("dashboard.image.tag", Harmless, "is unset, but custom arguments suit one version, so spec.dashboard.image is pinned; change it if you run another")
+		c.note("dashboard.image.tag", Harmless,
+			"is unset, but custom arguments suit one version, so spec.dashboard.image is pinned; change it if you run another")
 	}
 	if tag != "" {
 		spec.Image = repository + ":" + tag
@@ -50,7 +52,8 @@ func (c converter) dashboard() {
 
 	patch := c.podPatch("dashboard", "dashboard.", render.DashboardName)
 	patch.container["env"] = raw[[]corev1.EnvVar](c.values, "dashboard.extraEnv")
-	if policy := read[corev1.PullPolicy](c.values, "dashboard.image.pullPolicy"); policy != "" && !slices.Contains(settings.PullPolicies, policy) {
+	policy := read[corev1.PullPolicy](c.values, "dashboard.image.pullPolicy")
+	if policy != "" && !slices.Contains(settings.PullPolicies, policy) {
 		c.fail("dashboard.image.pullPolicy", "must be Always, IfNotPresent or Never")
 	} else if policy != cmp.Or(c.spec.ImagePullPolicy, c.operator.ImagePullPolicy) {
 		patch.container["imagePullPolicy"] = string(policy)
@@ -92,13 +95,15 @@ func (c converter) placeDashboard(pod tree) {
 	}
 	pod["tolerations"] = raw[[]corev1.Toleration](c.values, "dashboard.tolerations")
 	if pod["tolerations"] == nil && len(inherited.Tolerations) > 0 {
-		// Typed, so that it is not dropped as empty.
+		// isEmpty does not know this type, so the empty list stays in the patch.
 		pod["tolerations"] = []corev1.Toleration{}
 	}
 }
 
 func (c converter) exposureMetadata(section string) v1alpha1.ResourceMetadata {
-	return v1alpha1.ResourceMetadata{Labels: c.stringMap(section + ".labels"), Annotations: c.stringMap(section + ".annotations")}
+	return v1alpha1.ResourceMetadata{
+		Labels: c.stringMap(section + ".labels"), Annotations: c.stringMap(section + ".annotations"),
+	}
 }
 
 func (c converter) ingress() *v1alpha1.DashboardIngress {
@@ -113,9 +118,11 @@ func (c converter) ingress() *v1alpha1.DashboardIngress {
 		TLS:              read[[]networkingv1.IngressTLS](c.values, section+".tls"),
 	}
 	c.omit(section+".", omission{Changes, "paths pathType extraPaths",
-		"the Ingress sends every path of its hosts to the dashboard; for less, remove spec.dashboard.ingress and keep your own"})
+		"the Ingress sends every path of its hosts to the dashboard; for less, " +
+			"remove spec.dashboard.ingress and keep your own"})
 	if len(ingress.Hosts) == 0 {
-		c.note(section, Changes, "not carried: without hosts the dashboard, which has no login, would answer on all of them; set "+section+".hosts")
+		c.note(section, Changes,
+			"not carried: without hosts the dashboard, which has no login, would answer on all of them; set "+section+".hosts")
 		return nil
 	}
 	return ingress
@@ -134,7 +141,9 @@ func (c converter) httpRoute() *v1alpha1.DashboardHTTPRoute {
 	if !c.enabled(section) {
 		return nil
 	}
-	route := &v1alpha1.DashboardHTTPRoute{ResourceMetadata: c.exposureMetadata(section), Hostnames: read[[]string](c.values, section+".hostnames")}
+	route := &v1alpha1.DashboardHTTPRoute{
+		ResourceMetadata: c.exposureMetadata(section), Hostnames: read[[]string](c.values, section+".hostnames"),
+	}
 	for _, parent := range read[[]parentReference](c.values, section+".parentRefs") {
 		if parent.Port != nil && len(validation.IsValidPortNum(int(*parent.Port))) > 0 {
 			c.fail(section+".parentRefs", "a port must be between 1 and 65535")
@@ -142,11 +151,13 @@ func (c converter) httpRoute() *v1alpha1.DashboardHTTPRoute {
 		if cmp.Or(parent.Kind, "Gateway") == "Gateway" && cmp.Or(parent.Group, gatewayGroup) == gatewayGroup {
 			route.ParentRefs = append(route.ParentRefs, parent.GatewayReference)
 		} else {
-			c.note(section+".parentRefs", Changes, "a parent that is not a Gateway is not carried; keep an HTTPRoute of your own for it")
+			c.note(section+".parentRefs", Changes,
+				"a parent that is not a Gateway is not carried; keep an HTTPRoute of your own for it")
 		}
 	}
 	c.omit(section+".", omission{Changes, "rules",
-		"the HTTPRoute sends every path to the dashboard, with no filters; if they guard it, remove spec.dashboard.httpRoute and keep your own"})
+		"the HTTPRoute sends every path to the dashboard, with no filters; " +
+			"if they guard it, remove spec.dashboard.httpRoute and keep your own"})
 	if len(route.ParentRefs) == 0 {
 		c.note(section, Changes, "not carried: it names no Gateway; set "+section+".parentRefs")
 		return nil

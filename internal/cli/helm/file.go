@@ -54,8 +54,8 @@ func Read(source io.Reader) (map[string]any, error) {
 }
 
 func withoutScalars(err error) error {
-	message := quotedScalar.ReplaceAllString(err.Error(), 
-"a value has the wrong !!tag or is a {{ template }}; put it in quotes, or fill it in")
+	message := quotedScalar.ReplaceAllString(err.Error(),
+		"a value has the wrong !!tag or is a {{ template }}; put it in quotes, or fill it in")
 	message = quotedAlias.ReplaceAllString(message, "a value starts with * but names no anchor; put it in quotes")
 	if message == err.Error() {
 		return err

@@ -10,52 +10,68 @@ import (
 const (
 	unknownKey   = "unknown key, left out; "
 	fixedNames   = "names and labels are fixed to argo-rollouts; update whatever refers to the old ones"
-	fixedAccount = "the account is always argo-rollouts, and is made if missing; bind cloud identities and roles to that name"
+	fixedAccount = "the account is always argo-rollouts, and is made if missing; " +
+		"bind cloud identities and roles to that name"
 )
 
-// An omission is advice on the values, separated by spaces, that nothing in a RolloutManager expresses.
+// An omission is advice on values that a RolloutManager cannot express. Its keys are separated by spaces.
 type omission struct {
 	effect       Effect
 	keys, advice string
 }
 
 var controllerOmissions = []omission{
-	{Harmless, "installCRDs", "the operator installs the CRDs that are missing, and with adopt a cluster-scoped one takes them over; stop applying them elsewhere"},
-	{Harmless, "keepCRDs", "the operator never deletes a CRD, but Helm would, and every Rollout with it; retire the release with \"manager adopt\", never with \"helm uninstall\""},
+	{Harmless, "installCRDs", "the operator installs the CRDs that are missing, " +
+		"and with adopt a cluster-scoped one takes them over; stop applying them elsewhere"},
+	{Harmless, "keepCRDs", "the operator never deletes a CRD, but Helm would, and every Rollout with it; " +
+		"retire the release with \"manager adopt\", never with \"helm uninstall\""},
 	{Harmless, "crdAnnotations", "annotate the CRDs yourself; annotations that they have stay"},
-	{Changes, "createClusterAggregateRoles", "the operator always makes the aggregate roles; check that view, edit and admin may cover Rollouts"},
+	{Changes, "createClusterAggregateRoles",
+		"the operator always makes the aggregate roles; check that view, edit and admin may cover Rollouts"},
 	{Changes, "controller.component", fixedNames},
 	{Harmless, "apiVersionOverrides kubeVersionOverride", "the operator asks the cluster; nothing to do"},
 	{Harmless, "extraObjects", "\"manager adopt\" leaves these objects in the cluster; apply them yourself from then on"},
 	{Harmless, "global.revisionHistoryLimit", "the Deployments keep Kubernetes' default of 10; nothing to do"},
-	{Changes, "serviceAnnotations controller.metrics.service.annotations", "annotate the Service yourself, or use spec.additionalMetadata for all objects"},
+	{Changes, "serviceAnnotations controller.metrics.service.annotations",
+		"annotate the Service yourself, or use spec.additionalMetadata for all objects"},
 	{Changes, "serviceAccount.create", fixedAccount},
 	{Changes, "controller.createClusterRole", "the operator always makes the controller's role; narrow it with spec.rbac"},
-	{Harmless, "controller.createConfigmap", "the operator writes the plugin keys of argo-rollouts-config; list your plugins in spec.plugins"},
-	{Changes, "controller.containerPorts.metrics controller.containerPorts.healthz controller.metrics.service.port controller.metrics.service.portName",
+	{Harmless, "controller.createConfigmap",
+		"the operator writes the plugin keys of argo-rollouts-config; list your plugins in spec.plugins"},
+	{Changes, "controller.containerPorts.metrics controller.containerPorts.healthz controller.metrics.service.port " +
+		"controller.metrics.service.portName",
 		"the ports are fixed, metrics 8090 and healthz 8080; update whatever uses the old ones"},
-	{Harmless, "controller.metrics.enabled", "the Service argo-rollouts-metrics always exists; point scrapers at that name"},
-	{Changes, "controller.pdb.enabled controller.pdb.minAvailable controller.pdb.maxUnavailable controller.pdb.labels controller.pdb.annotations",
-		"spec.ha brings a budget with maxUnavailable 1, and one replica has none; keep no other, since a pod under two cannot be evicted"},
+	{Harmless, "controller.metrics.enabled",
+		"the Service argo-rollouts-metrics always exists; point scrapers at that name"},
+	{Changes, "controller.pdb.enabled controller.pdb.minAvailable controller.pdb.maxUnavailable " +
+		"controller.pdb.labels controller.pdb.annotations",
+		"spec.ha brings a budget with maxUnavailable 1, and one replica has none; keep no other, " +
+			"since a pod under two cannot be evicted"},
 	{Changes, "controller.metrics.serviceMonitor.namespace controller.metrics.serviceMonitor.additionalAnnotations " +
-		"controller.metrics.serviceMonitor.relabelings controller.metrics.serviceMonitor.metricRelabelings controller.metrics.serviceMonitor.tlsConfig",
+		"controller.metrics.serviceMonitor.relabelings controller.metrics.serviceMonitor.metricRelabelings " +
+		"controller.metrics.serviceMonitor.tlsConfig",
 		"set spec.monitoring.serviceMonitor.enabled to false and keep a ServiceMonitor of your own"},
-	{Changes, "providerRBAC.additionalRules", "put these rules in a role of your own, and bind it to the ServiceAccount argo-rollouts"},
+	{Changes, "providerRBAC.additionalRules",
+		"put these rules in a role of your own, and bind it to the ServiceAccount argo-rollouts"},
 	{Harmless, "providerRBAC.providers.contour providerRBAC.providers.glooPlatform providerRBAC.providers.gatewayAPI",
 		"these rights are given exactly while spec.plugins lists the provider's plugin; nothing to do"},
 }
 
 var dashboardOmissions = []omission{
-	{Harmless, "replicas pdb.enabled pdb.minAvailable pdb.maxUnavailable pdb.labels pdb.annotations", "the dashboard has one replica and no budget; nothing to do"},
+	{Harmless, "replicas pdb.enabled pdb.minAvailable pdb.maxUnavailable pdb.labels pdb.annotations",
+		"the dashboard has one replica and no budget; nothing to do"},
 	{Changes, "component", "its labels are fixed to argo-rollouts-dashboard; update whatever selects by the old one"},
-	{Changes, "deploymentAnnotations deploymentLabels", "put them on the Deployment argo-rollouts-dashboard yourself; they stay"},
+	{Changes, "deploymentAnnotations deploymentLabels",
+		"put them on the Deployment argo-rollouts-dashboard yourself; they stay"},
 	{Changes, "createClusterRole", "the operator always makes the dashboard's role; spec.dashboard.readOnly narrows it"},
-	{Changes, "serviceAccount.create serviceAccount.name serviceAccount.annotations", "the account is always argo-rollouts-dashboard; annotate or bind that one yourself"},
+	{Changes, "serviceAccount.create serviceAccount.name serviceAccount.annotations",
+		"the account is always argo-rollouts-dashboard; annotate or bind that one yourself"},
 	{Changes, "service.labels service.annotations", "put them on the Service argo-rollouts-dashboard yourself; they stay"},
 	{Harmless, "containerPorts.metrics containerPorts.healthz", "the dashboard has no such port; nothing to do"},
 	{Changes, "service.type service.port service.portName service.targetPort service.nodePort service.externalIPs " +
 		"service.loadBalancerClass service.loadBalancerIP service.loadBalancerSourceRanges",
-		"the Service is a ClusterIP on port 3100; use spec.dashboard.ingress, httpRoute or route, or add a Service of your own"},
+		"the Service is a ClusterIP on port 3100; use spec.dashboard.ingress, httpRoute or route, " +
+			"or add a Service of your own"},
 }
 
 func (v *values) omit(prefix string, omissions ...omission) {
@@ -68,10 +84,11 @@ func (v *values) omit(prefix string, omissions ...omission) {
 	}
 }
 
-// names reports the values that ask for another name than the operator's.
-func (v *values) names() {
+// noteRenames reports the values that ask for another name than the operator's.
+func (v *values) noteRenames() {
 	for _, name := range []omission{
-		{Changes, "nameOverride", fixedNames}, {Changes, "fullnameOverride", fixedNames}, {Changes, "serviceAccount.name", fixedAccount},
+		{Changes, "nameOverride", fixedNames}, {Changes, "fullnameOverride", fixedNames},
+		{Changes, "serviceAccount.name", fixedAccount},
 	} {
 		if value, _ := v.get(name.keys); value != chartName {
 			v.omit("", name)
@@ -85,15 +102,15 @@ func (v *values) enabled(section string) bool {
 		return true
 	}
 	if value, _ := v.get(section); value != nil {
-		v.reportIdle(section, value, "not carried: it has no effect while "+section+".enabled is false")
+		v.noteDisabled(section, value, "not carried: it has no effect while "+section+".enabled is false")
 	}
 	return false
 }
 
-func (v *values) reportIdle(path string, value any, advice string) {
+func (v *values) noteDisabled(path string, value any, advice string) {
 	if entries, isMapping := value.(tree); isMapping {
 		for _, key := range sortedKeys(entries) {
-			v.reportIdle(path+"."+key, entries[key], advice)
+			v.noteDisabled(path+"."+key, entries[key], advice)
 		}
 	} else if !isSame(value, defaultAt(path)) {
 		v.note(path, Harmless, advice)
@@ -112,7 +129,8 @@ func (v *values) reportUnknown(prefix string, entries tree) {
 	known = slices.Compact(known)
 	for _, key := range sortedKeys(entries) {
 		section, _ := entries[key].(tree)
-		switch path := prefix + key; {
+		path := prefix + key
+		switch {
 		case strings.Contains(key, "."):
 			v.note(path, Changes, unknownKey+"Helm does not split a key at dots, so nest it")
 		case v.asked[path]:

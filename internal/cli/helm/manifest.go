@@ -65,7 +65,9 @@ func (o Object) isFromSubchart() bool {
 }
 
 func (o Object) isController() bool {
-	return !o.isExtra() && slices.ContainsFunc(o.pod.Containers, func(c corev1.Container) bool { return c.Name == plan.AppName })
+	return !o.isExtra() && slices.ContainsFunc(o.pod.Containers, func(c corev1.Container) bool {
+		return c.Name == plan.AppName
+	})
 }
 
 func parseManifest(manifest, namespace string) ([]Object, error) {
@@ -118,7 +120,8 @@ func (e manifestEntry) objects(source, namespace string) ([]Object, error) {
 		return objects, nil
 	}
 	object := Object{
-		GroupKind: e.GroupVersionKind().GroupKind(), Namespace: cmp.Or(e.Metadata.Namespace, namespace), Name: e.Metadata.Name,
+		GroupKind: e.GroupVersionKind().GroupKind(), Namespace: cmp.Or(e.Metadata.Namespace, namespace),
+		Name:   e.Metadata.Name,
 		source: source, partOf: e.Metadata.Labels[plan.LabelPartOf] == plan.AppName,
 	}
 	if object.hasKind(plan.Deployment) {

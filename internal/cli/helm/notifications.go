@@ -17,12 +17,15 @@ func (c converter) notifications() {
 	selfService := read[bool](c.values, "controller.selfServiceNotification")
 	if selfService && c.spec.NamespaceScoped {
 		selfService = false
-		c.note("controller.selfServiceNotification", Harmless, "not carried: it reads other namespaces, which a namespace-scoped controller cannot; nothing to do")
+		c.note("controller.selfServiceNotification", Harmless,
+			"not carried: it reads other namespaces, which a namespace-scoped controller cannot; nothing to do")
 	}
 	if !read[bool](c.values, "notifications.configmap.create") {
 		// Any spec.notifications would replace the user's own ConfigMap.
-		c.note("notifications.configmap.create", Harmless, "spec.notifications is left unset, so the ConfigMap stays yours; nothing to do")
-		c.omit("notifications.", omission{Harmless, "notifiers templates triggers subscriptions", "it has no effect while notifications.configmap.create is false"})
+		c.note("notifications.configmap.create", Harmless,
+			"spec.notifications is left unset, so the ConfigMap stays yours; nothing to do")
+		c.omit("notifications.", omission{Harmless, "notifiers templates triggers subscriptions",
+			"it has no effect while notifications.configmap.create is false"})
 		if selfService {
 			c.spec.ExtraCommandArgs = append([]string{"--self-service-notification-enabled"}, c.spec.ExtraCommandArgs...)
 		}
@@ -33,7 +36,8 @@ func (c converter) notifications() {
 	spec.Templates = c.entries(&spec, "notifications.templates", "template.")
 	spec.Triggers = c.entries(&spec, "notifications.triggers", "trigger.")
 	spec.Subscriptions = embeddedList[v1alpha1.NotificationSubscription](c.values, "notifications", "subscriptions")
-	if selfService || len(spec.Services)+len(spec.Templates)+len(spec.Triggers)+len(spec.Subscriptions)+len(spec.DefaultTriggers) > 0 {
+	entries := len(spec.Services) + len(spec.Templates) + len(spec.Triggers)
+	if selfService || entries+len(spec.Subscriptions)+len(spec.DefaultTriggers) > 0 {
 		c.spec.Notifications = &spec
 	}
 }
@@ -41,8 +45,10 @@ func (c converter) notifications() {
 // notificationSecret decodes nothing, so that no message can quote a token, even a misplaced one.
 func (c converter) notificationSecret() {
 	c.omit("notifications.secret.",
-		omission{Harmless, "create", "the operator makes an empty argo-rollouts-notification-secret if there is none, and keeps one that exists; nothing to do"},
-		omission{Harmless, "items", "tokens are never printed; keep them in the Secret argo-rollouts-notification-secret, which adoption leaves as it is"},
+		omission{Harmless, "create", "the operator makes an empty argo-rollouts-notification-secret if there is none, " +
+			"and keeps one that exists; nothing to do"},
+		omission{Harmless, "items", "tokens are never printed; " +
+			"keep them in the Secret argo-rollouts-notification-secret, which adoption leaves as it is"},
 		omission{Harmless, "annotations", "annotate the Secret argo-rollouts-notification-secret yourself"},
 	)
 }
@@ -57,7 +63,8 @@ func (c converter) entries(spec *v1alpha1.NotificationsSpec, path, prefix string
 	carried := map[string]runtime.RawExtension{}
 	for _, key := range sortedKeys(given) {
 		at, entry := path+"."+key, given[key]
-		switch name, prefixed := strings.CutPrefix(key, prefix); {
+		name, prefixed := strings.CutPrefix(key, prefix)
+		switch {
 		case entry == nil:
 		case key == "defaultTriggers":
 			if text, isText := entry.(string); isText {
@@ -94,7 +101,8 @@ func (c converter) withSecretReferences(value any) any {
 		items, _ := c.get(secretItems)
 		tokens, _ := items.(tree)
 		for _, key := range sortedKeys(tokens) {
-			if token, _ := tokens[key].(string); len(token) >= shortestToken && strings.Contains(typed, token) {
+			token, _ := tokens[key].(string)
+			if len(token) >= shortestToken && strings.Contains(typed, token) {
 				if word, err := regexp.Compile(regexp.QuoteMeta(token) + `($|[^\w-])`); err == nil {
 					typed = word.ReplaceAllString(typed, "$$"+key+"${1}")
 				}

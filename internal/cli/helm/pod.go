@@ -9,7 +9,7 @@ import (
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
 )
 
-// A podPatch is a podTemplate in the making. Entries that are empty are left out of it.
+// A podPatch collects the parts of a podTemplate. encodePatch leaves out those that are empty.
 type podPatch struct {
 	name                     string
 	metadata, pod, container tree
@@ -35,7 +35,8 @@ func (c converter) podPatch(section, securityPrefix, name string) podPatch {
 		"topologySpreadConstraints": c.spreadConstraints(prefix+"topologySpreadConstraints", name),
 		"volumes":                   c.volumes(prefix + "volumes"),
 	}
-	if path := prefix + "terminationGracePeriodSeconds"; c.changed(path) {
+	path := prefix + "terminationGracePeriodSeconds"
+	if c.changed(path) {
 		patch.pod["terminationGracePeriodSeconds"] = raw[int64](v, path)
 	}
 	patch.container = tree{
@@ -73,7 +74,8 @@ func securityContext[T any](v *values, path string) any {
 	if !v.changed(path) {
 		return nil
 	}
-	const advice = "not carried: null does not unset the operator's default; give the value that you want in the podTemplate"
+	const advice = "not carried: null does not unset the operator's default; " +
+		"give the value that you want in the podTemplate"
 	value, _ := v.get(path)
 	if value == nil {
 		v.note(path, Changes, advice)
@@ -91,7 +93,8 @@ func securityContext[T any](v *values, path string) any {
 func (c converter) probe(path string) any {
 	value, _ := c.get(path)
 	if value == nil && c.changed(path) {
-		c.note(path, Harmless, "not carried: the controller always has a liveness probe, and no readiness probe by default; nothing to do")
+		c.note(path, Harmless,
+			"not carried: the controller always has a liveness probe, and no readiness probe by default; nothing to do")
 	}
 	if isEmpty(value) || !c.changed(path) {
 		return nil
@@ -118,11 +121,13 @@ func (c converter) spreadConstraints(path, name string) []any {
 	return constraints
 }
 
-// volumes keeps one that has the name of an emptyDir of the operator's from getting two sources.
+// volumes adds $retainKeys to a volume that is named like one of the operator's emptyDirs. The merge would
+// otherwise give that volume two sources.
 func (c converter) volumes(path string) []any {
 	volumes, _ := raw[[]corev1.Volume](c.values, path).([]any)
 	for _, item := range volumes {
-		if volume, ok := item.(tree); ok && (volume["name"] == "tmp" || volume["name"] == "plugin-bin") && volume["emptyDir"] == nil {
+		volume, _ := item.(tree)
+		if (volume["name"] == "tmp" || volume["name"] == "plugin-bin") && volume["emptyDir"] == nil {
 			volume["$retainKeys"] = sortedKeys(volume)
 		}
 	}

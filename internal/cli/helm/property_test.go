@@ -44,7 +44,8 @@ func TestTheAPIServerAcceptsEveryConversion(t *testing.T) {
 	}
 	// Most of these are refused, and what is not must be as valid as the rest.
 	for _, value := range chartValues {
-		for _, value.value = range []string{"null", "Text", "true", "-1", "1.10", "[]", "[null]", "[[a]]", "{}", "{a: null}", "[{}]"} {
+		for _, value.value = range []string{"null", "Text", "true", "-1", "1.10", "[]", "[null]", "[[a]]", "{}", "{a: null}",
+			"[{}]"} {
 			if got, err := convert(switchedOn, value.file()); err == nil {
 				manifests[got.manifest] = true
 			}
@@ -53,7 +54,8 @@ func TestTheAPIServerAcceptsEveryConversion(t *testing.T) {
 	for _, manifest := range sortedKeys(manifests) {
 		object := &unstructured.Unstructured{}
 		g.Expect(yaml.Unmarshal([]byte(manifest), object)).To(Succeed())
-		g.Expect(cluster.Client.Create(t.Context(), object, client.DryRunAll, client.FieldValidation("Strict"))).To(Succeed(), manifest)
+		g.Expect(cluster.Client.Create(t.Context(), object, client.DryRunAll, client.FieldValidation("Strict"))).
+			To(Succeed(), manifest)
 	}
 }
 

@@ -68,10 +68,12 @@ func ReadRelease(data []byte) (*Release, error) {
 	case controller < 0:
 		return nil, fmt.Errorf("has no Deployment of Argo Rollouts' controller; name a release of the %s chart", chartName)
 	case len(stored.Chart.Metadata.Dependencies) > 0 || slices.ContainsFunc(objects, Object.isFromSubchart):
-		return nil, fmt.Errorf("is of an umbrella chart, whose other parts would be retired with it; apply what \"manager convert\" "+
-			"makes of its values, and once that is ready remove %s from the chart and upgrade", chartName)
+		return nil, fmt.Errorf("is of an umbrella chart, whose other parts would be retired with it; "+
+			"apply what \"manager convert\" makes of its values, "+
+			"and once that is ready remove %s from the chart and upgrade", chartName)
 	}
-	return &Release{Namespace: stored.Namespace, Status: stored.Info.Status, Objects: objects, Controller: objects[controller], stored: stored}, nil
+	return &Release{Namespace: stored.Namespace, Status: stored.Info.Status, Objects: objects,
+		Controller: objects[controller], stored: stored}, nil
 }
 
 func unpack(data []byte) (stored storedRelease, err error) {
@@ -109,10 +111,13 @@ func (r *Release) Convert(name string, pluginConfig map[string]string) (Result, 
 		}
 		files = append(files, File{Name: "ConfigMap " + plan.PluginConfigMapName, Values: tree{"controller": lists}})
 	}
-	return Convert(files, Options{Name: name, Namespace: r.Controller.Namespace, Adopt: true, AppVersion: r.stored.Chart.Metadata.AppVersion})
+	return Convert(files, Options{
+		Name: name, Namespace: r.Controller.Namespace, Adopt: true, AppVersion: r.stored.Chart.Metadata.AppVersion,
+	})
 }
 
-// chartValues returns the stored chart's defaults for what runs, which differ between versions and mirrors of the chart.
+// chartValues returns the stored chart's defaults for what runs, which differ between versions and mirrors
+// of the chart.
 func (r *Release) chartValues() tree {
 	values := tree{}
 	for section, keys := range map[string][]string{"controller": {"image", "replicas"}, "dashboard": {"image"}} {

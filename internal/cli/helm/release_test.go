@@ -62,11 +62,13 @@ func TestReleasesThatHelmWrote(t *testing.T) {
 			g.Expect(release.Objects).To(And(HaveLen(10), HaveEach(HaveField("Namespace", HavePrefix("team-")))))
 			g.Expect(release.Controller.Name).To(Equal("delivery-argo-rollouts"))
 			g.Expect(release.Values()).To(MatchYAML(`{controller: {replicas: 3},
-				notifications: {secret: {create: true, items: {slack-token: ` + token + `}}, notifiers: {service.slack: "token: $slack-token"}}}`))
+				notifications: {secret: {create: true, items: {slack-token: ` + token + `}},
+  notifiers: {service.slack: "token: $slack-token"}}}`))
 
 			result, err := release.Convert("main", nil)
 			g.Expect(err).NotTo(HaveOccurred())
-			g.Expect(result.Manager.Spec).To(And(HaveField("HA.Replicas", HaveValue(BeEquivalentTo(3))), HaveField("Version", "")))
+			g.Expect(result.Manager.Spec).
+				To(And(HaveField("HA.Replicas", HaveValue(BeEquivalentTo(3))), HaveField("Version", "")))
 			g.Expect(result.Notes).To(HaveEach(HaveField("Effect", Harmless)))
 		})
 	}
@@ -83,9 +85,12 @@ func TestReleasesThatAreRefused(t *testing.T) {
 		"not JSON":     {pack(t, []byte(token)), "cannot be read"},
 		"a bomb":       {pack(t, bytes.Repeat([]byte(" "), maxReleaseBytes+1)), "limit of 32 MiB"},
 		"bad manifest": {record(t, controllerOnly+"---\nstringData: {a: *"+token+"}", ""), "document 2 of its manifest"},
-		"dashboard":    {record(t, workload(chartName, "dashboard", chartName), ""), "has no Deployment of Argo Rollouts' controller"},
-		"dependencies": {record(t, controllerOnly, "chart: {metadata: {dependencies: [{name: argo-rollouts}]}}"), "umbrella chart"},
-		"subchart":     {record(t, controllerOnly+"# Source: platform/charts/argo-rollouts/templates/deployment.yaml\n", ""), "umbrella chart"},
+		"dashboard": {record(t, workload(chartName, "dashboard", chartName), ""),
+			"has no Deployment of Argo Rollouts' controller"},
+		"dependencies": {record(t, controllerOnly, "chart: {metadata: {dependencies: [{name: argo-rollouts}]}}"),
+			"umbrella chart"},
+		"subchart": {record(t, controllerOnly+"# Source: platform/charts/argo-rollouts/templates/deployment.yaml\n", ""),
+			"umbrella chart"},
 	} {
 		_, err := ReadRelease(test.data)
 		NewWithT(t).Expect(err).To(MatchError(And(ContainSubstring(test.want), Not(ContainSubstring(token)))), name)
@@ -94,9 +99,11 @@ func TestReleasesThatAreRefused(t *testing.T) {
 
 func TestAManifestMayHoldListsAndEmptyDocuments(t *testing.T) {
 	release := mustRead(t, record(t, "---\n# Source: chart/templates/none.yaml\n"+controllerOnly+
-		"---\n{apiVersion: v1, kind: List, items: [{apiVersion: v1, kind: Service, metadata: {name: a, namespace: other}}]}", ""))
+		"---\n{apiVersion: v1, kind: List, items: [{apiVersion: v1, kind: Service, metadata: {name: a, namespace: other}}]}",
+		""))
 	NewWithT(t).Expect(release.Objects).To(HaveExactElements(
-		And(HaveField("Group", "apps"), HaveField("Namespace", "ops")), And(HaveField("Name", "a"), HaveField("Namespace", "other"))))
+		And(HaveField("Group", "apps"), HaveField("Namespace", "ops")),
+		And(HaveField("Name", "a"), HaveField("Namespace", "other"))))
 	NewWithT(t).Expect(release.Values()).To(MatchYAML("{}"))
 }
 
@@ -120,15 +127,20 @@ func TestTheStoredChartSaysWhatRuns(t *testing.T) {
 func TestLivePluginListsWinOverTheValues(t *testing.T) {
 	g := NewWithT(t)
 	const list = "[{name: a/NAME, location: 'file:///a'}]"
-	release := mustRead(t, record(t, controllerOnly, "config: {controller: {stepPlugins: "+list+", metricProviderPlugins: "+list+"}}"))
+	release := mustRead(t,
+		record(t, controllerOnly, "config: {controller: {stepPlugins: "+list+", metricProviderPlugins: "+list+"}}"))
 
 	result, err := release.Convert("main", nil)
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(result.Manager.Spec.Plugins).To(And(HaveField("Step", HaveLen(1)), HaveField("Metric", HaveLen(1))))
 
-	result, err = release.Convert("main", map[string]string{"metricProviderPlugins": strings.ReplaceAll(list, "NAME", "live")})
+	result, err = release.Convert("main", map[string]string{
+		"metricProviderPlugins": strings.ReplaceAll(list, "NAME", "live"),
+	})
 	g.Expect(err).NotTo(HaveOccurred())
-	g.Expect(result.Manager.Spec.Plugins).To(Equal(v1alpha1.Plugins{Metric: []v1alpha1.Plugin{{Name: "a/live", Location: "file:///a"}}}))
+	g.Expect(result.Manager.Spec.Plugins).To(Equal(v1alpha1.Plugins{
+		Metric: []v1alpha1.Plugin{{Name: "a/live", Location: "file:///a"}},
+	}))
 
 	_, err = release.Convert("main", map[string]string{"stepPlugins": "{a: b}"})
 	g.Expect(err).To(MatchError(HavePrefix("ConfigMap argo-rollouts-config: controller.stepPlugins: must be a list")))

@@ -54,12 +54,14 @@ func isWanted(kind plan.Kind, name string, spec *v1alpha1.RolloutManagerSpec) bo
 		return false
 	}
 	switch kind {
-	case plan.Deployment, plan.Service, plan.ServiceAccount, plan.Role, plan.RoleBinding, plan.ClusterRole, plan.ClusterRoleBinding:
+	case plan.Deployment, plan.Service, plan.ServiceAccount, plan.Role, plan.RoleBinding, plan.ClusterRole,
+		plan.ClusterRoleBinding:
 		return name != render.ExtraRoleName
 	case plan.PodDisruptionBudget:
 		return spec.HA.IsEnabled()
 	case plan.ServiceMonitor:
-		return spec.Monitoring == nil || spec.Monitoring.ServiceMonitor == nil || ptr.Deref(spec.Monitoring.ServiceMonitor.Enabled, true)
+		return spec.Monitoring == nil || spec.Monitoring.ServiceMonitor == nil ||
+			ptr.Deref(spec.Monitoring.ServiceMonitor.Enabled, true)
 	case plan.Ingress:
 		return spec.Dashboard.Ingress != nil
 	case plan.HTTPRoute:

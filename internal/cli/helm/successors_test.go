@@ -15,7 +15,8 @@ import (
 
 func chartObjects(name string, kinds ...plan.Kind) (manifest string) {
 	for _, kind := range kinds {
-		manifest += fmt.Sprintf("---\n{apiVersion: %s, kind: %s, metadata: {name: %s, %s}}\n", kind.GVK().GroupVersion(), kind, name, ofChart)
+		manifest += fmt.Sprintf("---\n{apiVersion: %s, kind: %s, metadata: {name: %s, %s}}\n", kind.GVK().GroupVersion(),
+			kind, name, ofChart)
 	}
 	return manifest
 }
@@ -23,9 +24,11 @@ func chartObjects(name string, kinds ...plan.Kind) (manifest string) {
 // wholeChart is the manifest of a release with everything switched on.
 func wholeChart(name string) string {
 	return workload(name, chartName, name) + workload(name+"-dashboard", "dashboard", name+"-dashboard") +
-		chartObjects(name, plan.ServiceAccount, plan.ClusterRole, plan.ClusterRoleBinding, plan.PodDisruptionBudget, plan.ServiceMonitor) +
+		chartObjects(name, plan.ServiceAccount, plan.ClusterRole, plan.ClusterRoleBinding, plan.PodDisruptionBudget,
+			plan.ServiceMonitor) +
 		chartObjects(name+"-metrics", plan.Service) + chartObjects(name+"-aggregate-to-view", plan.ClusterRole) +
-		chartObjects(name+"-dashboard", plan.ServiceAccount, plan.Service, plan.Ingress, plan.HTTPRoute, plan.PodDisruptionBudget)
+		chartObjects(name+"-dashboard", plan.ServiceAccount, plan.Service, plan.Ingress, plan.HTTPRoute,
+			plan.PodDisruptionBudget)
 }
 
 func successors(t *testing.T, manifest, specText string) map[string]string {
@@ -48,19 +51,23 @@ func TestOnlyWhatTheSpecAsksForIsReplaced(t *testing.T) {
 	want := map[string]string{
 		"Deployment cd": "Deployment ops/argo-rollouts", "ServiceAccount cd": "ServiceAccount ops/argo-rollouts",
 		"ClusterRole cd": "ClusterRole argo-rollouts", "ClusterRoleBinding cd": "ClusterRoleBinding argo-rollouts",
-		"ClusterRole cd-aggregate-to-view": "ClusterRole argo-rollouts-aggregate-to-view", "Service cd-metrics": "Service ops/argo-rollouts-metrics",
+		"ClusterRole cd-aggregate-to-view": "ClusterRole argo-rollouts-aggregate-to-view",
+		"Service cd-metrics":               "Service ops/argo-rollouts-metrics",
 	}
 	g.Expect(successors(t, wholeChart("cd"), "{monitoring: {serviceMonitor: {enabled: false}}}")).To(Equal(want))
 
 	maps.Copy(want, map[string]string{
-		"ServiceMonitor cd": "ServiceMonitor ops/argo-rollouts", "Deployment cd-dashboard": "Deployment ops/argo-rollouts-dashboard",
-		"ServiceAccount cd-dashboard": "ServiceAccount ops/argo-rollouts-dashboard", "Service cd-dashboard": "Service ops/argo-rollouts-dashboard",
+		"ServiceMonitor cd":           "ServiceMonitor ops/argo-rollouts",
+		"Deployment cd-dashboard":     "Deployment ops/argo-rollouts-dashboard",
+		"ServiceAccount cd-dashboard": "ServiceAccount ops/argo-rollouts-dashboard",
+		"Service cd-dashboard":        "Service ops/argo-rollouts-dashboard",
 	})
 	g.Expect(successors(t, wholeChart("cd"), "{dashboard: {enabled: true}}")).To(Equal(want))
 
 	maps.Copy(want, map[string]string{
 		"PodDisruptionBudget cd": "PodDisruptionBudget ops/argo-rollouts",
-		"Ingress cd-dashboard":   "Ingress ops/argo-rollouts-dashboard", "HTTPRoute cd-dashboard": "HTTPRoute ops/argo-rollouts-dashboard",
+		"Ingress cd-dashboard":   "Ingress ops/argo-rollouts-dashboard",
+		"HTTPRoute cd-dashboard": "HTTPRoute ops/argo-rollouts-dashboard",
 	})
 	g.Expect(successors(t, wholeChart("cd"), wholeSpec)).To(Equal(want))
 
@@ -72,18 +79,22 @@ func TestOnlyWhatTheSpecAsksForIsReplaced(t *testing.T) {
 func TestNothingWithTheOperatorsNamesIsReplaced(t *testing.T) {
 	g := NewWithT(t)
 	g.Expect(successors(t, wholeChart(chartName), wholeSpec)).To(BeEmpty())
-	sharedAccount := workload(chartName+"-dashboard", "dashboard", chartName) + controllerOnly + chartObjects(chartName, plan.ServiceAccount)
+	sharedAccount := workload(chartName+"-dashboard", "dashboard", chartName) + controllerOnly + chartObjects(chartName,
+		plan.ServiceAccount)
 	g.Expect(successors(t, sharedAccount, wholeSpec)).To(BeEmpty())
 }
 
 func TestAnAccountIsKnownByItsPods(t *testing.T) {
-	manifest := workload(chartName, chartName, "deployer") + chartObjects("deployer", plan.ServiceAccount) + chartObjects("unused", plan.ServiceAccount)
-	NewWithT(t).Expect(successors(t, manifest, "{}")).To(Equal(map[string]string{"ServiceAccount deployer": "ServiceAccount ops/argo-rollouts"}))
+	manifest := workload(chartName, chartName, "deployer") + chartObjects("deployer",
+		plan.ServiceAccount) + chartObjects("unused", plan.ServiceAccount)
+	NewWithT(t).Expect(successors(t, manifest, "{}")).
+		To(Equal(map[string]string{"ServiceAccount deployer": "ServiceAccount ops/argo-rollouts"}))
 }
 
 func TestDataAndTheUsersObjectsAreNeverReplaced(t *testing.T) {
 	manifest := workload("cd", chartName, "cd") +
-		chartObjects("cd-config", plan.ConfigMap) + chartObjects("cd-notification-secret", plan.Secret) + chartObjects("cd", plan.CRD) +
+		chartObjects("cd-config", plan.ConfigMap) + chartObjects("cd-notification-secret", plan.Secret) + chartObjects("cd",
+		plan.CRD) +
 		chartObjects("cd-extra", plan.ClusterRole) +
 		chartObjects("cd-metrics", plan.Service) + "# Source: argo-rollouts/templates/extra-manifests.yaml\n" +
 		strings.ReplaceAll(chartObjects("cd", plan.Role), ofChart, "") +

@@ -33,7 +33,8 @@ func newValues(files []File) (*values, error) {
 		v.layers = append(v.layers, given)
 		mergeInto(v.merged, given.values)
 		for _, key := range sortedKeys(given.others) {
-			v.notes = append(v.notes, Note{file.Name, key, "is outside " + chartName + ", so the chart never saw it; keep it in the umbrella chart", Harmless})
+			v.notes = append(v.notes, Note{file.Name, key,
+				"is outside " + chartName + ", so the chart never saw it; keep it in the umbrella chart", Harmless})
 		}
 	}
 	return v, nil
@@ -65,7 +66,7 @@ func defaultAt(path string) any {
 	return nil
 }
 
-// origin returns the last of the files that have most of a path.
+// origin returns the file to name in a message: the one that holds the longest prefix of a path, or the last such.
 func (v *values) origin(path string) layer {
 	var best layer
 	fewest := len(path) + 1
@@ -83,7 +84,8 @@ func (v *values) note(path string, effect Effect, advice string) {
 }
 
 func (v *values) fail(path, problem string) {
-	if from := v.origin(path); v.err == nil {
+	if v.err == nil {
+		from := v.origin(path)
 		v.err = fmt.Errorf("%s: %s%s: %s", from.file, from.prefix, path, problem)
 	}
 }
@@ -167,7 +169,8 @@ func (v *values) stringMap(paths ...string) map[string]string {
 	merged := map[string]string{}
 	for _, path := range paths {
 		value, _ := v.get(path)
-		if value = clone(value); isEmpty(value) {
+		value = clone(value)
+		if isEmpty(value) {
 			continue
 		}
 		entries, _ := value.(tree)

@@ -16,14 +16,18 @@ import (
 
 type oneToken struct{}
 
-func (oneToken) Create(_ context.Context, review *authenticationv1.TokenReview, _ metav1.CreateOptions) (*authenticationv1.TokenReview, error) {
+func (oneToken) Create(
+	_ context.Context, review *authenticationv1.TokenReview, _ metav1.CreateOptions,
+) (*authenticationv1.TokenReview, error) {
 	review.Status.Authenticated = review.Spec.Token == "123"
 	return review, nil
 }
 
 type allAccess struct{}
 
-func (allAccess) Create(_ context.Context, review *authorizationv1.SubjectAccessReview, _ metav1.CreateOptions) (*authorizationv1.SubjectAccessReview, error) {
+func (allAccess) Create(
+	_ context.Context, review *authorizationv1.SubjectAccessReview, _ metav1.CreateOptions,
+) (*authorizationv1.SubjectAccessReview, error) {
 	review.Status.Allowed = true
 	return review, nil
 }
@@ -32,8 +36,8 @@ func FuzzAuthorizationHeader(f *testing.F) {
 	for _, header := range []string{"Bearer 123", "bEARER 123", "Bearer 123 4", "Basic 123", "Bearer ", "123", ""} {
 		f.Add(header)
 	}
-	// Shared, so that a verdict on one header would show if it served another.
-	r := reviewer{oneToken{}, allAccess{}, cache.NewLRUExpireCache(maxVerdicts)}
+	// All inputs share the cache, so a decision that is reused for another header fails the test.
+	r := reviewer{oneToken{}, allAccess{}, cache.NewLRUExpireCache(maxDecisions)}
 	f.Fuzz(func(t *testing.T, header string) {
 		request := httptest.NewRequest(http.MethodGet, "/metrics", nil)
 		request.Header.Set("Authorization", header)
@@ -41,6 +45,6 @@ func FuzzAuthorizationHeader(f *testing.F) {
 		if strings.EqualFold(header, "Bearer 123") {
 			want = http.StatusOK
 		}
-		NewWithT(t).Expect(r.verdict(request)).To(Equal(want))
+		NewWithT(t).Expect(r.authorize(request)).To(Equal(want))
 	})
 }

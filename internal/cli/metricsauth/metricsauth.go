@@ -24,18 +24,18 @@ import (
 )
 
 const (
-	// A verdict is kept for a minute, so a token that is revoked works for that much longer.
-	verdictLife   = time.Minute
-	maxVerdicts   = 256
+	// A decision is kept for a minute, so a token that is revoked works for that much longer.
+	decisionTTL   = time.Minute
+	maxDecisions  = 256
 	reviewTimeout = 10 * time.Second
 	// Anyone who reaches the port can ask for a review, so the API server is spared a flood of them.
 	reviewsPerSecond = 20
 )
 
 type reviewer struct {
-	tokens   authentication.TokenReviewInterface
-	access   authorization.SubjectAccessReviewInterface
-	verdicts *cache.LRUExpireCache
+	tokens    authentication.TokenReviewInterface
+	access    authorization.SubjectAccessReviewInterface
+	decisions *cache.LRUExpireCache
 }
 
 // Filter passes on the requests whose bearer token may use their method on their path.
@@ -50,11 +50,11 @@ func Filter(config *rest.Config, httpClient *http.Client) (metricsserver.Filter,
 	if err != nil {
 		return nil, err
 	}
-	r := reviewer{tokens.TokenReviews(), access.SubjectAccessReviews(), cache.NewLRUExpireCache(maxVerdicts)}
+	r := reviewer{tokens.TokenReviews(), access.SubjectAccessReviews(), cache.NewLRUExpireCache(maxDecisions)}
 
 	return func(log logr.Logger, next http.Handler) (http.Handler, error) {
 		return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
-			code, err := r.verdict(request)
+			code, err := r.authorize(request)
 			if err != nil {
 				log.Error(err, "Cannot tell whether a request for the metrics is allowed")
 				code = http.StatusInternalServerError
@@ -68,15 +68,15 @@ func Filter(config *rest.Config, httpClient *http.Client) (metricsserver.Filter,
 	}, nil
 }
 
-// verdict returns an HTTP status code.
-func (r reviewer) verdict(request *http.Request) (int, error) {
+// authorize returns the HTTP status code for a request, which is 200 if it may pass.
+func (r reviewer) authorize(request *http.Request) (int, error) {
 	scheme, token, _ := strings.Cut(request.Header.Get("Authorization"), " ")
 	if !strings.EqualFold(scheme, "Bearer") || token == "" {
 		return http.StatusUnauthorized, nil
 	}
 	wanted := authorizationv1.NonResourceAttributes{Verb: strings.ToLower(request.Method), Path: request.URL.Path}
 	key := sha256.Sum256(fmt.Appendf(nil, "%q %q %q", token, wanted.Verb, wanted.Path))
-	cached, _ := r.verdicts.Get(key)
+	cached, _ := r.decisions.Get(key)
 	if code, known := cached.(int); known {
 		return code, nil
 	}
@@ -85,13 +85,14 @@ func (r reviewer) verdict(request *http.Request) (int, error) {
 	defer cancel()
 	code, err := r.review(ctx, token, wanted)
 	if err == nil {
-		r.verdicts.Add(key, code, verdictLife)
+		r.decisions.Add(key, code, decisionTTL)
 	}
 	return code, err
 }
 
 func (r reviewer) review(ctx context.Context, token string, wanted authorizationv1.NonResourceAttributes) (int, error) {
-	identity, err := r.tokens.Create(ctx, &authenticationv1.TokenReview{Spec: authenticationv1.TokenReviewSpec{Token: token}}, metav1.CreateOptions{})
+	identity, err := r.tokens.Create(ctx,
+		&authenticationv1.TokenReview{Spec: authenticationv1.TokenReviewSpec{Token: token}}, metav1.CreateOptions{})
 	if err != nil || !identity.Status.Authenticated {
 		return http.StatusUnauthorized, err
 	}

@@ -16,7 +16,8 @@ import (
 )
 
 // "010" and "no" would not be strings in YAML without quotes.
-const withWebhooks = `{defaults: true, services: {webhook: {url: $u}, webhook.010: {url: $u}, webhook.no: {url: $u}, slack: {}}}`
+const withWebhooks = `{defaults: true, services: {webhook: {url: $u}, webhook.010: {url: $u}, webhook.no: {url: ` +
+	`$u}, slack: {}}}`
 
 type message struct {
 	Slack     struct{ Attachments string }
@@ -51,7 +52,8 @@ func TestDefaultsPassTheChecksAndAreComplete(t *testing.T) {
 
 func TestEntriesReplaceDefaults(t *testing.T) {
 	g := NewWithT(t)
-	data, problems := dataOf(g, `{defaults: true, templates: {rollout-paused: "message: Mine"}, triggers: {on-rollout-updated: []}}`)
+	data, problems := dataOf(g,
+		`{defaults: true, templates: {rollout-paused: "message: Mine"}, triggers: {on-rollout-updated: []}}`)
 	g.Expect(problems).To(BeEmpty())
 	g.Expect(data).To(And(HaveLen(2*len(usualEvents)),
 		HaveKeyWithValue("template.rollout-paused", "message: Mine"), HaveKeyWithValue("trigger.on-rollout-updated", "[]\n")))

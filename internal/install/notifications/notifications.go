@@ -54,7 +54,9 @@ func Data(path *field.Path, spec *v1alpha1.NotificationsSpec) (map[string]string
 	return data, nil
 }
 
-func addEntries(data map[string]string, parent *field.Path, prefix string, entries map[string]runtime.RawExtension) field.ErrorList {
+func addEntries(
+	data map[string]string, parent *field.Path, prefix string, entries map[string]runtime.RawExtension,
+) field.ErrorList {
 	var problems field.ErrorList
 	for _, name := range slices.Sorted(maps.Keys(entries)) {
 		path := parent.Key(name)

@@ -50,9 +50,9 @@ func TestWhatTheEngineToleratesIsAccepted(t *testing.T) {
 		"a new type of service":  `services: {pigeon: {loft: 7}}`,
 		"an alias":               `services: {slack: "{token: &t a, icon: *t}"}`,
 		"functions":              `templates: {a: {message: '{{ printf "%s" .a | upper | toJson }}'}}`,
-		"expressions":            `triggers: {on-a: [{when: "rollout?.spec.replicas > 1", oncePer: rollout.status.x}, {when: true}]}`,
+		"expressions":            `triggers: {on-a: [{when: "rollout?.spec.replicas > 1", oncePer: a.b}]}`,
 		"a template of the user": `triggers: {on-a: [{send: [elsewhere]}]}`,
-		"other keys of the user": `subscriptions: [{recipients: ["elsewhere:a"], triggers: [on-elsewhere]}, {recipients: [b]}]`,
+		"keys of the user":       `subscriptions: [{recipients: ["other:a"], triggers: [on-other]}, {recipients: [b]}]`,
 	} {
 		t.Run(name, func(t *testing.T) {
 			g := NewWithT(t)

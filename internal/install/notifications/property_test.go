@@ -23,7 +23,8 @@ func entry(t *testing.T, value any) runtime.RawExtension {
 // awkwardTexts are made of what means something to YAML, JSON or HTML. They hold no template action.
 func awkwardTexts() []string {
 	pieces := []string{
-		"a", " ", "\n", "\r", "\t", "\x00", "\x7f", "\u0085", "\u2028", "\ufeff", "é", "😀", `"`, "'", `\`, ": ", "- ", " #",
+		"a", " ", "\n", "\r", "\t", "\x00", "\x7f", "\u0085", "\u2028", "\ufeff", "é", "😀", `"`, "'", `\`,
+		": ", "- ", " #",
 		"---", "...", "|", ">", "&a", "*a", "!!int", "<<", "{ ", "}", "[", "]", ",", "%", "$k", "null", "~", "yes", "010",
 		"1e3", "2026-01-02", "<!channel>", "\nservice.slack: x", strings.Repeat("word ", 20),
 	}

@@ -15,16 +15,17 @@ type flag struct {
 	index       int
 }
 
-// The controller's flags that take no separate value.
+// booleanFlags are the controller's flags that take no separate value.
 var booleanFlags = []string{
 	"alb-verify-weight", "aws-verify-target-group", "disable-compression", "help", "insecure-skip-tls-verify",
 	"leader-elect", "namespaced", selfServiceFlag, "version",
 }
 
-// The controller's flags that collect their repeats.
+// listFlags are the controller's flags that collect their repeats.
 var listFlags = []string{"alb-ingress-classes", "as-group", "controllers", "nginx-ingress-classes"}
 
-// parseFlags reads arguments as the controller's parser does.
+// parseFlags reads arguments as pflag, the controller's parser, does. pflag itself must be told of every flag,
+// which differ between releases, and does not give the index that an error needs.
 func parseFlags(args []string) []flag {
 	var flags []flag
 	for i := 0; i < len(args) && args[i] != "--"; i++ {

@@ -11,7 +11,8 @@ import (
 
 // FuzzParseFlags compares with pflag, the controller's own parser. A flag that only it saw would get past validation.
 func FuzzParseFlags(f *testing.F) {
-	for _, seed := range []string{"--namespaced --instance-id a -nb", "--instance-id --namespaced=0 -n=a", "-n -- --namespaced -- --namespace=b", "word --leader-elect false -n="} {
+	for _, seed := range []string{"--namespaced --instance-id a -nb", "--instance-id --namespaced=0 -n=a",
+		"-n -- --namespaced -- --namespace=b", "word --leader-elect false -n="} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, line string) {

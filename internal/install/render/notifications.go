@@ -19,7 +19,7 @@ func (in install) notificationSecret() plan.Object {
 	return present(plan.Secret, plan.Default, secret)
 }
 
-// notificationsStep gates nothing: the controller watches this ConfigMap.
+// notificationsStep need not come before the Deployment, because the controller watches this ConfigMap.
 func (in install) notificationsStep() (plan.Step, error) {
 	if in.spec.Notifications == nil {
 		return unusedStep(StepNotifications, absent(plan.ConfigMap, in.namespace(), NotificationConfigMapName)), nil

@@ -29,7 +29,8 @@ func patched(base corev1.PodTemplateSpec, patch *runtime.RawExtension, path *fie
 	spec, main := path.Child("spec"), base.Spec.Containers[0].Name
 	at := slices.IndexFunc(result.Spec.Containers, func(c corev1.Container) bool { return c.Name == main })
 	const fixedAccount = "cannot change the account, which holds the install's rights; remove the field"
-	switch account := base.Spec.ServiceAccountName; {
+	account := base.Spec.ServiceAccountName
+	switch {
 	case result.Spec.ServiceAccountName != account:
 		return result, field.Invalid(spec.Child("serviceAccountName"), result.Spec.ServiceAccountName, fixedAccount)
 	case cmp.Or(result.Spec.DeprecatedServiceAccount, account) != account:
@@ -70,7 +71,8 @@ func withServerDefaults(given corev1.PodTemplateSpec) corev1.PodTemplateSpec {
 			if source.DownwardAPI != nil {
 				defaultFiles(source.DownwardAPI.Items)
 			}
-			if token := source.ServiceAccountToken; token != nil && token.ExpirationSeconds == nil {
+			token := source.ServiceAccountToken
+			if token != nil && token.ExpirationSeconds == nil {
 				token.ExpirationSeconds = new(int64(3600))
 			}
 		}

@@ -15,7 +15,9 @@ func Repeats(spec *v1alpha1.RolloutManagerSpec) []string {
 			notes = append(notes, fmt.Sprintf("%s repeats %q: %s", path, name, outcome))
 		}
 	}
-	flags := slices.DeleteFunc(parseFlags(spec.ExtraCommandArgs), func(f flag) bool { return slices.Contains(listFlags, f.name) })
+	flags := slices.DeleteFunc(parseFlags(spec.ExtraCommandArgs), func(f flag) bool {
+		return slices.Contains(listFlags, f.name)
+	})
 
 	note("spec.env", repeated(spec.Env, envName), "the last counts")
 	note("spec.extraCommandArgs", repeated(flags, func(f flag) string { return "--" + f.name }), "all are passed on")

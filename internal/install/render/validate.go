@@ -17,7 +17,7 @@ import (
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/settings"
 )
 
-// A message must fit into a condition, and be worth reading.
+// These keep a message short enough for a condition.
 const (
 	maxReportedErrors = 3
 	maxQuotedLength   = 240
@@ -62,9 +62,11 @@ func (in install) validateByRendering() error {
 			return err
 		}
 		args := template.Spec.Containers[0].Args
-		if f, found := lastFlag(args, "namespaced"); in.spec.NamespaceScoped != (found && f.is(true)) {
-			return describe(field.ErrorList{field.Invalid(specPath.Child("podTemplate", "spec", "containers").Key(Name).Child("args"),
-				strings.Join(args, " "), "replaces the arguments and so contradicts spec.namespaceScoped; use spec.extraCommandArgs")})
+		f, found := lastFlag(args, "namespaced")
+		if in.spec.NamespaceScoped != (found && f.is(true)) {
+			path := specPath.Child("podTemplate", "spec", "containers").Key(Name).Child("args")
+			return describe(field.ErrorList{field.Invalid(path, strings.Join(args, " "),
+				"replaces the arguments and so contradicts spec.namespaceScoped; use spec.extraCommandArgs")})
 		}
 	}
 	_, dashboardErr := in.dashboardSteps()
@@ -124,7 +126,7 @@ func invalid(path *field.Path, value string, complaints []string) field.ErrorLis
 	if len(complaints) == 0 {
 		return nil
 	}
-	// The regular expression that follows helps nobody.
+	// The complaint ends with a long regular expression, which would crowd out the advice.
 	complaint, _, hadPattern := strings.Cut(complaints[0], " regex used for validation")
 	if hadPattern {
 		complaint = strings.TrimRight(complaint, " ,") + ")"
@@ -171,7 +173,8 @@ func validateMetadata(path *field.Path, metadata *v1alpha1.ResourceMetadata) fie
 	if metadata == nil {
 		return nil
 	}
-	return append(validateLabels(path.Child("labels"), metadata.Labels), validateAnnotations(path.Child("annotations"), metadata.Annotations)...)
+	return append(validateLabels(path.Child("labels"), metadata.Labels),
+		validateAnnotations(path.Child("annotations"), metadata.Annotations)...)
 }
 
 func validateAnnotations(path *field.Path, annotations map[string]string) field.ErrorList {

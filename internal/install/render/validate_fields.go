@@ -37,11 +37,13 @@ func (in install) validateController() field.ErrorList {
 	for i, secret := range spec.ImagePullSecrets {
 		list = append(list, objectName(specPath.Child("imagePullSecrets").Index(i).Child("name"), secret.Name)...)
 	}
-	if ha := spec.HA; ha != nil && ha.Replicas != nil && *ha.Replicas < leastHAReplicas {
-		list = append(list, field.Invalid(specPath.Child("ha", "replicas"), *ha.Replicas, "must be 2 or more; for one replica, turn ha off"))
-	}
 	if ha := spec.HA; ha != nil {
-		list = append(list, oneOf(specPath.Child("ha", "antiAffinity"), ha.AntiAffinity, v1alpha1.AntiAffinityRequired, v1alpha1.AntiAffinityPreferred)...)
+		if ha.Replicas != nil && *ha.Replicas < leastHAReplicas {
+			list = append(list,
+				field.Invalid(specPath.Child("ha", "replicas"), *ha.Replicas, "must be 2 or more; for one replica, turn ha off"))
+		}
+		list = append(list, oneOf(specPath.Child("ha", "antiAffinity"), ha.AntiAffinity, v1alpha1.AntiAffinityRequired,
+			v1alpha1.AntiAffinityPreferred)...)
 	}
 	if logging := spec.Logging; logging != nil {
 		list = append(list, oneOf(specPath.Child("logging", "level"), logging.Level, "debug", "info", "warn", "error")...)
@@ -61,7 +63,8 @@ func (in install) validateController() field.ErrorList {
 			list = append(list, oneOf(specPath.Child("rbac", "providers").Index(i), provider, knownProviders()...)...)
 		}
 	}
-	if why := in.objectionToSelfService(); why != "" && in.selfService() {
+	why := in.objectionToSelfService()
+	if why != "" && in.selfService() {
 		list = append(list, field.Invalid(specPath.Child("notifications", "selfService"), true, why+"; turn it off"))
 	}
 	return list
@@ -86,11 +89,14 @@ func (in install) validateReload() field.ErrorList {
 		return nil
 	}
 	list := oneOf(path.Child("strategy"), spec.Strategy, v1alpha1.ReloadAnnotations, v1alpha1.ReloadEnvVars)
-	if debounce := spec.Debounce; debounce != nil && (debounce.Duration < 0 || debounce.Duration > v1alpha1.MaxReloadDebounce) {
-		list = append(list, field.Invalid(path.Child("debounce"), debounce.Duration.String(), "must be a duration of at most 24h, such as 30s or 5m"))
+	debounce := spec.Debounce
+	if debounce != nil && (debounce.Duration < 0 || debounce.Duration > v1alpha1.MaxReloadDebounce) {
+		list = append(list, field.Invalid(path.Child("debounce"), debounce.Duration.String(),
+			"must be a duration of at most 24h, such as 30s or 5m"))
 	}
 	if in.spec.HostCluster != nil {
-		list = append(list, field.Forbidden(path, "works only on the operator's own cluster, so it cannot be used with spec.hostCluster"))
+		list = append(list,
+			field.Forbidden(path, "works only on the operator's own cluster, so it cannot be used with spec.hostCluster"))
 	}
 	return list
 }
@@ -103,7 +109,8 @@ func (in install) validateMonitoring() field.ErrorList {
 		validateLabels(path.Child("alerts", "labels"), alerts.Labels),
 	)
 	if !scrapeInterval.MatchString(monitor.Interval) {
-		list = append(list, field.Invalid(path.Child("serviceMonitor", "interval"), monitor.Interval, "must be a duration such as 30s or 1m30s"))
+		list = append(list,
+			field.Invalid(path.Child("serviceMonitor", "interval"), monitor.Interval, "must be a duration such as 30s or 1m30s"))
 	}
 	return list
 }
@@ -114,14 +121,18 @@ func (in install) validateDashboard() field.ErrorList {
 		return nil
 	}
 	list := validateResources(dashboardPath.Child("resources"), spec.Resources)
-	if ingress, path := spec.Ingress, dashboardPath.Child("ingress"); ingress != nil {
-		list = slices.Concat(list, validateMetadata(path, &ingress.ResourceMetadata), validateHosts(path.Child("hosts"), ingress.Hosts))
+	if ingress := spec.Ingress; ingress != nil {
+		path := dashboardPath.Child("ingress")
+		list = slices.Concat(list, validateMetadata(path, &ingress.ResourceMetadata),
+			validateHosts(path.Child("hosts"), ingress.Hosts))
 		if len(ingress.Hosts) == 0 {
 			list = append(list, field.Required(path.Child("hosts"), "name a host, or the dashboard would answer on all of them"))
 		}
 	}
-	if route, path := spec.HTTPRoute, dashboardPath.Child("httpRoute"); route != nil {
-		list = slices.Concat(list, validateMetadata(path, &route.ResourceMetadata), validateHosts(path.Child("hostnames"), route.Hostnames))
+	if route := spec.HTTPRoute; route != nil {
+		path := dashboardPath.Child("httpRoute")
+		list = slices.Concat(list, validateMetadata(path, &route.ResourceMetadata),
+			validateHosts(path.Child("hostnames"), route.Hostnames))
 		if len(route.ParentRefs) == 0 {
 			list = append(list, field.Required(path.Child("parentRefs"), "name a Gateway"))
 		}
@@ -129,7 +140,8 @@ func (in install) validateDashboard() field.ErrorList {
 			list = append(list, objectName(path.Child("parentRefs").Index(i).Child("name"), parent.Name)...)
 		}
 	}
-	if route, path := spec.Route, dashboardPath.Child("route"); route != nil {
+	if route := spec.Route; route != nil {
+		path := dashboardPath.Child("route")
 		list = append(list, validateMetadata(path, &route.ResourceMetadata)...)
 		if route.Host != "" {
 			list = append(list, objectName(path.Child("host"), route.Host)...)

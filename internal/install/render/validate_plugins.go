@@ -51,9 +51,11 @@ func validatePlugin(at *field.Path, plugin v1alpha1.Plugin) field.ErrorList {
 			"must have the form owner/name, such as argoproj-labs/gatewayAPI"))
 	}
 	for i, headers := range plugin.HeadersFrom {
-		errs = append(errs, objectName(at.Child("headersFrom").Index(i).Child("secretRef", "name"), headers.SecretRef.Name)...)
+		errs = append(errs,
+			objectName(at.Child("headersFrom").Index(i).Child("secretRef", "name"), headers.SecretRef.Name)...)
 	}
-	switch location, err := settings.ParsePluginLocation(plugin.Location); {
+	location, err := settings.ParsePluginLocation(plugin.Location)
+	switch {
 	case plugin.Image != nil:
 		errs = append(errs, validatePluginImage(at, plugin)...)
 	case err != nil:
@@ -77,7 +79,8 @@ func validatePluginImage(at *field.Path, plugin v1alpha1.Plugin) field.ErrorList
 		errs = append(errs, field.Invalid(at.Child("image", "reference"), plugin.Image.Reference, err.Error()))
 	}
 	if !path.IsAbs(plugin.Image.Path) || path.Clean(plugin.Image.Path) == "/" {
-		errs = append(errs, field.Invalid(at.Child("image", "path"), plugin.Image.Path, "must be the absolute path of a file"))
+		errs = append(errs,
+			field.Invalid(at.Child("image", "path"), plugin.Image.Path, "must be the absolute path of a file"))
 	}
 	return errs
 }

@@ -13,8 +13,8 @@ import (
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 )
 
-// These are the usual mistakes that the API server would refuse in the Deployment. Finding them
-// here names the spec's own field. Whatever else it refuses is InvalidSpec too, in its words.
+// This file finds the usual mistakes that the API server would refuse in the Deployment, so that the error names
+// the spec's own field. Any other refusal by the API server is reported as InvalidSpec with the server's message.
 
 var (
 	envFieldPath = regexp.MustCompile(`^(metadata\.(name|namespace|uid|(labels|annotations)\['.+'\])|` +
@@ -58,11 +58,13 @@ func validateEnvSource(path *field.Path, variable corev1.EnvVar) field.ErrorList
 	if ref := source.ConfigMapKeyRef; ref != nil {
 		keyRef("configMapKeyRef", ref.Name, ref.Key)
 	}
-	if ref := source.FieldRef; ref != nil && !envFieldPath.MatchString(ref.FieldPath) {
-		list = append(list, field.Invalid(from.Child("fieldRef", "fieldPath"), ref.FieldPath,
+	if source.FieldRef != nil && !envFieldPath.MatchString(source.FieldRef.FieldPath) {
+		list = append(list, field.Invalid(from.Child("fieldRef", "fieldPath"), source.FieldRef.FieldPath,
 			"must be a field of the downward API, such as metadata.name or status.podIP"))
 	}
-	for _, set := range []bool{variable.Value != "", source.FieldRef != nil, source.ResourceFieldRef != nil, source.FileKeyRef != nil} {
+	others := []bool{variable.Value != "", source.FieldRef != nil, source.ResourceFieldRef != nil,
+		source.FileKeyRef != nil}
+	for _, set := range others {
 		if set {
 			sources++
 		}
@@ -95,7 +97,8 @@ func validateResourceList(path *field.Path, quantities corev1.ResourceList) fiel
 	var list field.ErrorList
 	for _, name := range slices.Sorted(maps.Keys(quantities)) {
 		if !strings.Contains(string(name), "/") && !standardResource.MatchString(string(name)) {
-			list = append(list, field.Invalid(path, string(name), "must be cpu, memory, ephemeral-storage or a name with a domain"))
+			list = append(list,
+				field.Invalid(path, string(name), "must be cpu, memory, ephemeral-storage or a name with a domain"))
 		}
 		if quantity := quantities[name]; quantity.Sign() < 0 {
 			list = append(list, field.Invalid(path.Key(string(name)), quantity.String(), "must not be negative"))

@@ -39,7 +39,9 @@ func (in install) validateSize() error {
 	// Notifications check their own size, and are the slowest part to render.
 	manager := *in.manager
 	manager.Spec.Notifications = nil
-	everything, err := Plan(&manager, in.settings, Facts{ServiceMonitors: true, PrometheusRules: true, HTTPRoutes: true, Routes: true})
+	everything, err := Plan(&manager, in.settings, Facts{
+		ServiceMonitors: true, PrometheusRules: true, HTTPRoutes: true, Routes: true,
+	})
 	if err != nil {
 		return err
 	}
@@ -60,7 +62,8 @@ func checkObjectSize(object plan.Object) error {
 	}
 	subject := fmt.Sprintf("spec: gives %s %s", object.Kind, object.Name)
 	if size := textSize(object.Body.GetAnnotations()); size > maxMergedAnnotationBytes {
-		return tooLarge(subject+" annotations of", size, maxMergedAnnotationBytes, "shorten its own, or spec.additionalMetadata.annotations")
+		return tooLarge(subject+" annotations of", size, maxMergedAnnotationBytes,
+			"shorten its own, or spec.additionalMetadata.annotations")
 	}
 	advice := "shorten its own fields, or spec.additionalMetadata"
 	if object.Kind == plan.Deployment && object.Name == Name {

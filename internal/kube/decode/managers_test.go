@@ -30,7 +30,8 @@ const (
         a/b
 `
 	asJSON = `{"apiVersion": "argoproj.io/v1alpha1", "kind": "RolloutManager", "metadata": {"name": "main"},
-	"spec": {"version": "1.10", "namespaceScoped": true, "env": [{"name": "NOTE", "value": "caf\u00e9 \ud83d\ude00\na\/b\n"}]}}`
+	"spec": {"version": "1.10", "namespaceScoped": true,
+	"env": [{"name": "NOTE", "value": "caf\u00e9 \ud83d\ude00\na\/b\n"}]}}`
 	fromKubectl = `apiVersion: v1
 items:
 - apiVersion: argoproj.io/v1alpha1
@@ -74,18 +75,19 @@ func encoded(as encoding.Encoding, text string) string {
 func TestAFileReadsTheSameHoweverItWasSaved(t *testing.T) {
 	windows := strings.ReplaceAll(clean, "\n", "\r\n")
 	for name, content := range map[string]string{
-		"clean":               clean,
-		"Windows line ends":   windows,
-		"old Mac line ends":   strings.ReplaceAll(clean, "\n", "\r"),
-		"byte order mark":     "\ufeff" + clean,
-		"joined files":        "\ufeff# first\n\ufeff---\n" + clean,
-		"UTF-16LE":            encoded(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), windows),
-		"UTF-16BE":            encoded(unicode.UTF16(unicode.BigEndian, unicode.UseBOM), clean),
-		"empty documents":     "# note\n---\n---\n# only a comment\n--- # here\n" + clean + "...\n---\n",
-		"a directive":         "%YAML 1.1\n---\n" + clean,
-		"YAML 1.1 booleans":   strings.Replace(clean, "true", "yes", 1),
-		"nulls":               clean + "  ha:\n  image: ~\n",
-		"merge keys":          strings.Replace(clean, "  version: \"1.10\"\n", "  <<: [{version: \"1.10\", namespaceScoped: false}]\n", 1),
+		"clean":             clean,
+		"Windows line ends": windows,
+		"old Mac line ends": strings.ReplaceAll(clean, "\n", "\r"),
+		"byte order mark":   "\ufeff" + clean,
+		"joined files":      "\ufeff# first\n\ufeff---\n" + clean,
+		"UTF-16LE":          encoded(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), windows),
+		"UTF-16BE":          encoded(unicode.UTF16(unicode.BigEndian, unicode.UseBOM), clean),
+		"empty documents":   "# note\n---\n---\n# only a comment\n--- # here\n" + clean + "...\n---\n",
+		"a directive":       "%YAML 1.1\n---\n" + clean,
+		"YAML 1.1 booleans": strings.Replace(clean, "true", "yes", 1),
+		"nulls":             clean + "  ha:\n  image: ~\n",
+		"merge keys": strings.Replace(clean, "  version: \"1.10\"\n",
+			"  <<: [{version: \"1.10\", namespaceScoped: false}]\n", 1),
 		"an overridden merge": strings.Replace(clean, "spec:\n", "spec:\n  <<: {version: old}\n", 1),
 		"other kinds":         "{apiVersion: v1, kind: Namespace}\n---\n" + clean,
 		"JSON":                asJSON,
@@ -103,43 +105,47 @@ func TestAFileReadsTheSameHoweverItWasSaved(t *testing.T) {
 }
 
 func TestAMistakeIsNamed(t *testing.T) {
-	for content, want := range map[string]string{
-		head + "spec: {imagePulPolicy: Never}":                                `spec.imagePulPolicy: unknown field; did you mean "imagePullPolicy"?`,
-		head + "spec: {ha: {active: true}}":                                   `spec.ha.active: unknown field; the fields here are antiAffinity, enabled`,
-		head + "Spec: {}":                                                     `Spec: unknown field; did you mean "spec"?`,
-		head + "spec: {env: [{name: A}, {namw: B}]}":                          `spec.env[1].namw: unknown field`,
-		head + "spec:\n  image: a\n  image: b":                                `line 6: key "image" already set in map; keep one of them`,
-		`{"spec": {"image": "a", "image": "b"}}`:                              `duplicate field "spec.image"`,
-		head + "spec: {version: 1.10}":                                        `spec.version: must be text, but is a number; put it in quotes`,
-		head + "spec: {env: [{name: A, value: on}]}":                          `spec.env[0].value: must be text, but is the boolean true; put it in quotes`,
-		head + "spec: {additionalMetadata: {labels: {a: 1}}}":                 `spec.additionalMetadata.labels[a]: must be text, but is a number`,
-		head + "spec: {namespaceScoped: 'true'}":                              `spec.namespaceScoped: must be true or false, without quotes`,
-		head + "spec: {extraCommandArgs: --qps}":                              `spec.extraCommandArgs: must be a list, but is the text "--qps"`,
-		head + "spec: {extraCommandArgs: [~]}":                                `spec.extraCommandArgs[0]: must be text, but is empty`,
-		head + "spec: {controllerResources: {limits: {cpu: 0.5}}}":            `spec.controllerResources.limits[cpu]: must be text, but is a number`,
-		head + "spec: {controllerResources: {limits: {memory: 1GB}}}":         `spec.controllerResources.limits[memory]: Invalid value: "1GB"`,
-		head + "spec: {version: .inf}":                                        `document 1: JSON cannot hold .inf`,
-		head + "spec:\n\timage: a":                                            `line 5 is indented with a tab`,
-		head + "spec: {image: {{ .Values.image }}}":                           `line 4 looks like a template`,
-		head + "# caf\xe9":                                                    `save the file as UTF-8`,
-		head + "spec: &a {ha: *a}":                                            `contains itself`,
-		clean + "---\n" + head + "spek: {}":                                   `document 2: spek: unknown field`,
-		"kind: List\nitems: [{kind: RolloutManager}]":                         `items[0]: apiVersion: Unsupported value: ""`,
-		strings.Replace(head, "Manager", "Manger", 1):                         `kind: "RolloutManger" is unknown; did you mean "RolloutManager"?`,
-		strings.Replace(head, "name: main", "", 1):                            `metadata.name: is missing`,
-		strings.Replace(head, "main", "main, namespace: A", 1):                `metadata.namespace: Invalid value: "A"`,
-		"```yaml\n" + head:                                                    `remove the Markdown fence on line 1`,
-		"kind:\u00a0a\nspec: {}":                                              `line 1 has a no-break space`,
-		"{\n// why\n\"kind\": \"a\"}":                                         `line 2 starts with //`,
-		head + "spec: {reload: {debounce: soon}}":                             `spec.reload.debounce: must be a duration such as 30s`,
-		head + "spec: {ha: {replicas: 3000000000}}":                           `spec.ha.replicas: must be a whole number of at most 32 bits`,
-		encoded(unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), head): `save the file as UTF-8`,
-		encoded(utf32.UTF32(utf32.LittleEndian, utf32.UseBOM), head):          `save the file as UTF-8`,
-		"spec: {}":   `kind: is missing`,
-		"just words": `must be a Kubernetes object, but is the text "just words"`,
+	for _, c := range []struct{ content, want string }{
+		{head + "spec: {imagePulPolicy: Never}", `spec.imagePulPolicy: unknown field; did you mean "imagePullPolicy"?`},
+		{head + "spec: {ha: {active: true}}", `spec.ha.active: unknown field; the fields here are antiAffinity, enabled`},
+		{head + "Spec: {}", `Spec: unknown field; did you mean "spec"?`},
+		{head + "spec: {env: [{name: A}, {namw: B}]}", `spec.env[1].namw: unknown field`},
+		{head + "spec:\n  image: a\n  image: b", `line 6: key "image" already set in map; keep one of them`},
+		{`{"spec": {"image": "a", "image": "b"}}`, `duplicate field "spec.image"`},
+		{head + "spec: {version: 1.10}", `spec.version: must be text, but is a number; put it in quotes`},
+		{head + "spec: {env: [{name: A, value: on}]}",
+			`spec.env[0].value: must be text, but is the boolean true; put it in quotes`},
+		{head + "spec: {additionalMetadata: {labels: {a: 1}}}",
+			`spec.additionalMetadata.labels[a]: must be text, but is a number`},
+		{head + "spec: {namespaceScoped: 'true'}", `spec.namespaceScoped: must be true or false, without quotes`},
+		{head + "spec: {extraCommandArgs: --qps}", `spec.extraCommandArgs: must be a list, but is the text "--qps"`},
+		{head + "spec: {extraCommandArgs: [~]}", `spec.extraCommandArgs[0]: must be text, but is empty`},
+		{head + "spec: {controllerResources: {limits: {cpu: 0.5}}}",
+			`spec.controllerResources.limits[cpu]: must be text, but is a number`},
+		{head + "spec: {controllerResources: {limits: {memory: 1GB}}}",
+			`spec.controllerResources.limits[memory]: Invalid value: "1GB"`},
+		{head + "spec: {version: .inf}", `document 1: JSON cannot hold .inf`},
+		{head + "spec:\n\timage: a", `line 5 is indented with a tab`},
+		{head + "spec: {image: {{ .Values.image }}}", `line 4 looks like a template`},
+		{head + "# caf\xe9", `save the file as UTF-8`},
+		{head + "spec: &a {ha: *a}", `contains itself`},
+		{clean + "---\n" + head + "spek: {}", `document 2: spek: unknown field`},
+		{"kind: List\nitems: [{kind: RolloutManager}]", `items[0]: apiVersion: Unsupported value: ""`},
+		{strings.Replace(head, "Manager", "Manger", 1), `kind: "RolloutManger" is unknown; did you mean "RolloutManager"?`},
+		{strings.Replace(head, "name: main", "", 1), `metadata.name: is missing`},
+		{strings.Replace(head, "main", "main, namespace: A", 1), `metadata.namespace: Invalid value: "A"`},
+		{"```yaml\n" + head, `remove the Markdown fence on line 1`},
+		{"kind:\u00a0a\nspec: {}", `line 1 has a no-break space`},
+		{"{\n// why\n\"kind\": \"a\"}", `line 2 starts with //`},
+		{head + "spec: {reload: {debounce: soon}}", `spec.reload.debounce: must be a duration such as 30s`},
+		{head + "spec: {ha: {replicas: 3000000000}}", `spec.ha.replicas: must be a whole number of at most 32 bits`},
+		{encoded(unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), head), `save the file as UTF-8`},
+		{encoded(utf32.UTF32(utf32.LittleEndian, utf32.UseBOM), head), `save the file as UTF-8`},
+		{"spec: {}", `kind: is missing`},
+		{"just words", `must be a Kubernetes object, but is the text "just words"`},
 	} {
-		_, err := decode.Managers(strings.NewReader(content))
-		NewWithT(t).Expect(err).To(MatchError(ContainSubstring(want)), content)
+		_, err := decode.Managers(strings.NewReader(c.content))
+		NewWithT(t).Expect(err).To(MatchError(ContainSubstring(c.want)), c.content)
 	}
 }
 
@@ -175,7 +181,8 @@ func TestAliasesMayNotExpandPastTheLimit(t *testing.T) {
 
 // Whatever is accepted as a file must also be readable as a stored spec, with the same meaning.
 func FuzzManagers(f *testing.F) {
-	for _, seed := range []string{clean, asJSON, fromKubectl, head + "spec: &a {<<: {controllerResources: {limits: {cpu: 1}}}}"} {
+	for _, seed := range []string{clean, asJSON, fromKubectl,
+		head + "spec: &a {<<: {controllerResources: {limits: {cpu: 1}}}}"} {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, content []byte) {

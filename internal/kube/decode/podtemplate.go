@@ -39,7 +39,8 @@ func PatchPodTemplate(path *field.Path, base corev1.PodTemplateSpec, patch []byt
 	entries, _ := changes.(map[string]any)
 	merged, err := mergePodTemplate(original, entries)
 	if err != nil {
-		return result, fmt.Errorf("%s: is not a strategic merge patch of a pod template: %s", path, printable.Cut(err.Error(), 4*maxQuotedLength))
+		return result, fmt.Errorf("%s: is not a strategic merge patch of a pod template: %s", path,
+			printable.Cut(err.Error(), 4*maxQuotedLength))
 	}
 	return result, strict.decode(path, withoutDirectives(merged), &result)
 }

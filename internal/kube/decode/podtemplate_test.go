@@ -20,30 +20,34 @@ func patchTemplate(patch string) (corev1.PodTemplateSpec, error) {
 }
 
 func TestAPatchMergesByNameAndRemovesWithNullOrADirective(t *testing.T) {
-	NewWithT(t).Expect(patchTemplate(`{"spec": {"nodeSelector": {"$patch": "replace", "c": "d"},
-		"containers": [{"name": "main", "livenessProbe": null, "args": ["$(A)"]}]}}`)).To(Equal(corev1.PodTemplateSpec{Spec: corev1.PodSpec{
+	const patch = `{"spec": {"nodeSelector": {"$patch": "replace", "c": "d"},
+		"containers": [{"name": "main", "livenessProbe": null, "args": ["$(A)"]}]}}`
+	NewWithT(t).Expect(patchTemplate(patch)).To(Equal(corev1.PodTemplateSpec{Spec: corev1.PodSpec{
 		Containers:   []corev1.Container{{Name: "main", Image: "main", Args: []string{"$(A)"}}},
 		NodeSelector: map[string]string{"c": "d"},
 	}}))
 }
 
 func TestABadPatchIsNamed(t *testing.T) {
-	for patch, want := range map[string]string{
-		`{"spec": {"containers": [{"name": "a"}, {"name": "main", "volumeMount": []}]}}`:          `podTemplate.spec.containers[1].volumeMount: unknown field; did you mean "volumeMounts"?`,
-		`{"spec": {"containers": [{"image": "a"}]}}`:                                              "merge key: name",
-		`{"spec": {"priority": 3000000000}}`:                                                      "podTemplate",
-		`{"spec": {"containers": [{"name": "a", "livenessProbe": {"tcpSocket": {"port": []}}}]}}`: "tcpSocket.port: must be a whole number or text",
-		`{"spec": {"$retainKeys": [{}]}}`:                                                         "podTemplate: is not a strategic merge patch",
-		`[]`:                                                                                      "podTemplate: must be a mapping",
-		`{"metadata": {"name": "` + strings.Repeat("x", decode.MaxPatchBytes) + `"}}`:             "may not be more than 131072 bytes",
+	for _, c := range []struct{ patch, want string }{
+		{`{"spec": {"containers": [{"name": "a"}, {"name": "main", "volumeMount": []}]}}`,
+			`podTemplate.spec.containers[1].volumeMount: unknown field; did you mean "volumeMounts"?`},
+		{`{"spec": {"containers": [{"image": "a"}]}}`, "merge key: name"},
+		{`{"spec": {"priority": 3000000000}}`, "podTemplate"},
+		{`{"spec": {"containers": [{"name": "a", "livenessProbe": {"tcpSocket": {"port": []}}}]}}`,
+			"tcpSocket.port: must be a whole number or text"},
+		{`{"spec": {"$retainKeys": [{}]}}`, "podTemplate: is not a strategic merge patch"},
+		{`[]`, "podTemplate: must be a mapping"},
+		{`{"metadata": {"name": "` + strings.Repeat("x", decode.MaxPatchBytes) + `"}}`, "may not be more than 131072 bytes"},
 	} {
-		_, err := patchTemplate(patch)
-		NewWithT(t).Expect(err).To(MatchError(ContainSubstring(want)))
+		_, err := patchTemplate(c.patch)
+		NewWithT(t).Expect(err).To(MatchError(ContainSubstring(c.want)))
 	}
 }
 
 func FuzzPatchPodTemplate(f *testing.F) {
-	f.Add(`{"spec": {"$setElementOrder/containers": [{"name": "main"}], "containers": [{"name": "main", "$patch": "delete"}]}}`)
+	f.Add(
+		`{"spec": {"$setElementOrder/containers": [{"name": "main"}], "containers": [{"name": "main", "$patch": "delete"}]}}`)
 	f.Add(`{"$patch": "replace", "spec": {"volumes": [{"name": "a", "$retainKeys": ["name"]}]}}`)
 	f.Fuzz(func(t *testing.T, patch string) {
 		if _, err := patchTemplate(patch); err != nil && len(err.Error()) > 4096 {

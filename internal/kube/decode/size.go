@@ -29,7 +29,8 @@ func checkSize(raw []byte) error {
 		return fmt.Errorf("spec: has %d bytes as JSON, and the limit is %d KiB; shorten spec.%s",
 			len(raw), maxSpecBytes>>10, largest(fields, func(value []byte) int { return len(value) }))
 	case countTokens(raw) > maxSpecTokens:
-		return fmt.Errorf("spec: has more than %d keys and values; shorten spec.%s", maxSpecTokens, largest(fields, countTokens))
+		return fmt.Errorf("spec: has more than %d keys and values; shorten spec.%s", maxSpecTokens,
+			largest(fields, countTokens))
 	}
 	return nil
 }

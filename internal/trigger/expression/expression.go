@@ -101,7 +101,8 @@ func (s Scope) Condition(field, source string) (*Expression, error) {
 // compile takes text[from:to], and reports positions in the whole text.
 func (s Scope) compile(field, text string, from, to int) (*Expression, error) {
 	if to-from > maxSourceBytes {
-		return nil, fmt.Errorf("%s: %s: the expression is longer than %d bytes; shorten it", field, position(text, from, 1, 0), maxSourceBytes)
+		return nil, fmt.Errorf("%s: %s: the expression is longer than %d bytes; shorten it", field,
+			position(text, from, 1, 0), maxSourceBytes)
 	}
 	env, err := s.env()
 	if err != nil {
@@ -117,7 +118,8 @@ func (s Scope) compile(field, text string, from, to int) (*Expression, error) {
 	}
 	if issues.Err() != nil {
 		first := issues.Errors()[0]
-		return nil, fmt.Errorf("%s: %s: %s", field, position(text, from, first.Location.Line(), first.Location.Column()), first.Message)
+		at := position(text, from, first.Location.Line(), first.Location.Column())
+		return nil, fmt.Errorf("%s: %s: %s", field, at, first.Message)
 	}
 	return &Expression{field: field, ast: ast}, nil
 }
@@ -155,7 +157,8 @@ func (e *Expression) IsTrue(ctx context.Context, values Values) (bool, error) {
 	}
 	isTrue, ok := result.(types.Bool)
 	if !ok {
-		return false, fmt.Errorf("%s: it gave a value of type %s; make it give true or false", e.field, result.Type().TypeName())
+		return false, fmt.Errorf("%s: it gave a value of type %s; make it give true or false",
+			e.field, result.Type().TypeName())
 	}
 	return bool(isTrue), nil
 }

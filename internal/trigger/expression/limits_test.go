@@ -29,7 +29,8 @@ func largeValues() Values {
 		return items
 	}
 	return Values{Object: map[string]any{
-		"text": strings.Repeat("a", 200_000), "hundred": list(100), "long": list(40_000), "nested": []any{list(40_000)}, "huge": list(200_000),
+		"text": strings.Repeat("a", 200_000), "hundred": list(100), "long": list(40_000),
+		"nested": []any{list(40_000)}, "huge": list(200_000),
 	}}
 }
 
@@ -49,21 +50,23 @@ func TestACostlyExpressionIsStopped(t *testing.T) {
 		"doubled lists":          again("[1]", "x + x + x + x"),
 		"nested lists":           "[1]" + strings.Repeat(".map(x, [x, x, x, x])", 10) + ".size() > 0",
 		"nested maps":            "[dyn(1)]" + strings.Repeat(".map(x, dyn({1: x, 2: x, 3: x, 4: x}))", 10) + ".size() > 0",
-		"nested optionals":       "[dyn(1)]" + strings.Repeat(".map(x, dyn(optional.of([x, x, x, x, x, x, x, x])))", 7) + " != []",
-		"replace":                "object.text.replace('a', object.text) != ''",
-		"replace, repeatedly":    "'aaaa'" + strings.Repeat(".replace('a', 'aaaa')", 20) + " != ''",
-		"split":                  "object.text.split('') != []",
-		"join":                   "object.hundred.join(object.text) != ''",
-		"format":                 "'%s'.format([object.hundred.map(i, 1e308)]" + ".map(x, x + x + x + x)" + strings.Repeat(".map(x, x + x)", 5) + ") != ''",
-		"indexOf":                "object.text.indexOf(object.text.substring(100000) + 'b') > 0",
-		"join, of nothing":       often("object.long.join() == ''"),
-		"substring":              often("object.text.substring(0, 1) != ''"),
-		"size of a string":       often("size(object.text) > 0"),
-		"order of strings":       often("object.text <= object.text"),
-		"deep equality":          often("object.nested == object.nested"),
-		"in":                     often("!('a' in object.long)"),
-		"literals":               often("[object.long].size() == 1"),
-		"one long match":         "object.text.matches('(a?){200}b')",
+		"nested optionals": "[dyn(1)]" +
+			strings.Repeat(".map(x, dyn(optional.of([x, x, x, x, x, x, x, x])))", 7) + " != []",
+		"replace":             "object.text.replace('a', object.text) != ''",
+		"replace, repeatedly": "'aaaa'" + strings.Repeat(".replace('a', 'aaaa')", 20) + " != ''",
+		"split":               "object.text.split('') != []",
+		"join":                "object.hundred.join(object.text) != ''",
+		"format": "'%s'.format([object.hundred.map(i, 1e308)]" +
+			strings.Repeat(".map(x, x + x)", 7) + ") != ''",
+		"indexOf":          "object.text.indexOf(object.text.substring(100000) + 'b') > 0",
+		"join, of nothing": often("object.long.join() == ''"),
+		"substring":        often("object.text.substring(0, 1) != ''"),
+		"size of a string": often("size(object.text) > 0"),
+		"order of strings": often("object.text <= object.text"),
+		"deep equality":    often("object.nested == object.nested"),
+		"in":               often("!('a' in object.long)"),
+		"literals":         often("[object.long].size() == 1"),
+		"one long match":   "object.text.matches('(a?){200}b')",
 	} {
 		t.Run(name, func(t *testing.T) {
 			g := NewWithT(t)
@@ -80,7 +83,8 @@ func TestACostlyExpressionIsStopped(t *testing.T) {
 
 func TestALargeObjectIsNoCostInItself(t *testing.T) {
 	for _, source := range []string{
-		"object != null", "object != {}", "size(object.huge) > 0", "'huge' in object", "object.huge[7] == ''", "object.text.matches('^a+$')",
+		"object != null", "object != {}", "size(object.huge) > 0", "'huge' in object", "object.huge[7] == ''",
+		"object.text.matches('^a+$')",
 		"object.hundred.map(i, i + 'a').size() == 100",
 	} {
 		g := NewWithT(t)
@@ -110,7 +114,8 @@ func TestWhatIsCostlyToCompileIsRefused(t *testing.T) {
 func TestTheLargestTypesStillCompile(t *testing.T) {
 	for _, source := range []string{
 		"[1]" + strings.Repeat(".map(x, [x])", 9) + strings.Repeat(".map(x, {x: x})", 2) + " == []",
-		"[" + strings.Repeat("[", 19) + "1" + strings.Repeat("]", 19) + "]" + strings.Repeat(".map(x, {x: x})", 2) + ".all(x, " + strings.Repeat("x==x&&", 300) + "true)",
+		"[" + strings.Repeat("[", 19) + "1" + strings.Repeat("]", 19) + "]" + strings.Repeat(".map(x, {x: x})", 2) +
+			".all(x, " + strings.Repeat("x==x&&", 300) + "true)",
 	} {
 		var err error
 		g := NewWithT(t)

@@ -67,7 +67,8 @@ func (t *Template) compile(s Scope, field string, node any, depth int) (_ any, e
 func (t *Template) compileText(s Scope, field, source string) (text, error) {
 	spans, unclosed := scan(source)
 	if unclosed >= 0 {
-		return nil, fmt.Errorf("%s: %s: ${{ is not closed; add }}, or write ${{ '${{' }} for the text itself", field, position(source, unclosed, 1, 0))
+		return nil, fmt.Errorf("%s: %s: ${{ is not closed; add }}, or write ${{ '${{' }} for the text itself", field,
+			position(source, unclosed, 1, 0))
 	}
 	var compiled text
 	for _, part := range spans {

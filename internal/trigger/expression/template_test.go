@@ -50,9 +50,12 @@ func TestFill(t *testing.T) {
 }
 
 func TestAValueStaysOneString(t *testing.T) {
-	for _, hostile := range []string{`", "admin": "true`, "a\nkind: Secret\n---\n", "{a: [1]}", "${{ 1 + 1 }}", "}}", "7", "null", "\x00\\"} {
+	for _, hostile := range []string{`", "admin": "true`, "a\nkind: Secret\n---\n", "{a: [1]}", "${{ 1 + 1 }}", "}}", "7",
+		"null", "\x00\\"} {
 		g := NewWithT(t)
-		template, err := scope.Template("t", map[string]any{"alone": "${{ object }}", "${{ object }}": []any{"<${{ object }}>", int64(1), nil}})
+		template, err := scope.Template("t", map[string]any{
+			"alone": "${{ object }}", "${{ object }}": []any{"<${{ object }}>", int64(1), nil},
+		})
 		g.Expect(err).NotTo(HaveOccurred())
 		g.Expect(template.Fill(t.Context(), Values{Object: hostile})).To(Equal(
 			map[string]any{"alone": hostile, "${{ object }}": []any{"<" + hostile + ">", int64(1), nil}}))
@@ -97,7 +100,8 @@ func TestAValueThatJSONCannotHold(t *testing.T) {
 }
 
 func FuzzScan(f *testing.F) {
-	for _, seed := range []string{"", "a ${{ 1 }} b", "${{ {'a': {'b': '}}'}} }}", `${{ r'\' }}${{ """ " """ }}`, "${{ 1 // '\n}}", "$${{", "}}'\\"} {
+	for _, seed := range []string{"", "a ${{ 1 }} b", "${{ {'a': {'b': '}}'}} }}", `${{ r'\' }}${{ """ " """ }}`,
+		"${{ 1 // '\n}}", "$${{", "}}'\\"} {
 		f.Add(seed)
 	}
 	env, err := base()
@@ -110,7 +114,8 @@ func FuzzScan(f *testing.F) {
 		spans, unclosed := scan(text)
 		var joined strings.Builder
 		for _, part := range spans {
-			if inside := text[part.from:part.to]; part.isExpression {
+			inside := text[part.from:part.to]
+			if part.isExpression {
 				joined.WriteString(opening + inside + closing)
 			} else {
 				g.Expect(inside).NotTo(ContainSubstring(opening))
@@ -127,12 +132,14 @@ func FuzzScan(f *testing.F) {
 		}
 
 		// Whatever CEL's own parser takes for an expression is one, whole. Only a comment is ended early.
-		if _, issues := env.Parse(text); issues.Err() == nil && (!strings.Contains(text, "//") || !strings.Contains(text, closing)) {
+		_, issues := env.Parse(text)
+		if issues.Err() == nil && (!strings.Contains(text, "//") || !strings.Contains(text, closing)) {
 			spans, _ = scan(opening + text + "\n" + closing)
 			g.Expect(spans).To(Equal([]span{{from: len(opening), to: len(opening) + len(text) + 1, isExpression: true}}))
 		}
 
 		// Any text can be quoted, and any value comes out as it went in.
-		g.Expect(fill(t.Context(), "{${{{'k':"+strconv.Quote(text)+"}.k}}}${{object}}", Values{Object: text})).To(Equal("{" + text + "}" + text))
+		g.Expect(fill(t.Context(), "{${{{'k':"+strconv.Quote(text)+"}.k}}}${{object}}", Values{Object: text})).
+			To(Equal("{" + text + "}" + text))
 	})
 }
