@@ -2,6 +2,9 @@
 // of "kustomize build config/manifests". ARGO_ROLLOUTS_IMAGE and ARGO_ROLLOUTS_DASHBOARD_IMAGE
 // replace the default images.
 //
+// It stands in for "operator-sdk generate bundle", which makes no catalog, and whose build from source needs
+// over 800 MB of modules.
+//
 // Usage: bundle --version X.Y.Z --image OPERATOR --bundle-image BUNDLE [flags] < MANIFESTS
 package main
 

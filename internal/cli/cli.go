@@ -11,9 +11,10 @@ import (
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
+	"k8s.io/klog/v2"
+
 	// The image has no root certificates, and a public authority may have signed a cluster's.
 	_ "golang.org/x/crypto/x509roots/fallback"
-	"k8s.io/klog/v2"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/printable"
 )

@@ -1,7 +1,7 @@
 // Package metricsauth lets Kubernetes decide who may read the metrics.
 //
-// controller-runtime has a filter for this, but it links in the API server's libraries, gRPC and
-// CEL among them, which add about 9 MiB to the operator's resident memory.
+// controller-runtime has a filter for this, but it links in the API server's libraries, gRPC among
+// them, which add 5.7 MiB to the binary and 5.4 MiB to its resident memory before any request.
 package metricsauth
 
 import (
