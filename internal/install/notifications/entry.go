@@ -9,6 +9,8 @@ import (
 	"strings"
 	"text/template/parse"
 
+	"github.com/expr-lang/expr/checker"
+	"github.com/expr-lang/expr/conf"
 	yamlv2 "go.yaml.in/yaml/v2"
 	"k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -78,6 +80,34 @@ func checkValue(path *field.Path, prefix string, value any) field.ErrorList {
 		return invalid(path, "must be a map")
 	case prefix == templatePrefix:
 		return checkGoTemplates(path, value)
+	case prefix == triggerPrefix:
+		return checkConditions(path, value.([]any))
+	}
+	return nil
+}
+
+// checkConditions parses a trigger's expressions. One that does not compile stops every notification.
+func checkConditions(path *field.Path, conditions []any) field.ErrorList {
+	var problems field.ErrorList
+	for i, condition := range conditions {
+		fields, _ := condition.(map[any]any)
+		for _, name := range []string{"when", "oncePer"} {
+			if expression, _ := fields[name].(string); expression != "" {
+				problems = append(problems, checkExpression(path.Index(i).Child(name), expression)...)
+			}
+		}
+	}
+	return problems
+}
+
+// checkExpression checks syntax and types. Compiling would also evaluate the constant parts of a tenant's expression.
+func checkExpression(path *field.Path, expression string) field.ErrorList {
+	if len(expression) > maxExpressionBytes {
+		return field.ErrorList{field.TooLong(path, "", maxExpressionBytes)}
+	}
+	if _, err := checker.ParseCheck(expression, conf.CreateNew()); err != nil {
+		reason, _, _ := strings.Cut(err.Error(), "\n")
+		return invalid(path, "is not a valid expression: "+reason)
 	}
 	return nil
 }
@@ -86,9 +116,7 @@ func checkGoTemplates(path *field.Path, value any) field.ErrorList {
 	var problems field.ErrorList
 	switch value := value.(type) {
 	case string:
-		// Which functions exist depends on the release of Argo Rollouts.
-		tree := parse.Tree{Name: "line", Mode: parse.SkipFuncCheck}
-		if _, err := tree.Parse(value, "", "", map[string]*parse.Tree{}); err != nil {
+		if _, err := parse.Parse("line", value, "", "", templateFunctions); err != nil {
 			return invalid(path, "is not a valid Go template: line "+strings.TrimPrefix(err.Error(), "template: line:"))
 		}
 	case []any:
@@ -99,6 +127,10 @@ func checkGoTemplates(path *field.Path, value any) field.ErrorList {
 		// The keys are sorted so that the status reports the same problem each time.
 		byText := func(a, b any) int { return strings.Compare(fmt.Sprint(a), fmt.Sprint(b)) }
 		for _, key := range slices.SortedFunc(maps.Keys(value), byText) {
+			if key == "messageAttributes" {
+				// The service awssqs sends an attribute that does not parse as it stands.
+				continue
+			}
 			problems = append(problems, checkGoTemplates(path.Child(fmt.Sprint(key)), value[key])...)
 		}
 	}

@@ -26,8 +26,9 @@ const (
 	// maxTotalBytes is half of what a ConfigMap holds, which leaves room for users' own keys.
 	maxTotalBytes = 512 << 10
 	// These bound the memory that parsing a spec, and repeating the defaults for each webhook, can take.
-	maxEntryBytes = 64 << 10
-	maxServices   = 128
+	maxEntryBytes      = 64 << 10
+	maxExpressionBytes = 4 << 10
+	maxServices        = 128
 )
 
 // Data returns the ConfigMap's keys, or what is wrong with the spec.
