@@ -64,6 +64,15 @@ func (r *rig) createNamespaces(ctx context.Context, n int) ([]string, error) {
 // install puts a RolloutManager into each namespace, and returns the time from the first request
 // until the last of them is Reconciled.
 func (r *rig) install(ctx context.Context, namespaces []string) (time.Duration, error) {
+	return r.installWith(ctx, namespaces, func(ctx context.Context, manager *v1alpha1.RolloutManager) error {
+		return r.cluster.Client.Create(ctx, manager)
+	})
+}
+
+// installWith is install with another way to create each RolloutManager.
+func (r *rig) installWith(
+	ctx context.Context, namespaces []string, create func(context.Context, *v1alpha1.RolloutManager) error,
+) (time.Duration, error) {
 	ctx, cancel := context.WithTimeout(ctx, restTimeout+time.Duration(len(namespaces))*timePerInstall)
 	defer cancel()
 	managers, err := r.watchManagers(ctx)
@@ -74,11 +83,11 @@ func (r *rig) install(ctx context.Context, namespaces []string) (time.Duration, 
 	start := time.Now()
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error {
-		return r.createAll(ctx, len(namespaces), func(i int) client.Object {
-			return &v1alpha1.RolloutManager{
+		return inParallel(ctx, len(namespaces), func(ctx context.Context, i int) error {
+			return create(ctx, &v1alpha1.RolloutManager{
 				ObjectMeta: metav1.ObjectMeta{Namespace: namespaces[i], Name: appName},
 				Spec:       v1alpha1.RolloutManagerSpec{NamespaceScoped: r.scope == namespaceScope},
-			}
+			})
 		})
 	})
 	group.Go(func() error { return awaitReconciled(ctx, managers, sets.New(namespaces...)) })
@@ -118,10 +127,14 @@ func awaitReconciled(ctx context.Context, managers watch.Interface, pending sets
 }
 
 func (r *rig) createAll(ctx context.Context, n int, object func(i int) client.Object) error {
+	return inParallel(ctx, n, func(ctx context.Context, i int) error { return r.cluster.Client.Create(ctx, object(i)) })
+}
+
+func inParallel(ctx context.Context, n int, do func(ctx context.Context, i int) error) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(creators)
 	for i := range n {
-		group.Go(func() error { return r.cluster.Client.Create(ctx, object(i)) })
+		group.Go(func() error { return do(ctx, i) })
 	}
 	return group.Wait()
 }

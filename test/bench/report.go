@@ -20,6 +20,7 @@ var (
 	fineMebibytes = unit{"MiB", 2}
 	milliseconds  = unit{"ms", 1}
 	seconds       = unit{"s", 1}
+	ratio         = unit{"times", 2}
 	count         = unit{}
 	meanCount     = unit{decimals: 1}
 )

@@ -15,7 +15,7 @@ func measureFill(ctx context.Context, r *rig, size int) error {
 		return err
 	}
 	name := fmt.Sprintf("%d new installs, ", size)
-	r.report.add(name+"until all are Reconciled", took.Seconds(), seconds, fillTime[size])
+	r.report.add(name+"until all are Reconciled", took.Seconds(), seconds, target{})
 	r.report.add(name+"the operator's CPU", cost.cpu.Seconds(), seconds, target{})
 	r.report.add(name+"requests for each", float64(len(cost.requests))/float64(size), meanCount, target{})
 	return nil

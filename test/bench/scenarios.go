@@ -25,6 +25,8 @@ var standalone = []scenario{
 	{"targets", withTargets(measureTargets)},
 	{"cycles", withTargets(measureCycles)},
 	{"reload", measureReload},
+	{"applied", measureAppliedConfigMaps},
+	{"large", measureLargeSpecs},
 	{"fleet", measureFleet},
 	{"agent", measureAgent},
 }
@@ -41,8 +43,11 @@ var atScale = []scenario{
 	{"burst", measureBurst},
 }
 
+// createScenario gets an empty cluster for each size.
+const createScenario = "create"
+
 func scenarioNames() []string {
-	var names []string
+	names := []string{createScenario}
 	for _, s := range slices.Concat(standalone, atScale) {
 		names = append(names, s.name)
 	}
@@ -65,8 +70,14 @@ func runScenarios(ctx context.Context, opts options, results *report) error {
 	for _, s := range chosen(standalone, opts) {
 		onNewCluster(s.name, s.measure)
 	}
-	if scenarios := chosen(atScale, opts); len(scenarios) > 0 {
-		for _, size := range opts.sizes {
+	scenarios := chosen(atScale, opts)
+	for _, size := range opts.sizes {
+		if slices.Contains(opts.scenarios, createScenario) {
+			onNewCluster(fmt.Sprintf("create %d", size), func(ctx context.Context, r *rig) error {
+				return measureCreates(ctx, r, size)
+			})
+		}
+		if len(scenarios) > 0 {
 			onNewCluster(fmt.Sprintf("%d installs", size), func(ctx context.Context, r *rig) error {
 				return runAtScale(ctx, r, size, scenarios)
 			})

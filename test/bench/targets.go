@@ -13,19 +13,24 @@ func (t target) aiming(bound float64) target { return target{must: t.must, aim: 
 // bySize holds targets that apply at one size only. At any other, the figure is just reported.
 type bySize map[int]target
 
-const targetForeignObjects = 10_000
-
-const targetTriggers = 500
+const (
+	targetForeignObjects    = 10_000
+	targetTriggers          = 500
+	targetAppliedConfigMaps = 300
+	targetLargeSpecs        = 10
+)
 
 var (
 	oneInstallMemory = must(64)
 	foreignMemory    = bySize{targetForeignObjects: oneInstallMemory}
 	installsMemory   = bySize{100: must(64), 1000: must(128).aiming(96)}
+	// This is the memory limit of the shipped pod.
+	largeSpecsMemory = bySize{targetLargeSpecs: must(128)}
 
-	editCPU       = bySize{1000: must(50).aiming(10)}
+	editCPU       = bySize{1000: must(15).aiming(10)}
 	typicalRepair = bySize{1000: must(250).aiming(25)}
 	anyRepair     = must(2000)
-	fillTime      = bySize{1000: must(51)}
+	createRatio   = bySize{1000: must(1.25)}
 	// An edit that queued behind a burst would wait for as long as the burst takes.
 	burstDelay = must(5000)
 
@@ -38,6 +43,7 @@ var (
 	leftoverHeap = must(0.5)
 
 	reloadMemory  = bySize{1000: must(128).aiming(96)}
+	appliedMemory = bySize{targetAppliedConfigMaps: must(96)}
 	changeReads   = must(1)
 	changeWrites  = must(1)
 	relabelWrites = must(0)

@@ -87,6 +87,14 @@ func (r *rig) cpuTime() (time.Duration, error) {
 	if err != nil {
 		return 0, err
 	}
+	return cpuTimeOf(process.PID)
+}
+
+func cpuTimeOf(pid int) (time.Duration, error) {
+	process, err := procfs.NewProc(pid)
+	if err != nil {
+		return 0, err
+	}
 	stat, err := process.Stat()
 	return time.Duration(stat.CPUTime() * float64(time.Second)), err
 }

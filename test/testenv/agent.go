@@ -36,7 +36,7 @@ func (c *Cluster) AdmitAgent(ctx context.Context, clusterName string) (string, e
 	}
 	role[0].SetName(AgentHubRole)
 	named := metav1.ObjectMeta{Namespace: clusterName, Name: AgentAccount}
-	if err := c.grant(ctx, AgentUserOnHub(clusterName), clusterName, "workloadreports", role[0],
+	if err := c.Grant(ctx, AgentUserOnHub(clusterName), toList(clusterName, "workloadreports"), role[0],
 		&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: clusterName}},
 		&corev1.ServiceAccount{ObjectMeta: named},
 		&rbacv1.RoleBinding{
@@ -56,7 +56,7 @@ func (c *Cluster) StartAgent(ctx context.Context, hubKubeconfig, clusterName str
 	if err != nil {
 		return nil, err
 	}
-	if err := c.grant(ctx, AgentUser, "", "rollouts", objects...); err != nil {
+	if err := c.Grant(ctx, AgentUser, toList("", "rollouts"), objects...); err != nil {
 		return nil, err
 	}
 	kubeconfig, err := c.KubeconfigFor(ctx, AgentNamespace, AgentAccount)
@@ -71,18 +71,25 @@ func (c *Cluster) StartAgent(ctx context.Context, hubKubeconfig, clusterName str
 	return agent.awaitReady(ctx)
 }
 
-// grant creates the objects that are missing, and waits until they let user list a resource of argoproj.io.
-func (c *Cluster) grant(ctx context.Context, user, namespace, resource string, objects ...client.Object) error {
+// Grant creates the objects that are missing, and waits until they give the user a right.
+func (c *Cluster) Grant(
+	ctx context.Context, user string, right authorizationv1.ResourceAttributes, objects ...client.Object,
+) error {
 	for _, object := range objects {
 		if err := c.Client.Create(ctx, object); client.IgnoreAlreadyExists(err) != nil {
 			return fmt.Errorf("setting up %s: %w", user, err)
 		}
 	}
+	// The API server decides from a cache of the roles.
 	return wait.PollUntilContextTimeout(ctx, 20*time.Millisecond, startTimeout, true, func(ctx context.Context) (bool, error) {
-		review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
-			User: user, ResourceAttributes: &authorizationv1.ResourceAttributes{Namespace: namespace, Verb: "list", Group: "argoproj.io", Resource: resource},
-		}}
+		review := &authorizationv1.SubjectAccessReview{
+			Spec: authorizationv1.SubjectAccessReviewSpec{User: user, ResourceAttributes: &right},
+		}
 		err := c.Client.Create(ctx, review)
 		return review.Status.Allowed, err
 	})
+}
+
+func toList(namespace, resource string) authorizationv1.ResourceAttributes {
+	return authorizationv1.ResourceAttributes{Namespace: namespace, Verb: "list", Group: "argoproj.io", Resource: resource}
 }

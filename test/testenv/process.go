@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"syscall"
 	"time"
@@ -43,6 +44,22 @@ func (c *Cluster) tether(program string) (string, error) {
 	path := filepath.Join(dir, filepath.Base(program))
 	script := fmt.Sprintf(tetherScript, strings.ReplaceAll(program, "'", `'\''`))
 	return path, os.WriteFile(path, []byte(script), 0o700)
+}
+
+// ControlPlanePIDs returns the process IDs of the API server and of etcd.
+func (c *Cluster) ControlPlanePIDs() (apiServer, etcd int, err error) {
+	apiServer, apiServerErr := tetheredPID(c.environment.ControlPlane.APIServer.Path)
+	etcd, etcdErr := tetheredPID(c.environment.ControlPlane.Etcd.Path)
+	return apiServer, etcd, errors.Join(apiServerErr, etcdErr)
+}
+
+// tetheredPID reads the process ID that tetherScript noted, since envtest does not tell it.
+func tetheredPID(script string) (int, error) {
+	noted, err := os.ReadFile(script + ".pid")
+	if err != nil {
+		return 0, err
+	}
+	return strconv.Atoi(strings.TrimSpace(string(noted)))
 }
 
 // Process is a program that runs no longer than its Cluster.

@@ -3,9 +3,6 @@ package testenv
 import (
 	"context"
 	"fmt"
-	"os"
-	"strconv"
-	"strings"
 	"syscall"
 	"time"
 
@@ -22,12 +19,7 @@ import (
 // RolloutManagers. The address, the credentials and the stored objects stay.
 func (c *Cluster) RestartAPIServer(ctx context.Context) error {
 	server := c.environment.ControlPlane.APIServer
-	// envtest does not tell the process ID, so tetherScript notes it.
-	noted, err := os.ReadFile(server.Path + ".pid")
-	if err != nil {
-		return err
-	}
-	pid, err := strconv.Atoi(strings.TrimSpace(string(noted)))
+	pid, err := tetheredPID(server.Path)
 	if err != nil {
 		return err
 	}
