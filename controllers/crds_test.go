@@ -2,7 +2,6 @@ package controllers_test
 
 import (
 	"cmp"
-	"fmt"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -19,15 +18,6 @@ func argoCRDs() []client.Object {
 		crd("analysisruns.argoproj.io"), crd("analysistemplates.argoproj.io"), crd("clusteranalysistemplates.argoproj.io"),
 		crd("experiments.argoproj.io"), crd("rollouts.argoproj.io"),
 	}
-}
-
-// stubCRD accepts any object of the kind.
-func stubCRD(group, version, kind, plural string) *apiextensionsv1.CustomResourceDefinition {
-	stub := crd(plural + "." + group)
-	stub.Spec = parse[apiextensionsv1.CustomResourceDefinitionSpec](fmt.Sprintf(`{
-		group: %s, scope: Namespaced, names: {kind: %s, plural: %s}, versions: [{name: %s, served: true, storage: true,
-		schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}`, group, kind, plural, version))
-	return stub
 }
 
 func uninstallCRD(key client.Object) {

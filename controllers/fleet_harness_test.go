@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -14,7 +13,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
@@ -36,9 +34,7 @@ var _ = Describe("An agent", Ordered, ContinueOnFailure, func() {
 		member, err = testenv.Start()
 		Expect(err).NotTo(HaveOccurred())
 		DeferCleanup(member.Stop)
-		Expect(envtest.InstallCRDs(member.Config, envtest.CRDInstallOptions{
-			Paths: []string{filepath.Join(member.Root, "internal", "install", "crds", "rollouts.argoproj.io.yaml")}, MaxTime: time.Minute,
-		})).To(HaveLen(1))
+		Expect(member.InstallRolloutCRD()).To(Succeed())
 		Expect(member.Client.Create(ctx, namespaceObject(memberNamespace))).To(Succeed())
 	})
 

@@ -99,7 +99,7 @@ func agentOutageSpecs() {
 		refusing.Store(true)
 		abortRollout(web)
 		Eventually(func() float64 {
-			return metricOf(agent, "rolloutmanager_agent_report_writes_total", "result=error")
+			return metricsOf(agent).Sum("rolloutmanager_agent_report_writes_total", "result=error")
 		}).Should(BeNumerically(">=", 2))
 		Expect(agent.Log()).To(ContainSubstring(webReport))
 		heartbeats := recordHeartbeats()

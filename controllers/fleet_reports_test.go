@@ -47,9 +47,9 @@ func agentReportSpecs() {
 		remove(web)
 		awaitPhases("{}")
 		Eventually(func() float64 {
-			return metricOf(agent, "rolloutmanager_agent_report_writes_total", "verb=delete", "result=success")
+			return metricsOf(agent).Sum("rolloutmanager_agent_report_writes_total", "verb=delete", "result=success")
 		}).Should(Equal(1.0))
-		Eventually(metricOf).WithArguments(agent, "rolloutmanager_agent_last_heartbeat_timestamp_seconds").Should(BeNumerically(">", 0))
+		Eventually(func() float64 { return metricsOf(agent).Sum("rolloutmanager_agent_last_heartbeat_timestamp_seconds") }).Should(BeNumerically(">", 0))
 		Expect(agent.Stop()).To(Succeed())
 	})
 

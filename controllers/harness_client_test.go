@@ -5,12 +5,13 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
+
+	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
 
 // user is the field manager of every change that a spec makes behind the operator's back.
@@ -18,10 +19,7 @@ const user = client.FieldOwner("a-user")
 
 // read returns a function, fit for Eventually, that fetches a fresh copy of the object named by key.
 func read[T client.Object](key T) func() (T, error) {
-	return func() (T, error) {
-		object := key.DeepCopyObject().(T)
-		return object, admin.Get(ctx, client.ObjectKeyFromObject(key), object)
-	}
+	return func() (T, error) { return testenv.Fetch(ctx, admin, key) }
 }
 
 func get[T client.Object](key T) T {
@@ -51,9 +49,7 @@ func edit[T client.Object](key T, change func(T)) (object T) {
 // patch sends a JSON merge patch that is written as YAML.
 func patch(object client.Object, content string) {
 	GinkgoHelper()
-	body, err := yaml.YAMLToJSON([]byte(content))
-	Expect(err).NotTo(HaveOccurred())
-	Expect(admin.Patch(ctx, object, client.RawPatch(types.MergePatchType, body), user)).To(Succeed())
+	Expect(testenv.MergePatch(ctx, admin, object, content, user)).To(Succeed())
 }
 
 func remove(object client.Object) {
@@ -86,11 +82,6 @@ func parse[T any](content string) (value T) {
 	return value
 }
 
-func manifest(format string, args ...any) *unstructured.Unstructured {
-	GinkgoHelper()
-	return &unstructured.Unstructured{Object: parse[map[string]any](fmt.Sprintf(format, args...))}
-}
-
 func describe(object client.Object) string {
 	return fmt.Sprintf("%T %s", object, client.ObjectKeyFromObject(object))
 }
@@ -108,7 +99,7 @@ func awaitAbsent(keys ...client.Object) {
 		Eventually(func() error {
 			_, err := read(key)()
 			return err
-		}).Should(MatchError(apierrors.IsNotFound, "IsNotFound"), describe(key))
+		}).Should(testenv.BeNotFound(), describe(key))
 	}
 }
 

@@ -1,28 +1,22 @@
 package controllers_test
 
 import (
-	"encoding/json"
-
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	gomegatypes "github.com/onsi/gomega/types"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
+	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
 
 // tenant is the least namespace-scoped spec. Specs are given as YAML, which keeps what a Go type
 // would normalise: an empty list, or a quantity such as "0.5".
 const tenant = "{namespaceScoped: true}"
-
-func rolloutManager(ns, name string) *unstructured.Unstructured {
-	return manifest("{apiVersion: argoproj.io/v1alpha1, kind: RolloutManager, metadata: {namespace: %s, name: %s}}", ns, name)
-}
 
 // submit creates a RolloutManager and returns its name and UID.
 func submit(ns, name, spec string) *v1alpha1.RolloutManager {
@@ -68,15 +62,10 @@ func reconfigure(rm *v1alpha1.RolloutManager, spec string) {
 // awaitStatus waits for a status that describes the current spec and satisfies the matchers.
 func awaitStatus(rm *v1alpha1.RolloutManager, matchers ...gomegatypes.GomegaMatcher) (status v1alpha1.RolloutManagerStatus) {
 	GinkgoHelper()
-	Eventually(func(g Gomega) {
-		// The spec is not decoded, because some here are ones that Go cannot read.
-		object := get(rolloutManager(rm.Namespace, rm.Name))
-		content, err := json.Marshal(object.Object["status"])
-		g.Expect(err).NotTo(HaveOccurred())
-		status = parse[v1alpha1.RolloutManagerStatus](string(content))
-		g.Expect(status.ObservedGeneration).To(Equal(object.GetGeneration()), "observedGeneration")
-		g.Expect(status).To(And(matchers...))
-	}).Should(Succeed())
+	Eventually(func() (_ v1alpha1.RolloutManagerStatus, err error) {
+		status, err = testenv.ManagerStatus(ctx, admin, rm.Namespace, rm.Name)
+		return status, err
+	}).Should(And(matchers...))
 	return status
 }
 
@@ -104,11 +93,6 @@ func havePhase(phase v1alpha1.RolloutControllerPhase) gomegatypes.GomegaMatcher 
 
 func haveController(phase v1alpha1.RolloutControllerPhase) gomegatypes.GomegaMatcher {
 	return HaveField("RolloutController", phase)
-}
-
-func haveCondition(kind string, status metav1.ConditionStatus, reason string) gomegatypes.GomegaMatcher {
-	return HaveField("Conditions", ContainElement(And(
-		HaveField("Type", kind), HaveField("Status", status), HaveField("Reason", reason))))
 }
 
 func haveMessage(part string) gomegatypes.GomegaMatcher {

@@ -1,8 +1,6 @@
 package controllers_test
 
 import (
-	"errors"
-	"io"
 	"net/http"
 	"slices"
 	"strings"
@@ -10,8 +8,6 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	"github.com/prometheus/common/expfmt"
-	"github.com/prometheus/common/model"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
@@ -140,40 +136,25 @@ func expectBackoff() {
 	Expect(counts).NotTo(ContainElement(BeNumerically(">", 4)))
 }
 
-func reconciles() float64 { return metric("controller_runtime_reconcile_total") }
+func reconciles() float64 { return metricsOf(operator).Reconciles() }
 
-// retries counts the passes that failed or asked to be run again.
-func retries() (count float64) {
-	for _, result := range []string{"error", "requeue", "requeue_after"} {
-		count += metric("controller_runtime_reconcile_total", "result="+result)
-	}
-	return count
+// retries counts the reconciles that will be run again, because they failed or asked for it.
+func retries() float64 {
+	metrics := metricsOf(operator)
+	return metrics.RetriedErrors() + metrics.Reconciles("result=requeue") + metrics.Reconciles("result=requeue_after")
 }
 
 // metric sums the series of a counter or gauge that have all the given name=value labels.
 func metric(name string, labels ...string) float64 {
 	GinkgoHelper()
-	return metricOf(operator, name, labels...)
+	return metricsOf(operator).Sum(name, labels...)
 }
 
-func metricOf(process *testenv.Operator, name string, labels ...string) float64 {
+func metricsOf(process *testenv.Operator) testenv.Metrics {
 	GinkgoHelper()
-	parser := expfmt.NewTextParser(model.UTF8Validation)
-	families, err := parser.TextToMetricFamilies(strings.NewReader(httpGet(process.MetricsURL + "/metrics")))
+	metrics, err := process.Metrics(ctx)
 	Expect(err).NotTo(HaveOccurred())
-	var sum float64
-	for _, series := range families[name].GetMetric() {
-		matched := 0
-		for _, label := range series.GetLabel() {
-			if slices.Contains(labels, label.GetName()+"="+label.GetValue()) {
-				matched++
-			}
-		}
-		if matched == len(labels) {
-			sum += series.GetCounter().GetValue() + series.GetGauge().GetValue()
-		}
-	}
-	return sum
+	return metrics
 }
 
 func httpGet(url string) string {
@@ -183,13 +164,7 @@ func httpGet(url string) string {
 
 func download(connection *http.Client, url, mediaType string) string {
 	GinkgoHelper()
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
+	body, err := testenv.Download(ctx, connection, url, mediaType)
 	Expect(err).NotTo(HaveOccurred())
-	request.Header.Set("Accept", mediaType)
-	response, err := connection.Do(request)
-	Expect(err).NotTo(HaveOccurred())
-	body, err := io.ReadAll(response.Body)
-	Expect(errors.Join(err, response.Body.Close())).To(Succeed())
-	Expect(response.StatusCode).To(Equal(http.StatusOK), "%s: %s", url, body)
-	return string(body)
+	return body
 }

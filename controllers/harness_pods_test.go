@@ -3,9 +3,9 @@ package controllers_test
 import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
 
 // Pod states, as a kubelet reports them.
@@ -21,20 +21,7 @@ const (
 // present template, and reports the pod's state.
 func runPod(ns, hash, state string) *corev1.Pod {
 	GinkgoHelper()
-	d := get(deployment(ns))
-	d.Spec.Template.Labels[appsv1.DefaultDeploymentUniqueLabelKey] = hash
-	set := &appsv1.ReplicaSet{
-		ObjectMeta: named(ns, appName+"-"+hash),
-		Spec:       appsv1.ReplicaSetSpec{Selector: d.Spec.Selector, Template: d.Spec.Template},
-	}
-	set.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(d, appsv1.SchemeGroupVersion.WithKind("Deployment"))}
-	create(set)
-
-	pod := &corev1.Pod{ObjectMeta: d.Spec.Template.ObjectMeta, Spec: d.Spec.Template.Spec}
-	pod.Namespace, pod.Name = ns, set.Name+"-pod"
-	pod.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(set, appsv1.SchemeGroupVersion.WithKind("ReplicaSet"))}
-	create(pod)
-	pod.Status = parse[corev1.PodStatus](state)
-	Expect(admin.Status().Update(ctx, pod)).To(Succeed())
+	pod, err := testenv.RunPod(ctx, admin, get(deployment(ns)), hash, parse[corev1.PodStatus](state))
+	Expect(err).NotTo(HaveOccurred())
 	return pod
 }

@@ -1,7 +1,6 @@
 package controllers_test
 
 import (
-	"fmt"
 	"strconv"
 	"time"
 
@@ -10,6 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
 
 const (
@@ -17,37 +18,6 @@ const (
 	// rolloutsController is the field manager of Argo Rollouts, whose part the functions below play.
 	rolloutsController = client.FieldOwner("rollouts-controller")
 )
-
-func rolloutNamed(ns, name string) *unstructured.Unstructured {
-	return manifest("{apiVersion: argoproj.io/v1alpha1, kind: Rollout, metadata: {namespace: %s, name: %s}}", ns, name)
-}
-
-// canary returns a Rollout that pauses at steps 1 and 3, of 4. Each overlay is a merge patch, as YAML.
-func canary(ns, name string, overlays ...string) *unstructured.Unstructured {
-	GinkgoHelper()
-	r := rolloutNamed(ns, name)
-	r.Object["spec"] = parse[map[string]any](fmt.Sprintf(`{selector: {matchLabels: {app: %[1]s}},
-		template: {metadata: {labels: {app: %[1]s}}, spec: {containers: [{name: app, image: "app:1"}]}},
-		strategy: {canary: {steps: [{setWeight: 20}, {pause: {}}, {setWeight: 60}, {pause: {}}]}}}`, name))
-	for _, overlay := range overlays {
-		mergeInto(r.Object, parse[map[string]any](overlay))
-	}
-	return r
-}
-
-func mergeInto(target, overlay map[string]any) {
-	for name, value := range overlay {
-		inner, isMap := value.(map[string]any)
-		switch existing, hasMap := target[name].(map[string]any); {
-		case value == nil:
-			delete(target, name)
-		case isMap && hasMap:
-			mergeInto(existing, inner)
-		default:
-			target[name] = value
-		}
-	}
-}
 
 // createRollout makes a canary whose first revision is released, and deletes it after the spec.
 func createRollout(ns, name string, overlays ...string) *unstructured.Unstructured {
@@ -78,12 +48,12 @@ func observeRollout(key *unstructured.Unstructured, status string, args ...any) 
 	GinkgoHelper()
 	Expect(retry.RetryOnConflict(retry.DefaultBackoff, func() error {
 		r = get(key)
-		mergeInto(r.Object, manifest(`{status: {observedGeneration: "%d"}}`, r.GetGeneration()).Object)
+		testenv.Merge(r, `{status: {observedGeneration: "%d"}}`, r.GetGeneration())
 		if ref := fieldOf[map[string]any](r, "spec", "workloadRef"); ref != nil {
 			workload := get(manifest("{apiVersion: %s, kind: %s, metadata: {namespace: %s, name: %s}}", ref["apiVersion"], ref["kind"], r.GetNamespace(), ref["name"]))
-			mergeInto(r.Object, manifest(`{status: {workloadObservedGeneration: "%d"}}`, workload.GetGeneration()).Object)
+			testenv.Merge(r, `{status: {workloadObservedGeneration: "%d"}}`, workload.GetGeneration())
 		}
-		mergeInto(r.Object, manifest("{status: "+status+"}", args...).Object)
+		testenv.Merge(r, "{status: "+status+"}", args...)
 		return admin.Status().Update(ctx, r, rolloutsController)
 	})).To(Succeed())
 	return r
@@ -95,7 +65,7 @@ func progressRollout(key *unstructured.Unstructured) *unstructured.Unstructured 
 	r := get(key)
 	revision, _ := strconv.Atoi(r.GetAnnotations()[annotationRevision])
 	next := r.DeepCopy()
-	mergeInto(next.Object, manifest(`{metadata: {annotations: {%s: "%d"}}}`, annotationRevision, revision+1).Object)
+	testenv.Merge(next, `{metadata: {annotations: {%s: "%d"}}}`, annotationRevision, revision+1)
 	Expect(admin.Patch(ctx, next, client.MergeFrom(r), rolloutsController)).To(Succeed())
 	return observeRollout(key, `{phase: Progressing, message: more replicas need to be updated, currentPodHash: hash-%d, currentStepIndex: 0,
 		abort: null, abortedAt: null, pauseConditions: null, controllerPause: null, promoteFull: null}`, revision+1)
@@ -110,8 +80,7 @@ func advanceRollout(key *unstructured.Unstructured, step int) {
 
 func pauseRollout(key *unstructured.Unstructured, step int) {
 	GinkgoHelper()
-	observeRollout(key, `{phase: Paused, message: CanaryPauseStep, currentStepIndex: %d, controllerPause: true,
-		abort: null, abortedAt: null, pauseConditions: [{reason: CanaryPauseStep, startTime: %q}]}`, step, time.Now().UTC().Format(time.RFC3339))
+	observeRollout(key, "%s", testenv.PausedStatus(step))
 }
 
 // releaseRollout makes the present revision the stable one.

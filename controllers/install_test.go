@@ -33,7 +33,7 @@ var _ = Describe("An empty spec", func() {
 	})
 
 	It("labels every object and records its owner", func() {
-		home := string(get(&corev1.Namespace{ObjectMeta: named("", "kube-system")}).UID)
+		home := string(get(namespaceObject("kube-system")).UID)
 		for _, key := range clusterInstall(ns) {
 			Expect(get(key)).To(And(haveLabel(labelManaged, "true"), haveLabel(labelPartOf, appName)), describe(key))
 			Expect(get(key).GetManagedFields()).To(ContainElement(HaveField("Manager", "argo-rollouts-manager")))
@@ -95,7 +95,7 @@ var _ = Describe("An empty spec", func() {
 			HaveField("RunAsUser", BeNil()), HaveField("RunAsGroup", BeNil()), HaveField("FSGroup", BeNil())))
 		Expect(container(ns).SecurityContext).To(And(HaveField("RunAsUser", BeNil()), HaveField("RunAsGroup", BeNil())))
 
-		patch(&corev1.Namespace{ObjectMeta: named("", ns)}, "metadata: {labels: {pod-security.kubernetes.io/enforce: restricted}}")
+		patch(namespaceObject(ns), "metadata: {labels: {pod-security.kubernetes.io/enforce: restricted}}")
 		lax := spec.DeepCopy()
 		lax.Containers[0].SecurityContext = nil
 		Eventually(func() error {

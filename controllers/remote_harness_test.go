@@ -3,8 +3,6 @@ package controllers_test
 import (
 	"fmt"
 	"net/http"
-	"os"
-	"path/filepath"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -20,7 +18,7 @@ import (
 	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
 
-const remoteAccount = "argo-rollouts-manager-remote"
+const remoteAccount = testenv.RemoteAccount
 
 var (
 	// host is the second cluster. The specs of this container share it.
@@ -37,7 +35,7 @@ var _ = Describe("On a host cluster", Ordered, ContinueOnFailure, func() {
 		host, err = testenv.Start()
 		Expect(err).NotTo(HaveOccurred())
 		DeferCleanup(host.Stop)
-		onHost(func() { createRemoteAccount() })
+		Expect(host.CreateRemoteAccount(ctx)).NotTo(BeEmpty())
 		// The first spec's install brings the host its CRDs.
 		waitPatiently()
 	})
@@ -70,23 +68,12 @@ func onHost(do func()) {
 	do()
 }
 
-// createRemoteAccount creates what config/remote holds.
-func createRemoteAccount() (made []client.Object) {
-	GinkgoHelper()
-	for _, name := range []string{"role.yaml", "account.yaml"} {
-		file, err := os.ReadFile(filepath.Join(cluster.Root, "config", "remote", name))
-		Expect(err).NotTo(HaveOccurred())
-		for document := range strings.SplitSeq(string(file), "\n---\n") {
-			made = append(made, create(manifest("%s", document)))
-		}
-	}
-	return made
-}
-
 // credentialsForHome lets the operator's own cluster stand in as a host cluster for one spec.
 func credentialsForHome() *clientcmdapi.Config {
 	GinkgoHelper()
-	made, requests := createRemoteAccount(), recordAccount(cluster, remoteAccount)
+	made, err := cluster.CreateRemoteAccount(ctx)
+	Expect(err).NotTo(HaveOccurred())
+	requests := recordAccount(cluster, remoteAccount)
 	DeferCleanup(func() {
 		resetHost()
 		Expect(requests()).NotTo(ContainElement(beForbidden()))
@@ -143,10 +130,6 @@ func storeKubeconfig(name, key string, config *clientcmdapi.Config) {
 }
 
 func fleetSecret(name string) *corev1.Secret { return &corev1.Secret{ObjectMeta: named(fleet, name)} }
-
-func namespaceObject(name string) *corev1.Namespace {
-	return &corev1.Namespace{ObjectMeta: named("", name)}
-}
 
 // hosted returns a spec that installs into a namespace of the cluster that a Secret points at.
 func hosted(secret, ns string, fields ...string) string {

@@ -2,7 +2,6 @@ package controllers_test
 
 import (
 	"encoding/json"
-	"fmt"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -13,17 +12,6 @@ import (
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
-
-func kibibytes(count int) string { return strings.Repeat("x", count<<10) }
-
-// numbered joins entries of a YAML list or mapping. format takes each one's number.
-func numbered(count int, format string) string {
-	entries := make([]string, count)
-	for i := range entries {
-		entries[i] = fmt.Sprintf(format, i)
-	}
-	return strings.Join(entries, ", ")
-}
 
 var _ = Describe("A large RolloutManager", func() {
 	var ns string
@@ -36,11 +24,9 @@ var _ = Describe("A large RolloutManager", func() {
 	})
 
 	It("is installed, and has room for its status, with every part near its limit", func() {
-		rm := submit(ns, "main", fmt.Sprintf(`{env: [%s], extraCommandArgs: ['--ping=%s'], additionalMetadata: {annotations: {note: %s}},
-			plugins: {metric: [{name: acme/m, location: 'file:///m', args: [%s]}]}, notifications: {templates: {%s}}}`,
-			numbered(1000, "{name: VARIABLE_%d, value: "+strings.Repeat("v", 100)+"}"), kibibytes(100), kibibytes(127), kibibytes(127),
-			numbered(8, "t%d: {message: "+kibibytes(62)+"}")))
-		patch(rolloutManager(ns, "main"), "metadata: {annotations: {note: "+kibibytes(255)+"}}")
+		metadata, spec := testenv.LargestManager()
+		rm := submit(ns, "main", spec)
+		patch(rolloutManager(ns, "main"), "metadata: "+metadata)
 		awaitReconciled(rm)
 		runPod(ns, "first", podReady)
 		makeAvailable(rm)

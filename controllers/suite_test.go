@@ -6,14 +6,12 @@ package controllers_test
 import (
 	"context"
 	"fmt"
-	"strings"
 	"testing"
 	"time"
 
 	"github.com/go-logr/logr"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	logf "sigs.k8s.io/controller-runtime/pkg/log"
 
@@ -107,8 +105,7 @@ func report(requests []testenv.Request) {
 		GinkgoWriter.Println(" ", request)
 	}
 	if operator != nil {
-		lines := strings.Split(operator.Log(), "\n")
-		GinkgoWriter.Println("The end of its log:\n" + strings.Join(lines[max(0, len(lines)-kept):], "\n"))
+		GinkgoWriter.Println("The end of its log:\n" + operator.LogTail(kept))
 	}
 }
 
@@ -119,5 +116,5 @@ func newNamespace() string {
 	GinkgoHelper()
 	Expect(namespacesUsed).To(BeNumerically("<", maxNamespaces))
 	namespacesUsed++
-	return create(&corev1.Namespace{ObjectMeta: named("", namespaceName(namespacesUsed-1))}).Name
+	return create(namespaceObject(namespaceName(namespacesUsed - 1))).Name
 }

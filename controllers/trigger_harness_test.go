@@ -55,15 +55,11 @@ func setBotRights(ns string, rules ...rbacv1.PolicyRule) {
 	awaitBotMay(ns, marker)
 }
 
-// awaitBotMay polls, because the API server decides from a cache of the roles.
 func awaitBotMay(ns string, right rbacv1.PolicyRule) {
 	GinkgoHelper()
-	Eventually(func() bool {
-		return create(&authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
-			User:               botUser(ns),
-			ResourceAttributes: &authorizationv1.ResourceAttributes{Namespace: ns, Group: right.APIGroups[0], Resource: right.Resources[0], Verb: right.Verbs[0]},
-		}}).Status.Allowed
-	}).Should(BeTrue())
+	Expect(cluster.Grant(ctx, botUser(ns), authorizationv1.ResourceAttributes{
+		Namespace: ns, Group: right.APIGroups[0], Resource: right.Resources[0], Verb: right.Verbs[0],
+	})).To(Succeed())
 }
 
 func triggerManifest(ns, name, fields string) *unstructured.Unstructured {

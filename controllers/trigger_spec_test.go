@@ -8,13 +8,15 @@ import (
 	. "github.com/onsi/gomega"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
 
 var _ = DescribeTable("The RolloutTrigger CRD takes one value and refuses another",
 	func(fields, good, bad, complaint string) {
 		dryRun := func(value string) error {
 			object := triggerManifest("default", "gate", jobOnPause)
-			mergeInto(object.Object, manifest("{spec: {"+fields+"}}", value).Object)
+			testenv.Merge(object, "{spec: {"+fields+"}}", value)
 			return dryRunStrictly(object)
 		}
 		Expect(dryRun(good)).To(Succeed())

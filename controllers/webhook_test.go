@@ -65,12 +65,12 @@ var _ = Describe("An admission webhook", func() {
 		var calls atomic.Int64
 		intercept(ns, installedResources, func(object *unstructured.Unstructured) error {
 			stamp := strconv.FormatInt(calls.Add(1), 10)
-			mergeInto(object.Object, manifest("{metadata: {labels: {team: t%s, %s: null}, annotations: {seen: '%[1]s'}}}", stamp, labelComponent).Object)
+			testenv.Merge(object, "{metadata: {labels: {team: t%s, %s: null}, annotations: {seen: '%[1]s'}}}", stamp, labelComponent)
 			switch object.GetKind() {
 			case "Deployment":
-				mergeInto(object.Object, manifest("{spec: {selector: {matchLabels: {mesh: a}}, template: {metadata: {labels: {mesh: a}}}}}").Object)
+				testenv.Merge(object, "{spec: {selector: {matchLabels: {mesh: a}}, template: {metadata: {labels: {mesh: a}}}}}")
 			case "ConfigMap":
-				mergeInto(object.Object, manifest("{data: {injected: '%s'}}", stamp).Object)
+				testenv.Merge(object, "{data: {injected: '%s'}}", stamp)
 			}
 			return nil
 		})

@@ -8,6 +8,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
 
 const (
@@ -25,7 +27,7 @@ func configName(app, i int) metav1.ObjectMeta {
 
 func (r *rig) createAppNamespaces(ctx context.Context, apps int) error {
 	return r.createAll(ctx, (apps+appsPerNamespace-1)/appsPerNamespace, func(i int) client.Object {
-		return &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: appNamespace(i * appsPerNamespace)}}
+		return testenv.Namespace(appNamespace(i * appsPerNamespace))
 	})
 }
 
@@ -51,22 +53,11 @@ func (r *rig) createApps(ctx context.Context, n int) error {
 
 // reloadingRollout uses its own config, and the first ConfigMap of its namespace.
 func reloadingRollout(app int) client.Object {
-	type object = map[string]any
-	sources := []any{object{"configMapRef": object{"name": configName(app-app%appsPerNamespace, 0).Name}}}
+	sources := fmt.Sprintf("{configMapRef: {name: %s}}", configName(app-app%appsPerNamespace, 0).Name)
 	for i := range configsPerApp {
-		name := object{"name": configName(app, i).Name}
-		sources = append(sources, object{"configMapRef": name}, object{"secretRef": name})
+		sources += fmt.Sprintf(", {configMapRef: {name: %[1]s}}, {secretRef: {name: %[1]s}}", configName(app, i).Name)
 	}
-	rollout := ref{"argoproj.io/v1alpha1", "Rollout", appNamespace(app), fmt.Sprintf("app-%d", app)}.object()
-	rollout.SetAnnotations(map[string]string{"reloader.stakater.com/auto": "true"})
-	labels := object{"app": rollout.GetName()}
-	rollout.Object["spec"] = object{
-		"selector": object{"matchLabels": labels},
-		"strategy": object{"canary": object{"steps": []any{object{"setWeight": int64(20)}, object{"pause": object{}}}}},
-		"template": object{
-			"metadata": object{"labels": labels},
-			"spec":     object{"containers": []any{object{"name": "app", "image": "app:1", "envFrom": sources}}},
-		},
-	}
-	return rollout
+	return testenv.Canary(appNamespace(app), fmt.Sprintf("app-%d", app),
+		`metadata: {annotations: {reloader.stakater.com/auto: "true"}}`,
+		`spec: {template: {spec: {containers: [{name: app, image: "app:1", envFrom: [`+sources+`]}]}}}`)
 }

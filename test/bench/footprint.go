@@ -5,10 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"net/http"
-
-	"github.com/prometheus/common/expfmt"
-	"github.com/prometheus/common/model"
 )
 
 const (
@@ -54,32 +50,17 @@ func (r *rig) footprint(ctx context.Context) (footprint, error) {
 }
 
 func (r *rig) scrape(ctx context.Context) (footprint, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, r.operator.MetricsURL+"/metrics", nil)
-	if err != nil {
-		return footprint{}, err
-	}
-	// The server's compressors would count as live heap.
-	request.Header.Set("Accept-Encoding", "identity")
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return footprint{}, err
-	}
-	defer response.Body.Close()
-	parser := expfmt.NewTextParser(model.UTF8Validation)
-	families, err := parser.TextToMetricFamilies(response.Body)
+	metrics, err := r.operator.Metrics(ctx)
 	if err != nil {
 		return footprint{}, err
 	}
 
 	var missing error
-	sum := func(name string) (total float64) {
-		if families[name] == nil {
+	sum := func(name string) float64 {
+		if metrics[name] == nil {
 			missing = errors.Join(missing, fmt.Errorf("the operator has no metric %s", name))
 		}
-		for _, series := range families[name].GetMetric() {
-			total += series.GetGauge().GetValue() + series.GetCounter().GetValue()
-		}
-		return total
+		return metrics.Sum(name)
 	}
 	scraped := footprint{
 		resident:    sum("process_resident_memory_bytes") / (1 << 20),

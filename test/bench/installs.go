@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -16,10 +15,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
+	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
 
 const (
-	appName = "argo-rollouts"
+	appName = testenv.AppName
 	// creators is how many objects are being created at any moment.
 	creators = 8
 	// An install takes about a tenth of this.
@@ -57,7 +57,7 @@ func (r *rig) createNamespaces(ctx context.Context, n int) ([]string, error) {
 		names[i] = namespaceName(len(r.installs) + i)
 	}
 	return names, r.createAll(ctx, n, func(i int) client.Object {
-		return &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: names[i]}}
+		return testenv.Namespace(names[i])
 	})
 }
 
@@ -85,7 +85,7 @@ func (r *rig) installWith(
 	group.Go(func() error {
 		return inParallel(ctx, len(namespaces), func(ctx context.Context, i int) error {
 			return create(ctx, &v1alpha1.RolloutManager{
-				ObjectMeta: metav1.ObjectMeta{Namespace: namespaces[i], Name: appName},
+				ObjectMeta: testenv.Named(namespaces[i], appName),
 				Spec:       v1alpha1.RolloutManagerSpec{NamespaceScoped: r.scope == namespaceScope},
 			})
 		})

@@ -10,31 +10,15 @@ package main
 import (
 	"context"
 	"errors"
-	"flag"
-	"fmt"
-	"log"
 	"os"
-	"os/signal"
-	"syscall"
 
-	"github.com/go-logr/logr"
-	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
+	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
 
-func main() {
-	log.SetFlags(log.Ltime)
-	ctrllog.SetLogger(logr.Discard())
-	if err := run(); err != nil {
-		fmt.Fprintf(os.Stderr, "\n%v\n", err)
-		os.Exit(1)
-	}
-}
+func main() { testenv.Main(run) }
 
-func run() error {
+func run(ctx context.Context) error {
 	opts, err := parseOptions(os.Args[1:])
-	if errors.Is(err, flag.ErrHelp) {
-		return nil
-	}
 	if err != nil {
 		return err
 	}
@@ -43,8 +27,6 @@ func run() error {
 			return err
 		}
 	}
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	defer stop()
 
 	results := &report{}
 	err = runScenarios(ctx, opts, results)

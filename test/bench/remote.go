@@ -6,21 +6,15 @@ import (
 	"fmt"
 	"log"
 	"os"
-	"path/filepath"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
-	rbacv1 "k8s.io/api/rbac/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/yaml"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/pause"
 	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
 
@@ -50,7 +44,7 @@ func withTargets(measure func(context.Context, *remoteRig) error) func(context.C
 			if f.kubeconfig, err = remoteKubeconfig(ctx, host.cluster); err != nil {
 				return err
 			}
-			if err := r.cluster.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: targetsNamespace}}); err != nil {
+			if err := r.cluster.Client.Create(ctx, testenv.Namespace(targetsNamespace)); err != nil {
 				return err
 			}
 			if err := r.startOperator(ctx, namespaceScope, "REMOTE_CLUSTER_NAMESPACES="+targetsNamespace); err != nil {
@@ -66,27 +60,11 @@ func withTargets(measure func(context.Context, *remoteRig) error) func(context.C
 	}
 }
 
-// remoteKubeconfig makes an account with the role in config/remote.
 func remoteKubeconfig(ctx context.Context, host *testenv.Cluster) ([]byte, error) {
-	content, err := os.ReadFile(filepath.Join(host.Root, "config", "remote", "role.yaml"))
-	if err != nil {
+	if _, err := host.CreateRemoteAccount(ctx); err != nil {
 		return nil, err
 	}
-	role := &rbacv1.ClusterRole{}
-	if err := yaml.UnmarshalStrict(content, role); err != nil {
-		return nil, err
-	}
-	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceSystem, Name: role.Name}}
-	for _, object := range []client.Object{role, account, &rbacv1.ClusterRoleBinding{
-		ObjectMeta: metav1.ObjectMeta{Name: role.Name},
-		RoleRef:    rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: role.Name},
-		Subjects:   []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: account.Namespace, Name: account.Name}},
-	}} {
-		if err := host.Client.Create(ctx, object); err != nil {
-			return nil, err
-		}
-	}
-	path, err := host.KubeconfigFor(ctx, account.Namespace, account.Name)
+	path, err := host.KubeconfigFor(ctx, metav1.NamespaceSystem, testenv.RemoteAccount)
 	if err != nil {
 		return nil, err
 	}
@@ -116,7 +94,7 @@ func (r *remoteRig) addTargets(ctx context.Context, n int) error {
 // addTarget returns once the install is Reconciled. The Secret, the RolloutManager and the
 // namespace on the host all get the name.
 func (r *remoteRig) addTarget(ctx context.Context, name string) error {
-	named := metav1.ObjectMeta{Namespace: targetsNamespace, Name: name}
+	named := testenv.Named(targetsNamespace, name)
 	secret := &corev1.Secret{ObjectMeta: named, Data: map[string][]byte{"kubeconfig": fmt.Appendf(nil, "# %s\n%s", name, r.kubeconfig)}}
 	manager := &v1alpha1.RolloutManager{ObjectMeta: named, Spec: v1alpha1.RolloutManagerSpec{
 		NamespaceScoped: true,
@@ -125,35 +103,32 @@ func (r *remoteRig) addTarget(ctx context.Context, name string) error {
 	if err := errors.Join(r.cluster.Client.Create(ctx, secret), r.cluster.Client.Create(ctx, manager)); err != nil {
 		return err
 	}
-	return r.awaitManager(ctx, manager, "Reconciled", func(err error) (bool, error) {
-		return meta.IsStatusConditionTrue(manager.Status.Conditions, v1alpha1.RolloutManagerConditionType), err
+	return testenv.Await(ctx, targetPoll, "the install of "+name, func() error {
+		status, err := testenv.ManagerStatus(ctx, r.cluster.Client, targetsNamespace, name)
+		if err != nil || meta.IsStatusConditionTrue(status.Conditions, v1alpha1.RolloutManagerConditionType) {
+			return err
+		}
+		return fmt.Errorf("its conditions are %v", status.Conditions)
 	})
 }
 
 // removeTarget returns once the operator has uninstalled.
 func (r *remoteRig) removeTarget(ctx context.Context, name string) error {
-	named := metav1.ObjectMeta{Namespace: targetsNamespace, Name: name}
+	named := testenv.Named(targetsNamespace, name)
 	manager := &v1alpha1.RolloutManager{ObjectMeta: named}
 	if err := r.cluster.Client.Delete(ctx, manager); err != nil {
 		return err
 	}
-	if err := r.awaitManager(ctx, manager, "gone", func(err error) (bool, error) {
-		return apierrors.IsNotFound(err), client.IgnoreNotFound(err)
+	if err := testenv.Await(ctx, targetPoll, "the uninstall of "+name, func() error {
+		live, err := testenv.Fetch(ctx, r.cluster.Client, manager)
+		if err != nil {
+			return client.IgnoreNotFound(err)
+		}
+		return fmt.Errorf("its conditions are %v", live.Status.Conditions)
 	}); err != nil {
 		return err
 	}
 	return r.cluster.Client.Delete(ctx, &corev1.Secret{ObjectMeta: named})
-}
-
-// awaitManager reads into manager until reached, which gets the error of each read, says so.
-func (r *remoteRig) awaitManager(ctx context.Context, manager *v1alpha1.RolloutManager, state string, reached func(error) (bool, error)) error {
-	key := client.ObjectKeyFromObject(manager)
-	if err := wait.PollUntilContextTimeout(ctx, targetPoll, reactionTimeout, false, func(ctx context.Context) (bool, error) {
-		return reached(r.cluster.Client.Get(ctx, key, manager))
-	}); err != nil {
-		return fmt.Errorf("RolloutManager %s is not %s: %w; its conditions are %v", key, state, err, manager.Status.Conditions)
-	}
-	return nil
 }
 
 const (
@@ -166,7 +141,7 @@ const (
 // footprintAfter also checks that the operator has one connection for each target that stays.
 func (r *remoteRig) footprintAfter(ctx context.Context, settling time.Duration) (footprint, error) {
 	log.Printf("  waiting %s for what expires by itself", settling)
-	if err := pause.For(ctx, settling); err != nil {
+	if err := testenv.Pause(ctx, settling); err != nil {
 		return footprint{}, err
 	}
 	taken, err := r.footprint(ctx)

@@ -43,8 +43,7 @@ func withRig(ctx context.Context, opts options, results *report, measure func(co
 	r := &rig{options: opts, report: results, cluster: cluster}
 	err = measure(ctx, r)
 	if err != nil && ctx.Err() == nil && r.operator != nil {
-		lines := strings.Split(r.operator.Log(), "\n")
-		err = fmt.Errorf("%w\nThe operator's log ends:\n%s", err, strings.Join(lines[max(0, len(lines)-10):], "\n"))
+		err = fmt.Errorf("%w\nThe operator's log ends:\n%s", err, r.operator.LogTail(10))
 	}
 	return errors.Join(err, cluster.Stop())
 }

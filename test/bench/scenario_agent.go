@@ -8,10 +8,8 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/pause"
 	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
 
@@ -25,8 +23,7 @@ type agentRig struct {
 }
 
 func measureAgent(ctx context.Context, r *rig) error {
-	definition := filepath.Join(r.cluster.Root, "internal", "install", "crds", "rollouts.argoproj.io.yaml")
-	if _, err := envtest.InstallCRDs(r.cluster.Config, envtest.CRDInstallOptions{Paths: []string{definition}, MaxTime: reactionTimeout}); err != nil {
+	if err := r.cluster.InstallRolloutCRD(); err != nil {
 		return err
 	}
 	if err := r.createAppNamespaces(ctx, r.options.reported); err != nil {
@@ -95,7 +92,7 @@ func (r *agentRig) startAgent(ctx context.Context) (took time.Duration, writes f
 	if r.operator, err = r.cluster.StartAgent(ctx, r.hubKubeconfig, memberName, testenv.OperatorOptions{Env: append(env, r.options.env...)}); err != nil {
 		return 0, 0, err
 	}
-	for time.Since(start) < restTimeout && pause.For(ctx, 100*time.Millisecond) == nil {
+	for time.Since(start) < restTimeout && testenv.Pause(ctx, 100*time.Millisecond) == nil {
 		requests, err := recording.Requests()
 		if err != nil {
 			return 0, 0, err

@@ -8,7 +8,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
 
@@ -35,7 +34,7 @@ func measureAppliedConfigMaps(ctx context.Context, r *rig) error {
 		return err
 	}
 
-	manager := ref{v1alpha1.GroupVersion.String(), "RolloutManager", r.installs[0], appName}.object()
+	manager := testenv.RolloutManager(r.installs[0], appName)
 	cost, err := r.costOf(ctx, func() error { return r.mergePatch(ctx, manager, `{"spec": {"reload": {}}}`) })
 	if err != nil {
 		return err

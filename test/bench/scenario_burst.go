@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/pause"
+	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
 
 // betweenEdits keeps the edits a small part of the load.
@@ -33,7 +33,7 @@ func measureBurst(ctx context.Context, r *rig) error {
 		for i := 0; ; i++ {
 			delay, err := r.timeEdit(ctx, old[i%len(old)])
 			delays = append(delays, delay)
-			if ended := pause.For(burst, betweenEdits) != nil; ended || err != nil {
+			if ended := testenv.Pause(burst, betweenEdits) != nil; ended || err != nil {
 				return err
 			}
 		}

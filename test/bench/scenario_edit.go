@@ -10,11 +10,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/uuid"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
+	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
 
 // measureEdits takes a mean, because one edit costs less CPU than the kernel's tick.
@@ -37,10 +35,10 @@ func measureEdits(ctx context.Context, r *rig) error {
 // timeEdit changes a variable in spec.env, and waits for it to reach the Deployment.
 func (r *rig) timeEdit(ctx context.Context, namespace string) (time.Duration, error) {
 	value := string(uuid.NewUUID())
-	manager := ref{v1alpha1.GroupVersion.String(), "RolloutManager", namespace, appName}
-	patch := client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"spec":{"env":[{"name":"EDIT","value":%q}]}}`, value))
+	patch := fmt.Sprintf(`{"spec": {"env": [{"name": "EDIT", "value": %q}]}}`, value)
+	manager := testenv.RolloutManager(namespace, appName)
 	return r.timeReaction(ctx, deploymentIn(namespace),
-		func() error { return r.cluster.Client.Patch(ctx, manager.object(), patch) },
+		func() error { return r.mergePatch(ctx, manager, patch) },
 		func(object *unstructured.Unstructured) bool { return hasEnvValue(object, value) })
 }
 

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/pause"
 	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
 
@@ -14,7 +13,7 @@ import (
 const idlePeriod = 35 * time.Second
 
 func measureIdle(ctx context.Context, r *rig) error {
-	idle, err := r.usageDuring(func() error { return pause.For(ctx, idlePeriod) })
+	idle, err := r.usageDuring(func() error { return testenv.Pause(ctx, idlePeriod) })
 	if err != nil {
 		return err
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 
-	appsv1 "k8s.io/api/apps/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
@@ -53,8 +52,8 @@ func measureLargeSpecs(ctx context.Context, r *rig) error {
 }
 
 func makeAvailable(ctx context.Context, c client.Client, namespace string) error {
-	deployment := &appsv1.Deployment{}
-	if err := c.Get(ctx, client.ObjectKey{Namespace: namespace, Name: appName}, deployment); err != nil {
+	deployment, err := testenv.Fetch(ctx, c, testenv.Deployment(namespace))
+	if err != nil {
 		return err
 	}
 	if _, err := testenv.RunPod(ctx, c, deployment, "first", testenv.ReadyPod); err != nil {

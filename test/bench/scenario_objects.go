@@ -5,14 +5,9 @@ import (
 	"fmt"
 	"time"
 
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/crds"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/pause"
+	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
 
 // betweenRepairs keeps the passes that follow one repair out of the next one's time.
@@ -22,13 +17,18 @@ const crdKind = "CustomResourceDefinition"
 
 // measureEachObject deletes every object of one install in turn.
 func measureEachObject(ctx context.Context, r *rig, admitted scope) error {
-	if err := r.cluster.Client.Create(ctx, serviceMonitorCRD()); err != nil {
+	monitors := testenv.StubCRD("monitoring.coreos.com", "v1", "ServiceMonitor", "servicemonitors")
+	if err := r.cluster.Client.Create(ctx, monitors); err != nil {
 		return err
 	}
 	if err := r.startWithOneInstall(ctx, admitted); err != nil {
 		return err
 	}
-	for _, object := range installedObjects(r.installs[0], admitted) {
+	objects, err := r.installedObjects()
+	if err != nil {
+		return err
+	}
+	for _, object := range objects {
 		if object.kind == crdKind {
 			if err := r.allowDeleting(ctx, object); err != nil {
 				return err
@@ -39,7 +39,7 @@ func measureEachObject(ctx context.Context, r *rig, admitted scope) error {
 			return err
 		}
 		r.report.add(fmt.Sprintf("repair, %s, %s", admitted, object), inMilliseconds(took), milliseconds, anyRepair)
-		if err := pause.For(ctx, betweenRepairs); err != nil {
+		if err := testenv.Pause(ctx, betweenRepairs); err != nil {
 			return err
 		}
 	}
@@ -48,55 +48,24 @@ func measureEachObject(ctx context.Context, r *rig, admitted scope) error {
 
 // allowDeleting lifts the guard for one object.
 func (r *rig) allowDeleting(ctx context.Context, object ref) error {
-	allow := fmt.Appendf(nil, `{"metadata": {"annotations": {%q: "true"}}}`, plan.AnnotationAllowDelete)
-	if err := r.cluster.Client.Patch(ctx, object.object(), client.RawPatch(types.MergePatchType, allow)); err != nil {
+	allow := fmt.Sprintf(`{"metadata": {"annotations": {%q: "true"}}}`, plan.AnnotationAllowDelete)
+	if err := r.mergePatch(ctx, object.object(), allow); err != nil {
 		return err
 	}
-	return pause.For(ctx, betweenRepairs)
+	return testenv.Pause(ctx, betweenRepairs)
 }
 
-func installedObjects(namespace string, admitted scope) []ref {
-	const rbac = "rbac.authorization.k8s.io/v1"
-	role, roleNamespace := "Role", namespace
-	if admitted == clusterScope {
-		role, roleNamespace = "ClusterRole", ""
-	}
-	objects := []ref{
-		{"v1", "ServiceAccount", namespace, appName},
-		{rbac, role, roleNamespace, appName},
-		{rbac, role + "Binding", roleNamespace, appName},
-		{rbac, role, roleNamespace, appName + "-extra"},
-		{rbac, role + "Binding", roleNamespace, appName + "-extra"},
-		{"v1", "ConfigMap", namespace, appName + "-config"},
-		{"v1", "Secret", namespace, appName + "-notification-secret"},
-		deploymentIn(namespace),
-		{"v1", "Service", namespace, appName + "-metrics"},
-		{"monitoring.coreos.com/v1", "ServiceMonitor", namespace, appName},
-		{"networking.k8s.io/v1", "NetworkPolicy", namespace, appName + "-network-policy"},
-	}
-	for _, to := range []string{"admin", "edit", "view"} {
-		objects = append(objects, ref{rbac, "ClusterRole", "", appName + "-aggregate-to-" + to})
-	}
+func (r *rig) installedObjects() (refs []ref, err error) {
+	objects := append(testenv.InstallObjects(r.installs[0], r.scope == namespaceScope), testenv.AggregateRoles()...)
 	for _, name := range crds.Names {
-		objects = append(objects, ref{"apiextensions.k8s.io/v1", crdKind, "", name})
+		objects = append(objects, testenv.CRD(name))
 	}
-	return objects
-}
-
-// serviceMonitorCRD stands in for the Prometheus operator's. It has no schema.
-func serviceMonitorCRD() *apiextensionsv1.CustomResourceDefinition {
-	return &apiextensionsv1.CustomResourceDefinition{
-		ObjectMeta: metav1.ObjectMeta{Name: "servicemonitors.monitoring.coreos.com"},
-		Spec: apiextensionsv1.CustomResourceDefinitionSpec{
-			Group: "monitoring.coreos.com",
-			Scope: apiextensionsv1.NamespaceScoped,
-			Names: apiextensionsv1.CustomResourceDefinitionNames{Kind: "ServiceMonitor", Plural: "servicemonitors"},
-			Versions: []apiextensionsv1.CustomResourceDefinitionVersion{{
-				Name: "v1", Served: true, Storage: true,
-				Schema: &apiextensionsv1.CustomResourceValidation{
-					OpenAPIV3Schema: &apiextensionsv1.JSONSchemaProps{Type: "object", XPreserveUnknownFields: new(true)},
-				},
-			}},
-		},
+	for _, object := range objects {
+		kind, err := r.cluster.Client.GroupVersionKindFor(object)
+		if err != nil {
+			return nil, err
+		}
+		refs = append(refs, ref{kind.GroupVersion().String(), kind.Kind, object.GetNamespace(), object.GetName()})
 	}
+	return append(refs, ref{"monitoring.coreos.com/v1", "ServiceMonitor", r.installs[0], appName}), nil
 }

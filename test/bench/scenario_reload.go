@@ -7,10 +7,8 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
 
@@ -24,7 +22,7 @@ func measureReload(ctx context.Context, r *rig) error {
 		return err
 	}
 	name := fmt.Sprintf("reload with %d Rollouts", size)
-	manager := ref{v1alpha1.GroupVersion.String(), "RolloutManager", r.installs[0], appName}.object()
+	manager := testenv.RolloutManager(r.installs[0], appName)
 	start := time.Now()
 	baseline, err := r.costOf(ctx, func() error {
 		// The debounce must be shorter than the quiet that counts as rest.
@@ -108,5 +106,5 @@ func isRead(r testenv.Request) bool        { return r.Verb == "get" || r.Verb ==
 func isObjectWrite(r testenv.Request) bool { return r.IsWrite() && r.Resource != "events" }
 
 func (r *rig) mergePatch(ctx context.Context, object client.Object, patch string) error {
-	return r.cluster.Client.Patch(ctx, object, client.RawPatch(types.MergePatchType, []byte(patch)))
+	return testenv.MergePatch(ctx, r.cluster.Client, object, patch)
 }

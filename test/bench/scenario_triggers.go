@@ -2,16 +2,15 @@ package main
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"log"
 	"strings"
 	"time"
 
-	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/yaml"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
@@ -29,14 +28,6 @@ const (
 			spec: {template: {spec: {restartPolicy: Never, containers: [{name: test, image: "${{ event.images[0] }}"}]}}}}}},
 			{name: promote, rollout: Promote}],
 		onFailure: [{name: abort, rollout: Abort}]}}`
-	// gatedManifest takes a namespace, a name and a team.
-	gatedManifest = `{apiVersion: argoproj.io/v1alpha1, kind: Rollout,
-		metadata: {namespace: %s, name: %[2]s, labels: {team: %[3]s}, annotations: {rollout.argoproj.io/revision: "2"}},
-		spec: {selector: {matchLabels: {app: %[2]s}}, strategy: {canary: {steps: [{setWeight: 20}, {pause: {}}]}},
-			template: {metadata: {labels: {app: %[2]s}}, spec: {containers: [{name: app, image: "app:2"}]}}}}`
-	// pausePatch is what the controller writes at the pause. It takes the time.
-	pausePatch = `{"status": {"observedGeneration": "1", "phase": "Paused", "currentPodHash": "new", "stableRS": "old", "currentStepIndex": 1,
-		"controllerPause": true, "pauseConditions": [{"reason": "CanaryPauseStep", "startTime": %q}]}}`
 )
 
 // measureTriggers pauses one Rollout after the other, and times the Job that its trigger creates. No Job
@@ -81,27 +72,18 @@ func (r *rig) addTriggers(ctx context.Context, n int) ([]ref, error) {
 		}
 	}
 	var rollouts []ref
-	group, creating := errgroup.WithContext(ctx)
-	group.SetLimit(creators)
-	add := func(format string, args ...any) {
-		group.Go(func() error {
-			object := &unstructured.Unstructured{}
-			if err := yaml.Unmarshal(fmt.Appendf(nil, format, args...), object); err != nil {
-				return err
-			}
-			return r.cluster.Client.Create(creating, object)
-		})
-	}
+	var objects []client.Object
 	for i := range n {
 		namespace, team := namespaces[i/triggersPerNamespace], fmt.Sprintf("team-%d", i)
 		for j := range rolloutsPerTrigger {
 			name := fmt.Sprintf("%s-app-%d", team, j)
 			rollouts = append(rollouts, ref{"argoproj.io/v1alpha1", "Rollout", namespace, name})
-			add(gatedManifest, namespace, name, team)
+			objects = append(objects, testenv.Canary(namespace, name,
+				`metadata: {labels: {team: `+team+`}, annotations: {rollout.argoproj.io/revision: "2"}}`))
 		}
-		add(gateManifest, namespace, team)
+		objects = append(objects, testenv.Manifest(gateManifest, namespace, team))
 	}
-	if err := group.Wait(); err != nil {
+	if err := r.createAll(ctx, len(objects), func(i int) client.Object { return objects[i] }); err != nil {
 		return nil, err
 	}
 	if err := r.awaitRest(ctx); err != nil {
@@ -124,7 +106,13 @@ func (r *rig) checkArmed(ctx context.Context) error {
 }
 
 func (r *rig) timeGate(ctx context.Context, rollout ref) (time.Duration, error) {
-	pause := client.RawPatch(types.MergePatchType, fmt.Appendf(nil, pausePatch, time.Now().UTC().Format(time.RFC3339)))
+	paused := testenv.Manifest("{status: %s}", testenv.PausedStatus(1))
+	testenv.Merge(paused, `status: {observedGeneration: "1", currentPodHash: new, stableRS: old}`)
+	body, err := json.Marshal(paused.Object)
+	if err != nil {
+		return 0, err
+	}
+	pause := client.RawPatch(types.MergePatchType, body)
 	return r.timeReaction(ctx, ref{"batch/v1", "Job", rollout.namespace, ""},
 		func() error { return r.cluster.Client.Status().Patch(ctx, rollout.object(), pause) },
 		func(job *unstructured.Unstructured) bool { return strings.HasPrefix(job.GetName(), rollout.name+"-") })

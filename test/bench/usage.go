@@ -8,7 +8,6 @@ import (
 
 	"github.com/prometheus/procfs"
 
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/pause"
 	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
 
@@ -70,7 +69,7 @@ func (r *rig) awaitRest(ctx context.Context) error {
 	var last usage
 	for deadline := time.Now().Add(restTimeout); time.Now().Before(deadline); {
 		var err error
-		if last, err = r.usageDuring(func() error { return pause.For(ctx, restPeriod) }); err != nil {
+		if last, err = r.usageDuring(func() error { return testenv.Pause(ctx, restPeriod) }); err != nil {
 			return err
 		}
 		if len(last.requests) == 0 && last.cpu <= restCPU {
@@ -115,10 +114,8 @@ func (r *rig) reportMemory(situation string, goal target) error {
 }
 
 func (r *rig) process() (procfs.Proc, error) {
-	select {
-	case <-r.operator.Done():
+	if r.operator.Exited() {
 		return procfs.Proc{}, errors.New("the operator has exited")
-	default:
-		return procfs.NewProc(r.operator.PID())
 	}
+	return procfs.NewProc(r.operator.PID())
 }

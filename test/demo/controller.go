@@ -8,13 +8,9 @@ import (
 	"net"
 	"slices"
 
-	appsv1 "k8s.io/api/apps/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
 	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
 
@@ -22,8 +18,8 @@ const rolloutsLease = "argo-rollouts-controller-lock"
 
 // startRolloutsController does what the simulated node only claimed: it runs the Deployment's container.
 func (d *demo) startRolloutsController(ctx context.Context) error {
-	var deployment appsv1.Deployment
-	if err := d.cluster.Client.Get(ctx, client.ObjectKey{Namespace: installNamespace, Name: plan.AppName}, &deployment); err != nil {
+	deployment, err := testenv.Fetch(ctx, d.cluster.Client, testenv.Deployment(installNamespace))
+	if err != nil {
 		return err
 	}
 	account, container := deployment.Spec.Template.Spec.ServiceAccountName, deployment.Spec.Template.Spec.Containers[0]
@@ -61,7 +57,7 @@ func (d *demo) startRolloutsController(ctx context.Context) error {
 }
 
 func (d *demo) awaitLeader(ctx context.Context) error {
-	lease := &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: installNamespace, Name: rolloutsLease}}
+	lease := &coordinationv1.Lease{ObjectMeta: testenv.Named(installNamespace, rolloutsLease)}
 	err := d.awaitObject(ctx, "the controller to take its Lease", lease, func() error {
 		if lease.Spec.HolderIdentity == nil {
 			return errors.New("nobody holds it")

@@ -10,18 +10,13 @@ import (
 	"strings"
 	"time"
 
-	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
 
-const (
-	pollInterval = 10 * time.Millisecond
-	// patience is far more than any step needs on an idle machine.
-	patience = 2 * time.Minute
-)
+const pollInterval = 10 * time.Millisecond
 
 const introduction = `Argo Rollouts Manager demo
 
@@ -103,15 +98,7 @@ func sayLines(text string) {
 
 // await calls check until it returns nil. On a timeout, the last error says what was missing.
 func await(ctx context.Context, what string, check func() error) error {
-	var last error
-	err := wait.PollUntilContextTimeout(ctx, pollInterval, patience, true, func(context.Context) (bool, error) {
-		last = check()
-		return last == nil, nil
-	})
-	if err != nil {
-		return fmt.Errorf("waited %s for %s: %w", patience, what, last)
-	}
-	return nil
+	return testenv.Await(ctx, pollInterval, what, check)
 }
 
 // awaitObject reads the object into itself until check accepts it.

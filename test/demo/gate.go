@@ -8,7 +8,6 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
@@ -34,7 +33,7 @@ func (d *demo) showGate(ctx context.Context) error {
 			return err
 		}
 	}
-	gate := &v1alpha1.RolloutTrigger{ObjectMeta: metav1.ObjectMeta{Namespace: appNamespace, Name: "smoke-test"}}
+	gate := &v1alpha1.RolloutTrigger{ObjectMeta: testenv.Named(appNamespace, "smoke-test")}
 	if err := d.awaitObject(ctx, "the trigger to be Ready", gate, func() error {
 		if !meta.IsStatusConditionTrue(gate.Status.Conditions, v1alpha1.ConditionReady) {
 			return fmt.Errorf("its conditions are %v", gate.Status.Conditions)

@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -67,7 +66,7 @@ func (d *demo) install(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	manager := &v1alpha1.RolloutManager{ObjectMeta: metav1.ObjectMeta{Namespace: sample.GetNamespace(), Name: sample.GetName()}}
+	manager := &v1alpha1.RolloutManager{ObjectMeta: testenv.Named(sample.GetNamespace(), sample.GetName())}
 	d.manager = manager
 	var shown v1alpha1.RolloutControllerPhase
 	err = d.awaitObject(ctx, "the phase Available", manager, func() error {
@@ -112,18 +111,17 @@ func (d *demo) showInstalled(ctx context.Context) error {
 }
 
 func (d *demo) showRepair(ctx context.Context) error {
-	service := &corev1.Service{}
-	key := client.ObjectKey{Namespace: installNamespace, Name: "argo-rollouts-metrics"}
-	if err := d.cluster.Client.Get(ctx, key, service); err != nil {
+	service, err := testenv.Fetch(ctx, d.cluster.Client, testenv.MetricsService(installNamespace))
+	if err != nil {
 		return err
 	}
 	deleted, start := service.UID, time.Now()
 	if err := d.cluster.Client.Delete(ctx, service); err != nil {
 		return err
 	}
-	say("Deleted the Service %s (UID %s)", key.Name, deleted)
+	say("Deleted the Service %s (UID %s)", service.Name, deleted)
 
-	err := d.awaitObject(ctx, "the Service to come back", service, func() error {
+	err = d.awaitObject(ctx, "the Service to come back", service, func() error {
 		if service.UID == deleted {
 			return errors.New("the old one is still there")
 		}

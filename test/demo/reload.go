@@ -5,13 +5,13 @@ import (
 	"errors"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/reload"
+	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
 
 func (d *demo) showReload(ctx context.Context) error {
@@ -19,7 +19,7 @@ func (d *demo) showReload(ctx context.Context) error {
 	if err := yaml.Unmarshal(rolloutManifest, rollout); err != nil {
 		return err
 	}
-	config := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: appNamespace, Name: "web"}, Data: map[string]string{"THEME": "light"}}
+	config := &corev1.ConfigMap{ObjectMeta: testenv.Named(appNamespace, "web"), Data: map[string]string{"THEME": "light"}}
 	if err := d.cluster.Client.Create(ctx, config); err != nil {
 		return err
 	}

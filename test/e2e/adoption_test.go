@@ -11,7 +11,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -20,6 +19,7 @@ import (
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
 	"github.com/argoproj-labs/argo-rollouts-manager/test/e2e/framework"
 	"github.com/argoproj-labs/argo-rollouts-manager/test/foreign"
+	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
 
 // installForeign makes an install as another tool would, and returns its Deployment once all its pods are ready.
@@ -45,7 +45,7 @@ func installForeign(ctx context.Context, namespace string, theirs foreign.Instal
 			DeferCleanup(func(ctx context.Context) error { return client.IgnoreNotFound(cluster.Delete(ctx, object)) })
 		}
 	}
-	deployment := framework.Current(ctx, cluster, &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: theirs.Name()}})
+	deployment := framework.Current(ctx, cluster, &appsv1.Deployment{ObjectMeta: testenv.Named(namespace, theirs.Name())})
 	Eventually(ctx, framework.Fetch(ctx, cluster, deployment)).Should(HaveField("Status.ReadyReplicas", *deployment.Spec.Replicas))
 	return deployment
 }

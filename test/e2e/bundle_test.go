@@ -12,6 +12,7 @@ import (
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/crds"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
 	"github.com/argoproj-labs/argo-rollouts-manager/test/e2e/framework"
+	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
 
 var _ = Describe("The OLM bundle", func() {
@@ -28,7 +29,7 @@ var _ = Describe("The OLM bundle", func() {
 
 		By("deleting every operand, as a console does")
 		cluster.Kubectl(ctx, "delete", strings.Join(owned, ","), "--all", "--all-namespaces", "--timeout", framework.Timeout.String())
-		cluster.AwaitGone(ctx, append(manager.Objects(), framework.AggregateRoles()...)...)
+		cluster.AwaitGone(ctx, append(manager.Objects(), testenv.AggregateRoles()...)...)
 		Expect(rollout.ServingImages(ctx)).To(HaveLen(2))
 	})
 })

@@ -10,6 +10,7 @@ import (
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 	"github.com/argoproj-labs/argo-rollouts-manager/test/e2e/framework"
+	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
 
 var _ = Describe("A second cluster-scoped RolloutManager", func() {
@@ -23,7 +24,7 @@ var _ = Describe("A second cluster-scoped RolloutManager", func() {
 
 	It("harms nobody, when it is made or when it is deleted", func(ctx SpecContext) {
 		pod := holder.AwaitLeader(ctx)
-		objects := append(holder.Objects(), framework.AggregateRoles()...)
+		objects := append(holder.Objects(), testenv.AggregateRoles()...)
 		before := cluster.Versions(ctx, objects...)
 
 		for _, namespace := range []string{holder.Namespace, cluster.NewNamespace(ctx)} {

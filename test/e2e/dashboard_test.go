@@ -9,17 +9,17 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	appsv1 "k8s.io/api/apps/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 	"github.com/argoproj-labs/argo-rollouts-manager/test/e2e/framework"
+	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
 
 var _ = Describe("The dashboard", func() {
 	It("shows a Rollout, and promotes it only once it is no longer read-only", func(ctx SpecContext) {
 		cluster.Operator.RunWith(ctx, cluster.ClusterScoped())
 		manager := cluster.Install(ctx, cluster.NewNamespace(ctx), v1alpha1.RolloutManagerSpec{Dashboard: &v1alpha1.DashboardSpec{Enabled: true}})
-		dashboard := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: manager.Namespace, Name: "argo-rollouts-dashboard"}}
+		dashboard := &appsv1.Deployment{ObjectMeta: testenv.Named(manager.Namespace, "argo-rollouts-dashboard")}
 		cluster.AwaitOnlyPod(ctx, dashboard)
 		team := cluster.NewNamespace(ctx)
 		rollout := cluster.CreateRollout(ctx, team)

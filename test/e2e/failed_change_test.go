@@ -14,10 +14,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/api/resource"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 	"github.com/argoproj-labs/argo-rollouts-manager/test/e2e/framework"
+	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
 
 // deadPlugin is on the pod's own loopback, where nothing listens.
@@ -37,7 +37,7 @@ func awaitFailedChange(ctx context.Context, manager *framework.Manager) string {
 // metricsURL is a download that every cluster can serve: any file will do as a plugin that is never run.
 func metricsURL(ctx context.Context, namespace, service string) string {
 	GinkgoHelper()
-	live := framework.Current(ctx, cluster, &corev1.Service{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: service}})
+	live := framework.Current(ctx, cluster, &corev1.Service{ObjectMeta: testenv.Named(namespace, service)})
 	return "http://" + net.JoinHostPort(live.Spec.ClusterIP, "8090") + "/metrics"
 }
 
@@ -55,7 +55,7 @@ var _ = Describe("An edit whose pod cannot start", Ordered, ContinueOnFailure, f
 		rollout = cluster.CreateRollout(ctx, manager.Namespace)
 
 		quota := &corev1.ResourceQuota{
-			ObjectMeta: metav1.ObjectMeta{Namespace: manager.Namespace, Name: "scratch"},
+			ObjectMeta: testenv.Named(manager.Namespace, "scratch"),
 			Spec:       corev1.ResourceQuotaSpec{Hard: corev1.ResourceList{"requests.example.com/widget": resource.MustParse("1")}},
 		}
 		Expect(cluster.Create(ctx, quota)).To(Succeed())

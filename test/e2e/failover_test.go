@@ -6,10 +6,10 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 	"github.com/argoproj-labs/argo-rollouts-manager/test/e2e/framework"
+	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
 
 var _ = Describe("With two replicas of the operator", func() {
@@ -21,7 +21,7 @@ var _ = Describe("With two replicas of the operator", func() {
 		Consistently(ctx, cluster.Operator.Leader).Should(Equal(leader.Name))
 
 		By("keeping the leader's replacement out, which could otherwise win the Lease")
-		quota := &corev1.ResourceQuota{ObjectMeta: metav1.ObjectMeta{Namespace: leader.Namespace, Name: "no-new-pods"}}
+		quota := &corev1.ResourceQuota{ObjectMeta: testenv.Named(leader.Namespace, "no-new-pods")}
 		cluster.Kubectl(ctx, "create", "quota", quota.Name, "--namespace", quota.Namespace, "--hard", "pods=0")
 		DeferCleanup(func(ctx SpecContext) error { return cluster.Delete(ctx, quota) })
 		Eventually(ctx, framework.Fetch(ctx, cluster, quota)).Should(HaveField("Status.Hard", Not(BeEmpty())))

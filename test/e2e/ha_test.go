@@ -17,6 +17,7 @@ import (
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 	"github.com/argoproj-labs/argo-rollouts-manager/test/e2e/framework"
 	"github.com/argoproj-labs/argo-rollouts-manager/test/simnode"
+	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
 
 // addSimulatedNode adds a node until the spec ends. Its pods are reported as ready, but nothing runs in them.
@@ -34,7 +35,7 @@ func addSimulatedNode(ctx context.Context) string {
 		err := <-ended
 		Expect(cluster.Delete(ctx, node)).To(Succeed())
 		Expect(cluster.Delete(ctx, &coordinationv1.Lease{
-			ObjectMeta: metav1.ObjectMeta{Namespace: corev1.NamespaceNodeLease, Name: node.Name},
+			ObjectMeta: testenv.Named(corev1.NamespaceNodeLease, node.Name),
 		})).To(Succeed())
 		Expect(err).NotTo(HaveOccurred())
 	})

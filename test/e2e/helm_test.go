@@ -8,11 +8,11 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/crds"
 	"github.com/argoproj-labs/argo-rollouts-manager/test/e2e/framework"
+	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
 
 var _ = Describe("A Helm release", func() {
@@ -101,7 +101,7 @@ var _ = Describe("A Helm release", func() {
 			}
 			team.expectWhole(ctx)
 
-			saved := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "argo-rollouts-retired-values"}}
+			saved := &corev1.Secret{ObjectMeta: testenv.Named(namespace, "argo-rollouts-retired-values")}
 			returnToHelm(string(framework.Current(ctx, cluster, saved).Data["values.yaml"]))
 		},
 		Entry("with Helm 3", "HELM3", []string{"--take-ownership"}),

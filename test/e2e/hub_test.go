@@ -17,6 +17,7 @@ import (
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 	"github.com/argoproj-labs/argo-rollouts-manager/test/e2e/framework"
+	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
 
 // A busyHub uses each of the operator's capabilities, and is in the middle of two releases.
@@ -44,7 +45,7 @@ func hubEnv() framework.Env {
 func startBusyHub(ctx context.Context, source string) *busyHub {
 	GinkgoHelper()
 	h := &busyHub{team: newStake(ctx), remoteInstall: framework.Install{Namespace: cluster.NewNamespace(ctx)}}
-	kubeconfig := metav1.ObjectMeta{Namespace: cluster.NewNamespace(ctx), Name: "host"}
+	kubeconfig := testenv.Named(cluster.NewNamespace(ctx), "host")
 	cluster.RegisterItself(ctx, source, kubeconfig)
 	spec := h.team.spec()
 	spec.Reload = &v1alpha1.ReloadSpec{AutoReloadAll: true}

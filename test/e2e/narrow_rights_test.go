@@ -7,10 +7,10 @@ import (
 	. "github.com/onsi/gomega"
 	authorizationv1 "k8s.io/api/authorization/v1"
 	networkingv1 "k8s.io/api/networking/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 	"github.com/argoproj-labs/argo-rollouts-manager/test/e2e/framework"
+	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
 
 var _ = Describe("A controller with narrowed rights", func() {
@@ -39,7 +39,7 @@ var _ = Describe("A controller with narrowed rights", func() {
 		rollout.AwaitHealthy(ctx)
 
 		rollout.StartCanary(ctx)
-		canary := &networkingv1.Ingress{ObjectMeta: metav1.ObjectMeta{Namespace: team, Name: "app-app-canary"}}
+		canary := &networkingv1.Ingress{ObjectMeta: testenv.Named(team, "app-app-canary")}
 		Eventually(ctx, framework.Fetch(ctx, cluster, canary)).Should(
 			HaveField("Annotations", HaveKeyWithValue("nginx.ingress.kubernetes.io/canary-weight", "50")))
 		rollout.Promote(ctx)

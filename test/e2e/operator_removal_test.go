@@ -7,17 +7,16 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/test/e2e/framework"
+	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
 
 var _ = Describe("kubectl delete -f install.yaml", func() {
 	deleteOperator := func(ctx context.Context) error {
 		By("deleting the operator's manifests")
 		err := cluster.TryKubectl(ctx, "delete", "--filename", cluster.Operator.Installer(), "--timeout", framework.Timeout.String())
-		cluster.AwaitGone(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: framework.OperatorNamespace}})
+		cluster.AwaitGone(ctx, testenv.Namespace(testenv.OperatorNamespace))
 		return err
 	}
 
@@ -48,7 +47,7 @@ var _ = Describe("kubectl delete -f install.yaml", func() {
 		cluster.Kubectl(ctx, "wait", "--for=delete", "clusterroles,clusterrolebindings", "-l", "rolloutmanager.argoproj.io/managed=true", "--timeout=1m")
 		Expect(deleteOperator(ctx)).To(Succeed())
 
-		cluster.AwaitGone(ctx, append(manager.Objects(), framework.Guard()...)...)
+		cluster.AwaitGone(ctx, append(manager.Objects(), testenv.GuardObjects()...)...)
 		Expect(cluster.Kubectl(ctx, "get", "clusterroles,clusterrolebindings", "--output", "name")).NotTo(ContainSubstring("rollout"))
 		Expect(cluster.Kubectl(ctx, "get", "--filename", cluster.Operator.Installer(), "--ignore-not-found", "--output", "name")).To(BeEmpty())
 		Expect(rollout.ServingImages(ctx)).To(HaveLen(2))

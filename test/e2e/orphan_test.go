@@ -9,7 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
-	"github.com/argoproj-labs/argo-rollouts-manager/test/e2e/framework"
+	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
 
 var _ = DescribeTable("An orphaned controller finishes a release, and is taken back with its pod",
@@ -26,8 +26,8 @@ var _ = DescribeTable("An orphaned controller finishes a release, and is taken b
 
 		manager.Delete(ctx, client.PropagationPolicy(cascade))
 		// The operator removes the guard before it decides on the cluster roles.
-		cluster.AwaitGone(ctx, framework.Guard()...)
-		running := append(manager.Objects(), framework.AggregateRoles()...)
+		cluster.AwaitGone(ctx, testenv.GuardObjects()...)
+		running := append(manager.Objects(), testenv.AggregateRoles()...)
 		Consistently(ctx, func() []string { return cluster.Versions(ctx, running...) }).Should(HaveLen(len(running)))
 		team.expectPromoted(ctx)
 

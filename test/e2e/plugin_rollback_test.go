@@ -6,10 +6,10 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 	"github.com/argoproj-labs/argo-rollouts-manager/test/e2e/framework"
+	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
 
 var _ = Describe("A failed plugin change", func() {
@@ -43,7 +43,7 @@ var _ = Describe("A failed plugin change", func() {
 
 	It("is tried again, and succeeds once the download does", func(ctx SpecContext) {
 		server := &corev1.Service{
-			ObjectMeta: metav1.ObjectMeta{Namespace: manager.Namespace, Name: "downloads"},
+			ObjectMeta: testenv.Named(manager.Namespace, "downloads"),
 			Spec:       corev1.ServiceSpec{Selector: map[string]string{"app.kubernetes.io/name": "nobody"}, Ports: []corev1.ServicePort{{Port: 8090}}},
 		}
 		Expect(cluster.Create(ctx, server)).To(Succeed())

@@ -11,10 +11,10 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 	"github.com/argoproj-labs/argo-rollouts-manager/test/e2e/framework"
+	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
 
 // mountedSecret is a podTemplate that gives the controller a Secret's keys as files in /mounted.
@@ -49,7 +49,7 @@ var _ = Describe("A plugin's file", Ordered, ContinueOnFailure, func() {
 
 	It("comes from a volume that podTemplate mounts", func(ctx SpecContext) {
 		Expect(cluster.Create(ctx, &corev1.Secret{
-			ObjectMeta: metav1.ObjectMeta{Namespace: manager.Namespace, Name: "files"}, StringData: map[string]string{"plugin": "content"},
+			ObjectMeta: testenv.Named(manager.Namespace, "files"), StringData: map[string]string{"plugin": "content"},
 		})).To(Succeed())
 		manager.Edit(ctx, `{"spec": {"podTemplate": `+mountedSecret("files")+`,
 			"plugins": {"metric": [{"name": "a/b", "location": "file:///mounted/plugin"}]}}}`)
@@ -71,7 +71,7 @@ var _ = Describe("A plugin's file", Ordered, ContinueOnFailure, func() {
 
 	It("comes from a TLS server only once trustedCA vouches for it", func(ctx SpecContext) {
 		// Every cluster has a server with a private CA and a public file, and that CA in each namespace.
-		server := framework.Current(ctx, cluster, &corev1.Service{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "kubernetes"}})
+		server := framework.Current(ctx, cluster, &corev1.Service{ObjectMeta: testenv.Named("default", "kubernetes")})
 		listOnly(ctx, `"location": "https://`+net.JoinHostPort(server.Spec.ClusterIP, "443")+`/version"`)
 		Expect(awaitFailedChange(ctx, manager)).To(ContainSubstring("certificate signed by unknown authority"))
 

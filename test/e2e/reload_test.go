@@ -13,6 +13,7 @@ import (
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 	"github.com/argoproj-labs/argo-rollouts-manager/test/e2e/framework"
+	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
 
 // A configuredApp is a Rollout whose pods take their environment from a ConfigMap.
@@ -25,7 +26,7 @@ type configuredApp struct {
 
 func createConfiguredApp(ctx context.Context, change func(rollout *unstructured.Unstructured, spec map[string]any)) *configuredApp {
 	GinkgoHelper()
-	settings := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: cluster.NewNamespace(ctx), Name: "settings"}}
+	settings := &corev1.ConfigMap{ObjectMeta: testenv.Named(cluster.NewNamespace(ctx), "settings")}
 	Expect(cluster.Create(ctx, settings)).To(Succeed())
 	return &configuredApp{settings: settings, Rollout: cluster.CreateRollout(ctx, settings.Namespace, func(rollout *unstructured.Unstructured) {
 		containers, _, _ := unstructured.NestedFieldNoCopy(rollout.Object, "spec", "template", "spec", "containers")

@@ -7,10 +7,10 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 	"github.com/argoproj-labs/argo-rollouts-manager/test/e2e/framework"
+	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
 
 var _ = Describe("A RolloutManager on another cluster", func() {
@@ -37,9 +37,9 @@ var _ = Describe("A RolloutManager on another cluster", func() {
 
 		By("deleting the RolloutManager while nothing can act on that")
 		hub.StopOperator()
-		objects := slices.Concat(install.Objects(), framework.AggregateRoles(), framework.Guard())
+		objects := slices.Concat(install.Objects(), testenv.AggregateRoles(), testenv.GuardObjects())
 		before := cluster.Versions(ctx, objects...)
-		resource := &v1alpha1.RolloutManager{ObjectMeta: metav1.ObjectMeta{Namespace: framework.HubNamespace, Name: "argo-rollouts"}}
+		resource := &v1alpha1.RolloutManager{ObjectMeta: testenv.Named(framework.HubNamespace, "argo-rollouts")}
 		Expect(hub.Delete(ctx, resource)).To(Succeed())
 		Consistently(ctx, func() []string { return cluster.Versions(ctx, objects...) }).Should(Equal(before))
 		Expect(framework.Current(ctx, hub.Cluster, resource).DeletionTimestamp).NotTo(BeNil())

@@ -10,6 +10,7 @@ import (
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 	"github.com/argoproj-labs/argo-rollouts-manager/test/e2e/framework"
+	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
 
 var _ = Describe("A deleted object", func() {
@@ -21,7 +22,7 @@ var _ = Describe("A deleted object", func() {
 	})
 
 	It("comes back, whichever it is, and the install works afterwards", func(ctx SpecContext) {
-		for _, object := range append(manager.Objects(), framework.AggregateRoles()...) {
+		for _, object := range append(manager.Objects(), testenv.AggregateRoles()...) {
 			By(fmt.Sprintf("deleting %T %s", object, object.GetName()))
 			deleted := framework.Current(ctx, cluster, object)
 			Expect(cluster.Delete(ctx, deleted)).To(Succeed())

@@ -19,6 +19,7 @@ import (
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/decode"
 	"github.com/argoproj-labs/argo-rollouts-manager/test/e2e/framework"
+	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
 
 // installAsV0 makes the objects of testdata/v0-install.yaml for the namespace's RolloutManager.
@@ -30,7 +31,7 @@ func installAsV0(ctx context.Context, namespace string, role *rbacv1.ClusterRole
 	Expect(err).NotTo(HaveOccurred())
 	roleContent, err := runtime.DefaultUnstructuredConverter.ToUnstructured(role)
 	Expect(err).NotTo(HaveOccurred())
-	owner := framework.Current(ctx, cluster, &v1alpha1.RolloutManager{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "argo-rollouts"}})
+	owner := framework.Current(ctx, cluster, &v1alpha1.RolloutManager{ObjectMeta: testenv.Named(namespace, "argo-rollouts")})
 
 	for _, document := range documents {
 		object := &unstructured.Unstructured{Object: document.Value.(map[string]any)}

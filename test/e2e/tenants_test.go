@@ -8,6 +8,7 @@ import (
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 	"github.com/argoproj-labs/argo-rollouts-manager/test/e2e/framework"
+	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
 
 var _ = Describe("Namespace-scoped tenants", func() {
@@ -27,7 +28,7 @@ var _ = Describe("Namespace-scoped tenants", func() {
 		Expect(unserved.Live(ctx).Object).NotTo(HaveKey("status"), "no tenant's controller serves a third namespace")
 
 		By("deleting the first tenant")
-		kept := append(second.Objects(), framework.AggregateRoles()...)
+		kept := append(second.Objects(), testenv.AggregateRoles()...)
 		before := cluster.Versions(ctx, kept...)
 		first.Delete(ctx)
 		cluster.AwaitGone(ctx, first.Objects()...)

@@ -10,12 +10,12 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	batchv1 "k8s.io/api/batch/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 	"github.com/argoproj-labs/argo-rollouts-manager/test/e2e/framework"
+	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
 
 const (
@@ -36,7 +36,7 @@ func copyTest(file string) string {
 
 func armTrigger(ctx context.Context, namespace, name, spec string) *v1alpha1.RolloutTrigger {
 	GinkgoHelper()
-	trigger := &v1alpha1.RolloutTrigger{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}}
+	trigger := &v1alpha1.RolloutTrigger{ObjectMeta: testenv.Named(namespace, name)}
 	Expect(yaml.UnmarshalStrict([]byte(spec), &trigger.Spec)).To(Succeed())
 	trigger.Spec.ServiceAccountName = "release-bot"
 	Expect(cluster.Create(ctx, trigger)).To(Succeed())

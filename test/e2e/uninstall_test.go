@@ -8,6 +8,7 @@ import (
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 	"github.com/argoproj-labs/argo-rollouts-manager/test/e2e/framework"
+	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
 
 var _ = Describe("Deleting a RolloutManager", func() {
@@ -30,7 +31,7 @@ var _ = Describe("Deleting a RolloutManager", func() {
 		before := survivors()
 
 		manager.Delete(ctx)
-		cluster.AwaitGone(ctx, append(manager.Objects(), framework.AggregateRoles()...)...)
+		cluster.AwaitGone(ctx, append(manager.Objects(), testenv.AggregateRoles()...)...)
 		manager.AwaitNoPod(ctx)
 
 		Consistently(ctx, survivors).Should(Equal(before))
@@ -44,6 +45,6 @@ var _ = Describe("Deleting a RolloutManager", func() {
 		Expect(cluster.Kubectl(ctx, "get", "clusterrolebinding/argo-rollouts")).NotTo(BeEmpty(), "only the operator can remove this")
 
 		cluster.Operator.Start(ctx)
-		cluster.AwaitGone(ctx, append(manager.Objects(), framework.AggregateRoles()...)...)
+		cluster.AwaitGone(ctx, append(manager.Objects(), testenv.AggregateRoles()...)...)
 	})
 })

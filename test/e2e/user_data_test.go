@@ -10,6 +10,7 @@ import (
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 	"github.com/argoproj-labs/argo-rollouts-manager/test/e2e/framework"
+	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
 
 var _ = Describe("A user's data outlives the RolloutManager", func() {
@@ -77,7 +78,7 @@ var _ = Describe("A user's data outlives the RolloutManager", func() {
 		cluster.Operator.Stop(ctx)
 		addToken(ctx, cluster, install)
 		Expect(cluster.Delete(ctx, install.Secret())).To(MatchError(ContainSubstring("argo-rollouts-guard")))
-		Eventually(ctx, framework.Fetch(ctx, cluster, framework.Guard()[0])).Should(HaveField("Status.TypeChecking.ExpressionWarnings", BeEmpty()))
+		Eventually(ctx, framework.Fetch(ctx, cluster, testenv.GuardPolicy())).Should(HaveField("Status.TypeChecking.ExpressionWarnings", BeEmpty()))
 		cluster.Kubectl(ctx, "delete", "namespace", install.Namespace, "--timeout", framework.Timeout.String())
 	})
 })

@@ -13,10 +13,7 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -53,7 +50,7 @@ func startWithUpstream(ctx context.Context, applyFlags string) *gitOpsCluster {
 	DeferCleanup(started.Stop)
 	c := &gitOpsCluster{Cluster: started, applyFlags: applyFlags}
 	for _, name := range []string{testenv.OperatorNamespace, "argo-rollouts"} {
-		Expect(c.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}})).To(Succeed())
+		Expect(c.Client.Create(ctx, testenv.Namespace(name))).To(Succeed())
 	}
 
 	upstream, err := os.ReadFile("testdata/upstream.yaml")
@@ -66,7 +63,7 @@ kind: Rollout
 metadata: {name: app, namespace: default}
 spec: {strategy: {canary: {steps: [{setWeight: 20}, {pause: {}}]}}}`)[0]
 	Eventually(ctx, func() error { return c.Client.Create(ctx, c.rollout) }).Should(Succeed())
-	c.manager = &v1alpha1.RolloutManager{ObjectMeta: metav1.ObjectMeta{Namespace: "argo-rollouts", Name: "argo-rollouts"}}
+	c.manager = &v1alpha1.RolloutManager{ObjectMeta: testenv.Named("argo-rollouts", "argo-rollouts")}
 	Expect(c.Client.Create(ctx, c.manager)).To(Succeed())
 	return c
 }
@@ -151,7 +148,7 @@ var _ = Describe("The overlay from-upstream", func() {
 	It("keeps the Rollouts when kubectl deletes all that it lists", func(ctx SpecContext) {
 		c := startWithUpstream(ctx, serverSide)
 		c.sync(ctx, kustomize(ctx, fromUpstream))
-		crd := &apiextensionsv1.CustomResourceDefinition{ObjectMeta: metav1.ObjectMeta{Name: crds.Rollouts}}
+		crd := testenv.CRD(crds.Rollouts)
 		Eventually(ctx, func() error { return c.Client.Delete(ctx, crd, client.DryRunAll) }).Should(MatchError(ContainSubstring(keepPolicy)))
 
 		deletion := c.kubectlCommand("delete", "--kustomize", filepath.Join(c.Root, fromUpstream), "--wait=false")
@@ -166,7 +163,7 @@ var _ = Describe("The overlay from-upstream", func() {
 		c := startWithUpstream(ctx, serverSide)
 		Expect(c.sync(ctx, kustomize(ctx, "config/default"))).To(ContainElements(crds.Names))
 		Eventually(ctx, func() error { return c.Client.Get(ctx, client.ObjectKeyFromObject(c.rollout), c.rollout) }).
-			Should(MatchError(apierrors.IsNotFound, "IsNotFound"))
+			Should(testenv.BeNotFound())
 	})
 
 	It("can be dropped, and leaves CRDs that the operator keeps current", func(ctx SpecContext) {
@@ -179,7 +176,7 @@ var _ = Describe("The overlay from-upstream", func() {
 		c.expectNothingLost(ctx)
 
 		By("starting an operator that knows a field which the CRD lacks")
-		crd := &apiextensionsv1.CustomResourceDefinition{ObjectMeta: metav1.ObjectMeta{Name: crds.Rollouts}}
+		crd := testenv.CRD(crds.Rollouts)
 		Expect(c.Client.Patch(ctx, crd, client.RawPatch(types.JSONPatchType, []byte(
 			`[{"op": "remove", "path": "/spec/versions/0/schema/openAPIV3Schema/properties/spec/properties/rollbackWindow"}]`,
 		)))).To(Succeed())

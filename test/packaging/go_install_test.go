@@ -8,10 +8,8 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
@@ -41,8 +39,8 @@ var _ = It("go install, in a clone, gives an operator that installs Argo Rollout
 	})
 
 	key := client.ObjectKey{Namespace: "argo-rollouts", Name: "argo-rollouts"}
-	resource := &v1alpha1.RolloutManager{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name}}
-	Expect(cluster.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: key.Namespace}})).To(Succeed())
+	resource := &v1alpha1.RolloutManager{ObjectMeta: testenv.Named(key.Namespace, key.Name)}
+	Expect(cluster.Client.Create(ctx, testenv.Namespace(key.Namespace))).To(Succeed())
 	Expect(cluster.Client.Create(ctx, resource)).To(Succeed())
 
 	Eventually(ctx, func(g Gomega) {

@@ -2,9 +2,6 @@ package packaging_test
 
 import (
 	"context"
-	"errors"
-	"io"
-	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -12,9 +9,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/settings"
+	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
 
 // manifests are the objects of one install of the operator.
@@ -27,17 +24,9 @@ func kustomize(ctx context.Context, dir string) manifests {
 
 func parse(text string) manifests {
 	GinkgoHelper()
-	var objects manifests
-	decoder := yaml.NewYAMLToJSONDecoder(strings.NewReader(text))
-	for {
-		object := &unstructured.Unstructured{}
-		err := decoder.Decode(object)
-		if errors.Is(err, io.EOF) {
-			return objects
-		}
-		Expect(err).NotTo(HaveOccurred())
-		objects = append(objects, object)
-	}
+	objects, err := testenv.Decode(text)
+	Expect(err).NotTo(HaveOccurred())
+	return objects
 }
 
 func all[T any](objects manifests, kind string) []T {

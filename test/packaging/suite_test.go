@@ -5,7 +5,6 @@ package packaging_test
 import (
 	"context"
 	"os/exec"
-	"strings"
 	"testing"
 	"time"
 
@@ -37,10 +36,9 @@ var _ = BeforeSuite(func() {
 // run runs a program at the top of the repository, and returns its standard output.
 func run(ctx context.Context, program string, args ...string) string {
 	GinkgoHelper()
-	var stderr strings.Builder
 	command := exec.CommandContext(ctx, program, args...)
-	command.Dir, command.Stderr = cluster.Root, &stderr
-	stdout, err := command.Output()
-	Expect(err).NotTo(HaveOccurred(), "%s: %s", command, &stderr)
-	return string(stdout)
+	command.Dir = cluster.Root
+	stdout, err := testenv.Output(command)
+	Expect(err).NotTo(HaveOccurred())
+	return stdout
 }

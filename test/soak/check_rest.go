@@ -5,7 +5,6 @@ import (
 	"errors"
 	"time"
 
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/pause"
 	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
 
@@ -26,7 +25,7 @@ func (r rest) await(ctx context.Context) error {
 	deadline := time.Now().Add(r.patience)
 	heard, silentSince := 0, time.Now()
 	for {
-		if err := pause.For(ctx, pollInterval); err != nil {
+		if err := testenv.Pause(ctx, pollInterval); err != nil {
 			return err
 		}
 		requests, err := r.requests()

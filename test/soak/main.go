@@ -7,39 +7,19 @@ package main
 
 import (
 	"context"
-	"errors"
-	"flag"
 	"fmt"
-	"log"
 	"os"
-	"os/signal"
-	"syscall"
 
-	"github.com/go-logr/logr"
-	"k8s.io/klog/v2"
-	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
+	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
 
-func main() {
-	log.SetFlags(log.Ltime)
-	ctrllog.SetLogger(logr.Discard())
-	klog.SetLogger(logr.Discard())
-	if err := run(); err != nil {
-		fmt.Fprintf(os.Stderr, "\n%v\n", err)
-		os.Exit(1)
-	}
-}
+func main() { testenv.Main(run) }
 
-func run() error {
+func run(ctx context.Context) error {
 	opts, err := parseOptions(os.Args[1:])
-	if errors.Is(err, flag.ErrHelp) {
-		return nil
-	}
 	if err != nil {
 		return err
 	}
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	defer stop()
 
 	fmt.Printf("Seed %d, %d faults\n", opts.seed, opts.faults)
 	results := &report{faults: tally{}, actions: tally{}}

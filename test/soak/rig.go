@@ -60,7 +60,7 @@ func (r *rig) random(stream uint64) *rand.Rand { return rand.New(rand.NewPCG(r.o
 func (r *rig) prepare(ctx context.Context) (err error) {
 	admin := r.cluster.Client
 	for _, name := range namespaces {
-		if err := admin.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}); err != nil {
+		if err := admin.Create(ctx, testenv.Namespace(name)); err != nil {
 			return err
 		}
 	}
@@ -109,12 +109,8 @@ func (r *rig) startOperator(ctx context.Context) (err error) {
 
 // checkAlive fails if the operator has ended other than by a fault.
 func (r *rig) checkAlive() error {
-	select {
-	case <-r.operator().Done():
-		if !r.saboteur.killed() {
-			return violated(keepsAlive, []string{fmt.Sprintf("it exited with %d", r.operator().ExitCode())})
-		}
-	default:
+	if r.operator().Exited() && !r.saboteur.killed() {
+		return violated(keepsAlive, []string{fmt.Sprintf("it exited with %d", r.operator().ExitCode())})
 	}
 	return nil
 }

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/pause"
 	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
 
@@ -83,7 +82,7 @@ func (r *rig) storm(ctx context.Context, faults []fault) error {
 			faults, lastProgress = faults[1:], time.Now()
 		}
 		r.saboteur.provoke()
-		if err := errors.Join(r.user.act(ctx, r.report.actions), pause.For(ctx, pace)); err != nil {
+		if err := errors.Join(r.user.act(ctx, r.report.actions), testenv.Pause(ctx, pace)); err != nil {
 			return err
 		}
 	}

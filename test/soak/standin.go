@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
+	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
 
 // playControllerManager stands in for the garbage collector and the Deployment controller. The real
@@ -26,12 +27,7 @@ func playControllerManager(ctx context.Context, c client.Client, cluster *observ
 		}
 		for _, object := range now {
 			if deployment, ok := object.(*appsv1.Deployment); ok && deployment.Status.ObservedGeneration != deployment.Generation {
-				ready, replicas := deployment.DeepCopy(), *deployment.Spec.Replicas
-				ready.Status = appsv1.DeploymentStatus{
-					ObservedGeneration: deployment.Generation,
-					Replicas:           replicas, UpdatedReplicas: replicas, ReadyReplicas: replicas, AvailableReplicas: replicas,
-				}
-				_ = c.Status().Update(ctx, ready)
+				_ = testenv.ReportReplicas(ctx, c, deployment, *deployment.Spec.Replicas)
 			}
 		}
 	}, 200*time.Millisecond)

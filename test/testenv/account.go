@@ -31,7 +31,7 @@ const tokenLifetime = 7 * 24 * time.Hour
 // KubeconfigFor writes a kubeconfig for an existing ServiceAccount and returns its path. The token
 // dies with the account, and the default namespace is the account's, both as in a pod.
 func (c *Cluster) KubeconfigFor(ctx context.Context, namespace, name string) (string, error) {
-	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}}
+	account := &corev1.ServiceAccount{ObjectMeta: Named(namespace, name)}
 	request := &authenticationv1.TokenRequest{
 		Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: new(int64(tokenLifetime.Seconds()))},
 	}
@@ -71,8 +71,8 @@ func (c *Cluster) OperatorKubeconfig(ctx context.Context) (string, error) {
 	}
 	role.Name = operatorRole
 	for _, object := range []client.Object{
-		&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: OperatorNamespace}},
-		&corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: OperatorNamespace, Name: OperatorAccount}},
+		Namespace(OperatorNamespace),
+		&corev1.ServiceAccount{ObjectMeta: Named(OperatorNamespace, OperatorAccount)},
 		role,
 		&rbacv1.ClusterRoleBinding{
 			ObjectMeta: metav1.ObjectMeta{Name: operatorRole + "binding"},
@@ -85,4 +85,17 @@ func (c *Cluster) OperatorKubeconfig(ctx context.Context) (string, error) {
 		}
 	}
 	return c.KubeconfigFor(ctx, OperatorNamespace, OperatorAccount)
+}
+
+// RemoteAccount is the account in kube-system that config/remote makes on a host cluster.
+const RemoteAccount = "argo-rollouts-manager-remote"
+
+// CreateRemoteAccount creates the objects of config/remote, and returns them.
+func (c *Cluster) CreateRemoteAccount(ctx context.Context) ([]client.Object, error) {
+	objects, err := c.shipped("remote", "role.yaml", "account.yaml")
+	if err != nil {
+		return nil, err
+	}
+	user := "system:serviceaccount:" + metav1.NamespaceSystem + ":" + RemoteAccount
+	return objects, c.Grant(ctx, user, toList("", "rollouts"), objects...)
 }

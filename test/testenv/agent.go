@@ -3,13 +3,10 @@ package testenv
 import (
 	"context"
 	"fmt"
-	"time"
 
 	authorizationv1 "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -35,9 +32,9 @@ func (c *Cluster) AdmitAgent(ctx context.Context, clusterName string) (string, e
 		return "", err
 	}
 	role[0].SetName(AgentHubRole)
-	named := metav1.ObjectMeta{Namespace: clusterName, Name: AgentAccount}
+	named := Named(clusterName, AgentAccount)
 	if err := c.Grant(ctx, AgentUserOnHub(clusterName), toList(clusterName, "workloadreports"), role[0],
-		&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: clusterName}},
+		Namespace(clusterName),
 		&corev1.ServiceAccount{ObjectMeta: named},
 		&rbacv1.RoleBinding{
 			ObjectMeta: named,
@@ -81,12 +78,14 @@ func (c *Cluster) Grant(
 		}
 	}
 	// The API server decides from a cache of the roles.
-	return wait.PollUntilContextTimeout(ctx, 20*time.Millisecond, startTimeout, true, func(ctx context.Context) (bool, error) {
+	return Await(ctx, shortPoll, "the rights of "+user, func() error {
 		review := &authorizationv1.SubjectAccessReview{
 			Spec: authorizationv1.SubjectAccessReviewSpec{User: user, ResourceAttributes: &right},
 		}
-		err := c.Client.Create(ctx, review)
-		return review.Status.Allowed, err
+		if err := c.Client.Create(ctx, review); err != nil || review.Status.Allowed {
+			return err
+		}
+		return fmt.Errorf("it may not %s %s", right.Verb, right.Resource)
 	})
 }
 

@@ -9,18 +9,16 @@ import (
 	"path/filepath"
 	"time"
 
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	"k8s.io/apimachinery/pkg/runtime"
-	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
-
-	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 )
 
 // startTimeout is generous because CI machines are often small and busy.
 const startTimeout = 2 * time.Minute
+
+// shortPoll is the interval for checks that cost little.
+const shortPoll = 10 * time.Millisecond
 
 // Cluster is a running control plane that serves the RolloutManager API.
 type Cluster struct {
@@ -77,11 +75,6 @@ func (c *Cluster) Stop() error {
 }
 
 func (c *Cluster) configure(assets string) error {
-	scheme := runtime.NewScheme()
-	kinds := runtime.NewSchemeBuilder(clientgoscheme.AddToScheme, apiextensionsv1.AddToScheme, v1alpha1.AddToScheme)
-	if err := kinds.AddToScheme(scheme); err != nil {
-		return err
-	}
 	etcd, err := c.tether(filepath.Join(assets, "etcd"))
 	if err != nil {
 		return err
@@ -101,7 +94,7 @@ func (c *Cluster) configure(assets string) error {
 	}
 
 	c.environment = &envtest.Environment{
-		Scheme:                   scheme,
+		Scheme:                   NewScheme(),
 		UseExistingCluster:       new(false),
 		CRDDirectoryPaths:        []string{filepath.Join(c.Root, "config", "crd", "bases")},
 		CRDInstallOptions:        envtest.CRDInstallOptions{MaxTime: startTimeout},

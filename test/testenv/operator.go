@@ -42,8 +42,8 @@ func (c *Cluster) Manager(ctx context.Context) (string, error) {
 		path := filepath.Join(c.Dir, "manager")
 		build := exec.CommandContext(ctx, "go", "build", "-o", path, ".")
 		build.Dir = c.Root
-		if output, err := build.CombinedOutput(); err != nil {
-			return "", fmt.Errorf("building the operator: %w\n%s", err, output)
+		if _, err := Output(build); err != nil {
+			return "", fmt.Errorf("building the operator: %w", err)
 		}
 		c.manager = path
 	}
@@ -101,26 +101,16 @@ func (c *Cluster) launch(ctx context.Context, subcommand []string, kubeconfig st
 }
 
 func (o *Operator) ready(ctx context.Context) (bool, error) {
-	select {
-	case <-o.Done():
+	if o.Exited() {
 		return false, errors.New("it exited")
-	default:
 	}
 	// The two servers start independently.
 	return answers(ctx, o.ProbesURL+"/readyz") && answers(ctx, o.MetricsURL+"/metrics"), nil
 }
 
 func answers(ctx context.Context, url string) bool {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
-	if err != nil {
-		return false
-	}
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return false
-	}
-	defer response.Body.Close()
-	return response.StatusCode == http.StatusOK
+	_, err := Download(ctx, http.DefaultClient, url, "text/plain")
+	return err == nil
 }
 
 // FreeAddresses returns n different loopback addresses, as host:port, that nothing listens on.

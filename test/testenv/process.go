@@ -124,6 +124,22 @@ func (p *Process) Log() string {
 	return string(content)
 }
 
+// LogTail returns the last lines of the output.
+func (p *Process) LogTail(count int) string {
+	lines := strings.Split(p.Log(), "\n")
+	return strings.Join(lines[max(0, len(lines)-count):], "\n")
+}
+
+// Exited reports whether the process has ended.
+func (p *Process) Exited() bool {
+	select {
+	case <-p.done:
+		return true
+	default:
+		return false
+	}
+}
+
 // Stop sends SIGTERM and waits. It returns an error unless the process exits with 0 in time.
 func (p *Process) Stop() error {
 	_ = p.command.Process.Signal(syscall.SIGTERM) // It fails only if the process has ended.

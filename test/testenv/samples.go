@@ -1,18 +1,14 @@
 package testenv
 
 import (
-	"bytes"
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/util/yaml"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/envtest"
 )
 
 // TriggerAccount is the sample that the sample triggers act as.
@@ -33,6 +29,15 @@ func (c *Cluster) CreateSample(ctx context.Context, namespace, name string) erro
 	return nil
 }
 
+// InstallRolloutCRD makes a cluster that has no operator serve Rollouts.
+func (c *Cluster) InstallRolloutCRD() error {
+	_, err := envtest.InstallCRDs(c.Config, envtest.CRDInstallOptions{
+		Paths:   []string{filepath.Join(c.Root, "internal", "install", "crds", "rollouts.argoproj.io.yaml")},
+		MaxTime: startTimeout, ErrorIfPathMissing: true,
+	})
+	return err
+}
+
 // shipped reads the objects in some files of a directory under config.
 func (c *Cluster) shipped(dir string, files ...string) (objects []client.Object, err error) {
 	for _, file := range files {
@@ -40,13 +45,11 @@ func (c *Cluster) shipped(dir string, files ...string) (objects []client.Object,
 		if err != nil {
 			return nil, err
 		}
-		for documents := yaml.NewYAMLToJSONDecoder(bytes.NewReader(content)); ; {
-			object := &unstructured.Unstructured{}
-			if err := documents.Decode(object); errors.Is(err, io.EOF) {
-				break
-			} else if err != nil {
-				return nil, fmt.Errorf("%s: %w", file, err)
-			}
+		decoded, err := Decode(string(content))
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", file, err)
+		}
+		for _, object := range decoded {
 			objects = append(objects, object)
 		}
 	}

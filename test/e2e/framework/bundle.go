@@ -17,6 +17,7 @@ import (
 
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/crds"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
+	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
 
 // InstallBundle does what OLM would do for a Subscription with env, in a new namespace: it creates
@@ -80,7 +81,7 @@ func (c *Cluster) deleteUnusedCRD(ctx context.Context, name string) {
 
 func (c *Cluster) grant(ctx context.Context, namespace, name string, permission operatorsv1alpha1.StrategyDeploymentPermissions) {
 	GinkgoHelper()
-	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: permission.ServiceAccountName}}
+	account := &corev1.ServiceAccount{ObjectMeta: testenv.Named(namespace, permission.ServiceAccountName)}
 	Expect(client.IgnoreAlreadyExists(c.Create(ctx, account))).To(Succeed())
 	for _, object := range []client.Object{
 		&rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: name}, Rules: permission.Rules},

@@ -12,17 +12,12 @@ import (
 	. "github.com/onsi/gomega"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/rand"
-	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
+	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
 
 const (
@@ -53,11 +48,7 @@ func Connect() *Cluster {
 	Expect(err).NotTo(HaveOccurred())
 	config.QPS = -1
 
-	scheme := runtime.NewScheme()
-	Expect(clientgoscheme.AddToScheme(scheme)).To(Succeed())
-	Expect(apiextensionsv1.AddToScheme(scheme)).To(Succeed())
-	Expect(v1alpha1.AddToScheme(scheme)).To(Succeed())
-	admin, err := client.NewWithWatch(config, client.Options{Scheme: scheme})
+	admin, err := client.NewWithWatch(config, client.Options{Scheme: testenv.NewScheme()})
 	Expect(err).NotTo(HaveOccurred())
 
 	c := &Cluster{
@@ -96,25 +87,12 @@ func (c *Cluster) TryKubectl(ctx context.Context, args ...string) error {
 // MergePatch changes an object in the way of "kubectl patch --type merge".
 func (c *Cluster) MergePatch(ctx context.Context, object client.Object, patch string) {
 	GinkgoHelper()
-	Expect(c.Patch(ctx, object, client.RawPatch(types.MergePatchType, []byte(patch)))).To(Succeed())
+	Expect(testenv.MergePatch(ctx, c, object, patch)).To(Succeed())
 }
 
 // Fetch reads a fresh copy of an object. It suits Eventually: Eventually(Fetch(ctx, c, object)).
 func Fetch[T client.Object](ctx context.Context, c *Cluster, object T) func() (T, error) {
-	return func() (T, error) {
-		// Decoding into a used object would keep the map keys that have since been removed.
-		var fresh T
-		kind, err := c.GroupVersionKindFor(object)
-		if err != nil {
-			return fresh, err
-		}
-		blank, err := c.Scheme().New(kind)
-		if err != nil {
-			return fresh, err
-		}
-		fresh = blank.(T)
-		return fresh, c.Get(ctx, client.ObjectKeyFromObject(object), fresh)
-	}
+	return func() (T, error) { return testenv.Fetch(ctx, c, object) }
 }
 
 // Current reads an object that must exist.
@@ -130,7 +108,7 @@ func (c *Cluster) AwaitGone(ctx context.Context, objects ...client.Object) {
 	GinkgoHelper()
 	for _, object := range objects {
 		Eventually(ctx, func() error { return c.Get(ctx, client.ObjectKeyFromObject(object), object) }).
-			Should(MatchError(apierrors.IsNotFound, "IsNotFound"), "%T %s should go", object, object.GetName())
+			Should(testenv.BeNotFound(), "%T %s should go", object, object.GetName())
 	}
 }
 

@@ -5,8 +5,6 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/crds"
 	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
@@ -16,8 +14,7 @@ import (
 // so new that its conditions are still null.
 func (c *Cluster) AwaitEstablished(ctx context.Context, name string) {
 	GinkgoHelper()
-	crd := &apiextensionsv1.CustomResourceDefinition{ObjectMeta: metav1.ObjectMeta{Name: name}}
-	Eventually(ctx, Fetch(ctx, c, crd)).Should(testenv.BeEstablished(), name)
+	Eventually(ctx, Fetch(ctx, c, testenv.CRD(name))).Should(testenv.BeEstablished(), name)
 }
 
 // RemoveRolloutsCRDs makes the cluster one that has never had Argo Rollouts. The next install brings the CRDs back.

@@ -8,6 +8,8 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
 
 // warningsIn leaves out the warning that every pod of the local cluster gets.
@@ -19,8 +21,8 @@ func (c *Cluster) Dump(ctx context.Context) {
 	c.show(ctx, "get rollouts.argoproj.io --all-namespaces")
 	c.show(ctx, "get rollouttriggers.argoproj.io --all-namespaces --output yaml")
 	c.show(ctx, "get pods --all-namespaces")
-	c.show(ctx, warningsIn+OperatorNamespace)
-	c.show(ctx, "logs --tail 100 --selector control-plane=controller-manager --namespace "+OperatorNamespace)
+	c.show(ctx, warningsIn+testenv.OperatorNamespace)
+	c.show(ctx, "logs --tail 100 --selector control-plane=controller-manager --namespace "+testenv.OperatorNamespace)
 
 	var namespaces corev1.NamespaceList
 	if err := c.List(ctx, &namespaces, client.HasLabels{suiteLabel}); err != nil {

@@ -11,6 +11,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/crds"
+	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
 
 // Release is a Helm release of testdata/chart, which may not be installed yet.
@@ -36,7 +37,7 @@ func (c *Cluster) NewRelease(helmVariable, namespace, name string) *Release {
 	DeferCleanup(func(ctx context.Context) {
 		// The namespace takes the rest. Helm's CRDs go too, so that later specs meet the operator's own.
 		c.Kubectl(ctx, "delete", "clusterroles,clusterrolebindings", "--selector", "app.kubernetes.io/part-of=argo-rollouts")
-		c.AwaitGone(ctx, Guard()...)
+		c.AwaitGone(ctx, testenv.GuardObjects()...)
 		Eventually(ctx, func() error {
 			return c.TryKubectl(ctx, append([]string{"delete", "crd", "--ignore-not-found"}, crds.Names...)...)
 		}).Should(Succeed())

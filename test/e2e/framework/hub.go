@@ -5,8 +5,6 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
@@ -32,7 +30,7 @@ func (c *Cluster) StartHub(ctx context.Context) *Hub {
 	DeferCleanup(plane.Stop)
 
 	h := &Hub{Cluster: &Cluster{WithWatch: plane.Client, appImages: c.appImages}, target: c, plane: plane}
-	Expect(h.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: HubNamespace}})).To(Succeed())
+	Expect(h.Create(ctx, testenv.Namespace(HubNamespace))).To(Succeed())
 	h.StartOperator(ctx)
 	return h
 }
@@ -72,5 +70,5 @@ func (h *Hub) StopOperator() {
 func (h *Hub) RegisterTarget(ctx context.Context, secretName string) {
 	GinkgoHelper()
 	config := h.target.remoteCredentials(ctx, h.plane.Root)
-	h.storeKubeconfig(ctx, metav1.ObjectMeta{Namespace: HubNamespace, Name: secretName}, config)
+	h.storeKubeconfig(ctx, testenv.Named(HubNamespace, secretName), config)
 }

@@ -2,7 +2,6 @@ package framework
 
 import (
 	"context"
-	"fmt"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -12,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
+	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
 
 var controllerLabels = client.MatchingLabels{"app.kubernetes.io/name": "argo-rollouts"}
@@ -39,7 +39,7 @@ func (c *Cluster) ExpectManager(namespace, name string) *Manager {
 	m := &Manager{
 		Install: Install{Namespace: namespace},
 		cluster: c,
-		object:  &v1alpha1.RolloutManager{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}},
+		object:  &v1alpha1.RolloutManager{ObjectMeta: testenv.Named(namespace, name)},
 	}
 	DeferCleanup(m.cleanUp)
 	return m
@@ -89,14 +89,7 @@ func (m *Manager) Delete(ctx context.Context, options ...client.DeleteOption) {
 // Status reads the status, and fails while that describes an older spec. It suits Eventually:
 // Eventually(ctx, manager.Status).
 func (m *Manager) Status(ctx context.Context) (v1alpha1.RolloutManagerStatus, error) {
-	live, err := Fetch(ctx, m.cluster, m.object)()
-	if err != nil {
-		return v1alpha1.RolloutManagerStatus{}, err
-	}
-	if live.Status.ObservedGeneration != live.Generation {
-		return live.Status, fmt.Errorf("the status is of generation %d, not %d", live.Status.ObservedGeneration, live.Generation)
-	}
-	return live.Status, nil
+	return testenv.ManagerStatus(ctx, m.cluster, m.object.Namespace, m.object.Name)
 }
 
 // AwaitAvailable waits until the current spec is applied and its pods are ready.
@@ -105,7 +98,7 @@ func (m *Manager) AwaitAvailable(ctx context.Context) {
 	Eventually(ctx, m.Status).Should(And(
 		HaveField("Phase", v1alpha1.PhaseAvailable),
 		HaveField("RolloutController", v1alpha1.PhaseAvailable),
-		haveReady(metav1.ConditionTrue, v1alpha1.RolloutManagerReasonSuccess),
+		testenv.HaveCondition(v1alpha1.ConditionReady, metav1.ConditionTrue, v1alpha1.RolloutManagerReasonSuccess),
 	))
 }
 
@@ -116,14 +109,8 @@ func (m *Manager) AwaitFailure(ctx context.Context, reason string) v1alpha1.Roll
 	Eventually(ctx, func() (_ v1alpha1.RolloutManagerStatus, err error) {
 		status, err = m.Status(ctx)
 		return status, err
-	}).Should(And(HaveField("Phase", v1alpha1.PhaseFailure), haveReady(metav1.ConditionFalse, reason)))
+	}).Should(And(HaveField("Phase", v1alpha1.PhaseFailure), testenv.HaveCondition(v1alpha1.ConditionReady, metav1.ConditionFalse, reason)))
 	return status
-}
-
-func haveReady(status metav1.ConditionStatus, reason string) OmegaMatcher {
-	return HaveField("Conditions", ContainElement(And(
-		HaveField("Type", v1alpha1.ConditionReady), HaveField("Status", status), HaveField("Reason", reason),
-	)))
 }
 
 // AwaitLeader waits until the controller's one pod holds the Lease and the status says so, and
@@ -131,7 +118,7 @@ func haveReady(status metav1.ConditionStatus, reason string) OmegaMatcher {
 func (m *Manager) AwaitLeader(ctx context.Context) *corev1.Pod {
 	GinkgoHelper()
 	pod := m.cluster.AwaitOnlyPod(ctx, m.Deployment())
-	m.cluster.awaitLeaseHolder(ctx, &coordinationv1.Lease{ObjectMeta: m.meta("argo-rollouts-controller-lock")}, pod)
+	m.cluster.awaitLeaseHolder(ctx, &coordinationv1.Lease{ObjectMeta: testenv.Named(m.Namespace, "argo-rollouts-controller-lock")}, pod)
 	Eventually(ctx, m.Status).Should(HaveField("Leader", pod.Name))
 	return pod
 }

@@ -14,15 +14,15 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
 
 // The names that config/default gives the operator.
 const (
-	OperatorNamespace = "argo-rollouts-manager-system"
-	operatorName      = "argo-rollouts-manager-controller-manager"
-	operatorLease     = "rolloutsmanager.argoproj.io"
+	operatorName  = "argo-rollouts-manager-controller-manager"
+	operatorLease = "rolloutsmanager.argoproj.io"
 )
 
 // Env is the variables that a spec sets on the operator, over those that it ships with.
@@ -51,18 +51,18 @@ type Operator struct {
 
 // Deployment names the operator's Deployment.
 func (o *Operator) Deployment() *appsv1.Deployment {
-	return &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: OperatorNamespace, Name: operatorName}}
+	return &appsv1.Deployment{ObjectMeta: testenv.Named(testenv.OperatorNamespace, operatorName)}
 }
 
 func (o *Operator) lease() *coordinationv1.Lease {
-	return &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: OperatorNamespace, Name: operatorLease}}
+	return &coordinationv1.Lease{ObjectMeta: testenv.Named(testenv.OperatorNamespace, operatorLease)}
 }
 
 // Deploy applies the installer. An earlier run's Deployment is dropped first: it has that run's
 // environment, and its pod may have an older image under the same tag.
 func (o *Operator) Deploy(ctx context.Context) {
 	GinkgoHelper()
-	o.cluster.Kubectl(ctx, "delete", "deployment", operatorName, "--namespace", OperatorNamespace, "--ignore-not-found", "--cascade=foreground")
+	o.cluster.Kubectl(ctx, "delete", "deployment", operatorName, "--namespace", testenv.OperatorNamespace, "--ignore-not-found", "--cascade=foreground")
 	o.cluster.Kubectl(ctx, "apply", "--server-side", "--force-conflicts", "--filename", o.installer)
 	o.shippedEnv = Current(ctx, o.cluster, o.Deployment()).Spec.Template.Spec.Containers[0].Env
 	o.env = nil
@@ -137,7 +137,7 @@ func (o *Operator) scaleToZero(ctx context.Context) {
 	o.running = false
 	deployment := o.Deployment()
 	o.cluster.MergePatch(ctx, deployment, `{"spec": {"replicas": 0}}`)
-	o.cluster.awaitNoPod(ctx, OperatorNamespace, deployment.Spec.Selector.MatchLabels)
+	o.cluster.awaitNoPod(ctx, testenv.OperatorNamespace, deployment.Spec.Selector.MatchLabels)
 }
 
 func (o *Operator) containerEnv() []corev1.EnvVar {

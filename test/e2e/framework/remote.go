@@ -11,6 +11,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+
+	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
 
 // RegisterItself gives the cluster's own operator a Secret with a kubeconfig that leads back to the cluster, so
@@ -18,7 +20,7 @@ import (
 func (c *Cluster) RegisterItself(ctx context.Context, source string, secret metav1.ObjectMeta) {
 	GinkgoHelper()
 	config := c.remoteCredentials(ctx, source)
-	service := Current(ctx, c, &corev1.Service{ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: "kubernetes"}})
+	service := Current(ctx, c, &corev1.Service{ObjectMeta: testenv.Named(metav1.NamespaceDefault, "kubernetes")})
 	for _, server := range config.Clusters {
 		server.Server = "https://" + net.JoinHostPort(service.Spec.ClusterIP, "443")
 	}
@@ -33,7 +35,7 @@ func (c *Cluster) remoteCredentials(ctx context.Context, source string) *clientc
 	// Kubernetes may delete the token first, along with its account.
 	DeferCleanup(func(ctx context.Context) { c.Kubectl(ctx, "delete", "--kustomize", manifests, "--ignore-not-found") })
 
-	token := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceSystem, Name: "argo-rollouts-manager-remote"}}
+	token := &corev1.Secret{ObjectMeta: testenv.Named(metav1.NamespaceSystem, testenv.RemoteAccount)}
 	Eventually(ctx, Fetch(ctx, c, token)).Should(HaveField("Data", HaveKey(corev1.ServiceAccountTokenKey)))
 
 	// The suite's own kubeconfig supplies the address and the CA, and loses its credentials.

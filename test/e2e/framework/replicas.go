@@ -9,6 +9,8 @@ import (
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
 
 // AddStandby runs a second replica until the spec ends. It returns the two pods once both are ready.
@@ -21,7 +23,7 @@ func (o *Operator) AddStandby(ctx context.Context) (leader, standby *corev1.Pod)
 	var pods corev1.PodList
 	Eventually(ctx, func() ([]corev1.Pod, error) {
 		pods = corev1.PodList{}
-		err := o.cluster.List(ctx, &pods, client.InNamespace(OperatorNamespace), client.MatchingLabels(deployment.Spec.Selector.MatchLabels))
+		err := o.cluster.List(ctx, &pods, client.InNamespace(testenv.OperatorNamespace), client.MatchingLabels(deployment.Spec.Selector.MatchLabels))
 		return pods.Items, err
 	}).Should(And(HaveLen(2), HaveEach(Satisfy(isServing))))
 

@@ -2,14 +2,14 @@ package framework
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+
+	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
 
 // Tool is the path of a program that users run against the cluster.
@@ -23,14 +23,7 @@ func ToolAt(variable string) Tool {
 
 // Try runs the program and returns its standard output. An error includes its standard error.
 func (t Tool) Try(ctx context.Context, args ...string) (string, error) {
-	var stderr strings.Builder
-	command := exec.CommandContext(ctx, string(t), args...)
-	command.Stderr = &stderr
-	stdout, err := command.Output()
-	if err != nil {
-		err = fmt.Errorf("%s %s: %w: %s", filepath.Base(string(t)), strings.Join(args, " "), err, &stderr)
-	}
-	return string(stdout), err
+	return testenv.Output(exec.CommandContext(ctx, string(t), args...))
 }
 
 // Run is Try for a command that must succeed.
