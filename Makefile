@@ -10,13 +10,11 @@ CONTAINER_TOOL ?= docker
 FUZZTIME ?= 5s
 # The specs of controllers/ are spread over processes. Each has its own control plane, and keeps about one core busy.
 PROCS ?= 2
-# How often a spec of controllers/ or test/e2e may be tried. Ginkgo counts one that passes later as flaked.
-export ATTEMPTS ?= 1
 # make lint runs vet's checks. Here they would analyse every dependency again.
 TEST_FLAGS ?= --vet=off
 # Go's test cache cannot see what a test's subprocess reads, such as kustomize in config/.
 GO_TEST = go test $(TEST_FLAGS) --count 1 --timeout 30m
-SPECS = go tool ginkgo $(TEST_FLAGS) --procs $(PROCS) --flake-attempts $(ATTEMPTS) --fail-on-empty $(if $(FOCUS),--focus "$$FOCUS")
+SPECS = go tool ginkgo $(TEST_FLAGS) --procs $(PROCS) --fail-on-empty $(if $(FOCUS),--focus "$$FOCUS")
 
 KUBERNETES_VERSION := 1.34.3
 ETCD_VERSION := 3.4.16

@@ -74,6 +74,7 @@ var _ = Describe("manager adopt", func() {
 
 		session := r.start()
 		Eventually(session.Err).Should(gbytes.Say("step Controller: Waiting: "))
+		// The command shows nothing more while it waits, so this observes it for a while.
 		Consistently(r.remains).Should(HaveKey("Secret sh.helm.release.v1.argo-rollouts.v1"))
 		got := r.finish(session)
 		Expect(got).To(exitWith(0, "step Controller: Done", "is retired"))

@@ -122,7 +122,12 @@ var _ = Describe("Argo Rollouts' CRDs", func() {
 			}).Should(Succeed())
 		})
 		Eventually(read(crd(sample))).Should(WithTransform(specFields, And(HaveKey("dryRun"), HaveKey("future"))))
-		Consistently(read(template)).Should(HaveField("Object", HaveKeyWithValue("spec", HaveKeyWithValue("future", "kept"))))
+		// The API server prunes by the schema that it serves, which follows the stored one a moment later.
+		Eventually(func() error {
+			strict := client.FieldValidation(metav1.FieldValidationStrict)
+			return testenv.MergePatch(ctx, admin, template.DeepCopy(), "spec: {dryRun: []}", strict, client.DryRunAll)
+		}).Should(Succeed())
+		Expect(get(template)).To(HaveField("Object", HaveKeyWithValue("spec", HaveKeyWithValue("future", "kept"))))
 	})
 
 	It("are not written while they have every field, however old their annotation is", func() {

@@ -57,6 +57,7 @@ func agentOutageSpecs() {
 		requests, writes := recordAgentOnHub(), recordReportWrites()
 		startAgent(proxy)
 		Eventually(requests).Should(ContainElement(HaveField("Verb", "watch")))
+		// The agent runs on a timer, so this observes the time of five heartbeats.
 		Consistently(keepOnly(requests, testenv.Request.IsWrite)).Should(BeEmpty())
 
 		proxy.SetHook(nil)
@@ -76,6 +77,7 @@ func agentOutageSpecs() {
 		Eventually(agent.Log).Should(ContainSubstring("No heartbeat"))
 		writes := keepOnly(recordAgentOnHub(), testenv.Request.IsWrite)
 		abortRollout(web)
+		// The agent runs on a timer, so this observes the time of five heartbeats.
 		Consistently(writes).Should(BeEmpty())
 
 		proxy.SetHook(nil)
@@ -105,6 +107,7 @@ func agentOutageSpecs() {
 		heartbeats := recordHeartbeats()
 		pauseRollout(api, 1)
 		awaitPhases("{web: Healthy, api: Paused}")
+		// Five heartbeats would be due in this time.
 		Consistently(heartbeats).Should(BeEmpty())
 
 		refusing.Store(false)

@@ -101,8 +101,9 @@ var _ = Describe("A RolloutFleet", func() {
 		Eventually(fleetStatus(all)).Should(And(haveSummary("{clusters: 1, total: 60, progressing: 60}"), HaveField("Attention", HaveLen(50))))
 		Expect(len(writes())).To(BeNumerically("<=", 2+time.Since(start).Seconds()))
 
-		awaitStartUp()
+		settle()
 		requests := record()
+		// This lasts longer than the second for which the operator collects changes before it writes.
 		Consistently(func() []testenv.Request {
 			fakeHeartbeat(east, time.Now())
 			return requests()

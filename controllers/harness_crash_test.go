@@ -76,7 +76,7 @@ func (s story) play(proxy *testenv.Proxy, wire *testenv.Tripwire) (crashed bool)
 	}
 	if crashed = wire.Tripped(); crashed {
 		whileDown(func() { proxy.SetHook(nil) })
-		Eventually(reconciles).Should(BeNumerically(">", 0))
+		awaitIdle()
 		Eventually(s.finished).Should(BeTrue(), "the story does not finish after a crash %s", wire)
 		settle()
 	}

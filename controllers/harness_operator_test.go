@@ -25,6 +25,8 @@ const lazyCollector = "GOGC=300"
 var (
 	operator    *testenv.Operator
 	operatorEnv []string
+	// timersSeen counts the retries and debounces of this process that awaitIdle has reported.
+	timersSeen float64
 )
 
 func allowedNamespaces() string {
@@ -45,7 +47,7 @@ func useOperator(env ...string) {
 	var err error
 	operator, err = cluster.StartOperator(ctx, testenv.OperatorOptions{Env: append([]string{lazyCollector}, env...), Proxy: operatorProxy})
 	Expect(err).NotTo(HaveOccurred())
-	operatorEnv = env
+	operatorEnv, timersSeen = env, 0
 }
 
 func stopOperator() {
@@ -69,7 +71,6 @@ func whileDown(change func()) {
 func restartOperator() {
 	GinkgoHelper()
 	whileDown(func() {})
-	Eventually(reconciles).Should(BeNumerically(">", 0))
 	settle()
 }
 
@@ -107,33 +108,59 @@ func recordInstallWrites() func() []testenv.Request {
 	})
 }
 
-// settle waits until the operator has finished reacting. Call it before claiming that something did
-// not happen. It fails if the operator never comes to rest.
+// firstRetry is a little longer than the operator's first wait after an error, and than the debounce of quickReload.
+const firstRetry = 300 * time.Millisecond
+
+// settle waits until the operator has finished reacting. Call it before claiming that something did not happen.
+// It fails if the operator never stops.
+//
+// No metric shows when a scheduled reconcile is due, only that one was scheduled. So if the operator has met an
+// error or begun a debounce since the last call, settle also lets that timer run out.
 func settle() {
 	GinkgoHelper()
-	awaitQuiet(300 * time.Millisecond)
+	Eventually(func() bool {
+		if !awaitIdle() {
+			return true
+		}
+		time.Sleep(firstRetry)
+		return false
+	}).Should(BeTrue(), "the operator keeps scheduling reconciles")
 }
 
-func awaitQuiet(period time.Duration) {
+// awaitIdle is settle without the timers. It reports whether the operator has set one since the last call.
+func awaitIdle() (scheduled bool) {
 	GinkgoHelper()
-	Eventually(func(g Gomega) {
-		requests := record()
-		time.Sleep(period)
-		g.Expect(metric("controller_runtime_active_workers")).To(BeZero())
-		g.Expect(requests()).To(BeEmpty())
-	}).Should(Succeed(), "the operator does not come to rest")
+	var hosts []*testenv.Cluster
+	if host != nil {
+		hosts = append(hosts, host)
+	}
+	Expect(cluster.AwaitIdle(ctx, operator, hosts...)).To(Succeed())
+	metrics, before := metricsOf(operator), timersSeen
+	timersSeen = metrics.RetriedErrors() + metrics.Reconciles("controller=reload", "result=requeue_after")
+	return timersSeen > before
 }
 
-// expectBackoff checks that the operator pauses between its tries, and repeats no request more than a few times a second.
+// expectNoRequests checks that the operator neither polls nor retries. That is a claim about a span of time, so it
+// is observed for one.
+func expectNoRequests(span time.Duration) {
+	GinkgoHelper()
+	settle()
+	Consistently(record(), span).Should(BeEmpty())
+}
+
+// expectBackoff checks that the operator pauses between its tries. That is a claim about a rate, so it counts for
+// one second how often each request is repeated.
 func expectBackoff() {
 	GinkgoHelper()
 	settle()
-	requests, counts := record(), map[string]int{}
-	time.Sleep(time.Second)
-	for _, request := range requests() {
-		counts[request.Verb+" "+request.URI]++
-	}
-	Expect(counts).NotTo(ContainElement(BeNumerically(">", 4)))
+	requests := record()
+	Consistently(func() map[string]int {
+		counts := map[string]int{}
+		for _, request := range requests() {
+			counts[request.Verb+" "+request.URI]++
+		}
+		return counts
+	}, time.Second).ShouldNot(ContainElement(BeNumerically(">", 4)))
 }
 
 func reconciles() float64 { return metricsOf(operator).Reconciles() }

@@ -5,9 +5,6 @@ import (
 	"strings"
 	"sync"
 
-	. "github.com/onsi/ginkgo/v2"
-	. "github.com/onsi/gomega"
-
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
@@ -36,11 +33,4 @@ func trackWatches(proxy *testenv.Proxy) func() []string {
 		}
 		return resources
 	}
-}
-
-// awaitStartUp is settle for specs with no install. The capabilities work before the installs' watches have listed.
-func awaitStartUp() {
-	GinkgoHelper()
-	Eventually(operator.Log).Should(ContainSubstring(`"msg":"Starting workers","controller":"rolloutmanager",`))
-	settle()
 }

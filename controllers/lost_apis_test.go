@@ -1,6 +1,8 @@
 package controllers_test
 
 import (
+	"time"
+
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -84,8 +86,7 @@ var _ = Describe("An API that is lost:", func() {
 		awaitStatus(rm, havePhase(v1alpha1.PhasePending), HaveField("Steps", ContainElements(
 			HaveField("Message", "skipped until the cluster serves the kind PrometheusRule"),
 			HaveField("Message", ContainSubstring("does not serve the kind HTTPRoute")))))
-		settle()
-		Consistently(record()).Should(BeEmpty())
+		expectNoRequests(time.Second)
 
 		serveAll()
 		awaitReconciled(rm)
@@ -144,8 +145,7 @@ var _ = Describe("An API that is lost:", func() {
 		}).Should(HaveOccurred())
 		pauseNextRevision(web)
 		awaitTrigger(trigger, haveRuns("Failed", "Failed"), lastRunSays("does not serve example.test/v1 Check"))
-		settle()
-		Consistently(record()).Should(BeEmpty())
+		expectNoRequests(time.Second)
 
 		serve("example.test", "Check", "checks")
 		pauseNextRevision(web)

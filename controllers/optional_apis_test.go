@@ -64,8 +64,7 @@ var _ = Describe("An optional API", func() {
 
 			uninstallCRD(served)
 			reconfigure(rm, "{version: v1.9.1}")
-			settle()
-			Consistently(record(), 2*time.Second).Should(BeEmpty())
+			expectNoRequests(2 * time.Second)
 
 			serveMonitors()
 			awaitPresent(monitor())

@@ -33,8 +33,8 @@ var _ = Describe("The operator's process", func() {
 		passes, deployments, deletions := reconciles(), metric(writes, "kind=Deployment"), metric(writes, "kind=NetworkPolicy", "verb=delete")
 
 		reconfigure(install(newNamespace(), "{}"), "{networkPolicy: {enabled: false}}")
+		Eventually(reconciles).Should(BeNumerically(">", passes))
 		settle()
-		Expect(reconciles()).To(BeNumerically(">", passes))
 		Eventually(metric).WithArguments(writes, "kind=Deployment").Should(Equal(deployments + 1))
 		Eventually(metric).WithArguments(writes, "kind=NetworkPolicy", "verb=delete").Should(Equal(deletions + 1))
 	})
@@ -70,6 +70,7 @@ var _ = Describe("The operator's process", func() {
 
 		// The standby has another default, which shows whose write the Deployment last took.
 		start(testenv.OperatorOptions{Args: elect, Env: []string{clusterScoped, "IMAGE_PULL_POLICY=Never"}})
+		// A standby reacts to nothing, so there is no later event to wait for.
 		Consistently(container).WithArguments(ns).Should(HaveField("ImagePullPolicy", corev1.PullIfNotPresent))
 
 		Expect(leader.Stop()).To(Succeed())

@@ -35,6 +35,7 @@ var _ = Describe("On a host cluster", Ordered, ContinueOnFailure, func() {
 		host, err = testenv.Start()
 		Expect(err).NotTo(HaveOccurred())
 		DeferCleanup(host.Stop)
+		DeferCleanup(func() { host = nil })
 		Expect(host.CreateRemoteAccount(ctx)).NotTo(BeEmpty())
 		// The first spec's install brings the host its CRDs.
 		waitPatiently()

@@ -8,6 +8,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
@@ -80,12 +81,18 @@ var _ = Describe("The operator's requests", func() {
 	It("stop when nothing changes, whatever happens to other people's objects", func() {
 		makeAvailable(install(ns, "{}"))
 		restartOperator() // Watches are renewed after some minutes, so begin with fresh ones.
-		requests, passes := record(), reconciles()
-		create(&corev1.Secret{ObjectMeta: named(ns, "theirs")})
-		create(&corev1.ConfigMap{ObjectMeta: named(ns, "theirs")})
-		create(&corev1.ServiceAccount{ObjectMeta: named(ns, "theirs")})
-		Consistently(requests, 3*time.Second).Should(BeEmpty())
-		Expect(reconciles()).To(Equal(passes))
+		requests := record()
+		// The last write of the helper settle causes one more reconcile, which may fall into the first try.
+		Eventually(func(g Gomega) {
+			before := reconciles()
+			theirs := metav1.ObjectMeta{Namespace: ns, GenerateName: "theirs-"}
+			create(&corev1.Secret{ObjectMeta: theirs})
+			create(&corev1.ConfigMap{ObjectMeta: theirs})
+			create(&corev1.ServiceAccount{ObjectMeta: theirs})
+			// Idleness is a claim about a span of time.
+			g.Consistently(reconciles, 3*time.Second).Should(Equal(before))
+		}).WithTimeout(5 * time.Second).Should(Succeed())
+		Expect(requests()).To(BeEmpty())
 	})
 
 	It("never list or watch a whole kind that grows with the cluster", func() {
@@ -116,17 +123,19 @@ var _ = Describe("The requests for one tenant among several", func() {
 	})
 
 	It("concern only the RolloutManager that was edited", func() {
-		const others = 12
+		const others = 20
 		for range others {
 			install(newNamespace(), tenant)
 		}
 		rm := install(ns, tenant)
 		settle()
-		requests, passes := record(), reconciles()
+		// The count includes a few reconciles of the sentinel that settle edits.
+		local := func() float64 { return metricsOf(operator).Reconciles("controller=rolloutmanager") }
+		requests, before := record(), local()
 		reconfigure(rm, "{namespaceScoped: true, version: v1.9.1}")
 		settle()
 		Expect(requests()).To(HaveEach(HaveField("Namespace", ns)))
 		Expect(len(requests())).To(BeNumerically("<=", 4), "%v", requests())
-		Expect(reconciles() - passes).To(BeNumerically("<", others))
+		Expect(local() - before).To(BeNumerically("<", others))
 	})
 })

@@ -116,6 +116,7 @@ var _ = Describe("manager status", func() {
 		Eventually(latest).Should(MatchRegexp(`web +Paused +2 +1/4 +20`))
 		printed := process.Log()
 		patch(web, "{metadata: {labels: {not: shown}}}")
+		// A later change could be printed together with this one, and so would prove nothing.
 		Consistently(process.Log).Should(Equal(printed))
 
 		breakWatches()

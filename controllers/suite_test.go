@@ -91,7 +91,8 @@ func resetCluster() {
 		remove(&controller)
 	}
 	if operator != nil {
-		awaitQuiet(100 * time.Millisecond)
+		awaitIdle()
+		remove(rolloutManager(testenv.SentinelNamespace, "sentinel"))
 	}
 	for _, object := range clusterObjects() {
 		remove(object)

@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"strings"
 	"sync"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -60,8 +61,7 @@ var _ = Describe("The requests for RolloutTriggers", func() {
 		whileDown(func() { uninstallCRD(key) })
 		DeferCleanup(restore)
 		install(ns, "{}")
-		settle()
-		Consistently(record()).Should(BeEmpty())
+		expectNoRequests(time.Second)
 		Expect(operator.Log()).NotTo(ContainSubstring("Cannot watch"))
 
 		restore()
@@ -78,12 +78,13 @@ var _ = Describe("The requests for RolloutTriggers", func() {
 		pauseRollout(web, 3)
 		job := awaitJob(ns)
 		awaitTrigger(broken)
-		awaitStartUp()
+		settle()
 
 		requests := record()
 		observeRollout(web, "{availableReplicas: 2}")
 		pauseNextRevision(createRollout(ns, "other"))
-		Consistently(requests).Should(BeEmpty())
+		settle()
+		Expect(requests()).To(BeEmpty())
 
 		writes, actions := recordOnly(testenv.Request.IsWrite), recordActions(ns)
 		restartOperator()

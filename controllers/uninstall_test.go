@@ -75,7 +75,6 @@ var _ = Describe("Deleting a RolloutManager", func() {
 			}
 			before = versions(roles...)
 		})
-		Eventually(reconciles).Should(BeNumerically(">", 0))
 		settle()
 		Expect(versions(roles...)).To(Equal(before))
 	})

@@ -68,7 +68,8 @@ var _ = Describe("The default version", func() {
 			runPod(ns, "typo", podNotPulled)
 			awaitStatus(rm, HaveField("Conditions", ContainElement(HaveField("Message", ContainSubstring("argo:v9.9.9")))))
 			reconfigure(rm, "{}")
-			Consistently(image).Should(Equal("argo:v1.10.2"))
+			settle()
+			Expect(image()).To(Equal("argo:v1.10.2"))
 		},
 		Entry("after a good one", true),
 		Entry("on a first install", false),

@@ -44,7 +44,8 @@ var _ = Describe("An admission webhook", func() {
 			setReplicas(ns, 0)
 			awaitStatus(rm, havePhase(v1alpha1.PhasePending))
 			makeAvailable(rm)
-			Consistently(writes).Should(BeEmpty())
+			settle()
+			Expect(writes()).To(BeEmpty())
 
 			By("still undoing a person's change")
 			expectUndone(deployment(ns), func() { patch(deployment(ns), "spec: {template: {spec: {hostPID: true}}}") })

@@ -19,8 +19,7 @@ run_suite() {
   export E2E_INSTALLER=$dist/install.yaml E2E_RELEASED=$released
   [[ -t 1 ]] || export GINKGO_NO_COLOR=true
   go test -tags e2e -count 1 -timeout 50m -v "$@" ./test/e2e \
-    -ginkgo.v -ginkgo.silence-skips -ginkgo.fail-on-empty -ginkgo.timeout 45m -ginkgo.focus "${FOCUS:-}" \
-    -ginkgo.flake-attempts "${ATTEMPTS:-1}"
+    -ginkgo.v -ginkgo.silence-skips -ginkgo.fail-on-empty -ginkgo.timeout 45m -ginkgo.focus "${FOCUS:-}"
 }
 
 load_images() {

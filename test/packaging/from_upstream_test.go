@@ -156,7 +156,9 @@ var _ = Describe("The overlay from-upstream", func() {
 		Expect(err).To(HaveOccurred())
 		Expect(strings.Count(string(output), "denied request")).To(Equal(len(crds.Names)), "%s", output)
 		Expect(c.kubectl(ctx, "get", "validatingadmissionpolicies", "--output", "name")).To(BeEmpty())
-		Consistently(ctx, func() error { return c.Client.Get(ctx, client.ObjectKeyFromObject(c.rollout), c.rollout) }).Should(Succeed())
+		// The API server removes a CRD's objects only after it has marked the CRD as deleted.
+		Expect(testenv.Fetch(ctx, c.Client, crd)).To(HaveField("DeletionTimestamp", BeNil()))
+		Expect(testenv.Fetch(ctx, c.Client, c.rollout)).To(HaveField("GetDeletionTimestamp()", BeNil()))
 	})
 
 	It("is needed, as a switch to config/default prunes the CRDs and the Rollout", func(ctx SpecContext) {

@@ -87,8 +87,11 @@ func (c *Cluster) OperatorKubeconfig(ctx context.Context) (string, error) {
 	return c.KubeconfigFor(ctx, OperatorNamespace, OperatorAccount)
 }
 
-// RemoteAccount is the account in kube-system that config/remote makes on a host cluster.
-const RemoteAccount = "argo-rollouts-manager-remote"
+// The operator's identity on a host cluster, as config/remote names it.
+const (
+	RemoteAccount = "argo-rollouts-manager-remote"
+	RemoteUser    = "system:serviceaccount:kube-system:" + RemoteAccount
+)
 
 // CreateRemoteAccount creates the objects of config/remote, and returns them.
 func (c *Cluster) CreateRemoteAccount(ctx context.Context) ([]client.Object, error) {
@@ -96,6 +99,5 @@ func (c *Cluster) CreateRemoteAccount(ctx context.Context) ([]client.Object, err
 	if err != nil {
 		return nil, err
 	}
-	user := "system:serviceaccount:" + metav1.NamespaceSystem + ":" + RemoteAccount
-	return objects, c.Grant(ctx, user, toList("", "rollouts"), objects...)
+	return objects, c.Grant(ctx, RemoteUser, toList("", "rollouts"), objects...)
 }

@@ -85,8 +85,9 @@ func (r *Recording) Requests() ([]Request, error) {
 			return nil, fmt.Errorf("%s: %w", r.path, err)
 		}
 		endOfWatch := event.Verb == "watch" && event.Stage != auditv1.StageResponseStarted
-		if event.User.Username == r.user && !endOfWatch {
-			r.requests = append(r.requests, requestOf(&event))
+		request := requestOf(&event)
+		if event.User.Username == r.user && !endOfWatch && request.Namespace != SentinelNamespace {
+			r.requests = append(r.requests, request)
 		}
 	}
 	return slices.Clone(r.requests), nil

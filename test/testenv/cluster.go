@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"sync"
 	"time"
 
 	"k8s.io/client-go/rest"
@@ -36,6 +37,10 @@ type Cluster struct {
 	environment *envtest.Environment
 	processes   []*Process
 	manager     string
+
+	// lastWritten maps each kind to the object of that kind which Client wrote last.
+	lastWritten          sync.Map
+	hasSentinelNamespace bool
 }
 
 // Start runs a new control plane from the binaries in KUBEBUILDER_ASSETS. It never uses an existing
@@ -124,9 +129,11 @@ func (c *Cluster) start() (err error) {
 	if c.Config, err = c.environment.Start(); err != nil {
 		return fmt.Errorf("starting the control plane: %w", err)
 	}
-	if c.Client, err = client.NewWithWatch(c.Config, client.Options{Scheme: c.environment.Scheme}); err != nil {
+	admin, err := client.NewWithWatch(c.Config, client.Options{Scheme: c.environment.Scheme})
+	if err != nil {
 		return err
 	}
+	c.Client = c.notingWrites(admin)
 	return os.WriteFile(c.Kubeconfig, c.environment.KubeConfig, 0o600)
 }
 

@@ -30,6 +30,9 @@ type Operator struct {
 	*Process
 	// MetricsURL and ProbesURL are the roots of its two servers, such as http://127.0.0.1:34567.
 	MetricsURL, ProbesURL string
+
+	// started is set once every controller is known to have started its workers.
+	started bool
 }
 
 // Manager returns the path of the operator's binary: the one that the environment variable MANAGER

@@ -98,7 +98,8 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 	call := &Call{upstream: p.upstream, writer: w, request: r, Request: Request{
 		Verb: info.Verb, URI: r.RequestURI, Resource: info.Resource, Subresource: info.Subresource, Namespace: info.Namespace, Name: info.Name,
 	}}
-	if hook := p.hook.Load(); hook != nil && *hook != nil {
+	hook := p.hook.Load()
+	if hook != nil && *hook != nil && call.Namespace != SentinelNamespace {
 		(*hook)(call)
 	} else {
 		call.Pass()

@@ -23,7 +23,8 @@ import (
 const (
 	// Timeout is how long anything may take to happen. It is generous: CI machines are busy.
 	Timeout = 2 * time.Minute
-	// Quiet is how long a spec watches to see that something does not happen.
+	// Quiet is how long a spec observes that pods stay up, that a leader stays, or that the garbage collector leaves
+	// an object alone. These are claims about a span of time, and Kubernetes' controllers give no sign of being done.
 	Quiet = 3 * time.Second
 )
 
