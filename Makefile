@@ -15,6 +15,11 @@ TEST_FLAGS ?= --vet=off
 # Go's test cache cannot see what a test's subprocess reads, such as kustomize in config/.
 GO_TEST = go test $(TEST_FLAGS) --count 1 --timeout 30m
 SPECS = go tool ginkgo $(TEST_FLAGS) --procs $(PROCS) --fail-on-empty $(if $(FOCUS),--focus "$$FOCUS")
+# The specs of controllers/ are left out, because the operator that they test is another process.
+RACE_TEST = CGO_ENABLED=1 $(GO_TEST) --race --skip '^TestControllers$$'
+# These are the packages that import a means of synchronisation, a work queue or an informer.
+CONCURRENT_PACKAGES = $(shell go list -f '{{.ImportPath}} {{join .Imports " "}} ' ./internal/... ./controllers/... | \
+	grep -E ' (sync|sync/atomic|[^ ]*/(errgroup|workqueue|tools/cache)) ' | cut -d ' ' -f 1)
 
 KUBERNETES_VERSION := 1.34.3
 ETCD_VERSION := 3.4.16
@@ -42,6 +47,7 @@ PROMTOOL ?= $(LOCALBIN)/promtool
 ROLLOUTS_CONTROLLER ?= $(LOCALBIN)/rollouts-controller
 ROLLOUTS_DASHBOARD ?= $(LOCALBIN)/kubectl-argo-rollouts
 MANAGER := $(LOCALBIN)/manager
+RACE_MANAGER := $(LOCALBIN)/manager-race
 RELEASED := $(LOCALBIN)/released-$(RELEASED_COMMIT)
 RELEASED_IMG ?= controller:released
 ROLLOUTS_MODULE := hack/tools/argo-rollouts
@@ -128,12 +134,21 @@ test: build $(ENVTEST_BINARIES) $(call pinned,$(KUBECTL) $(KUSTOMIZE)) ## Run th
 test-controllers: build $(ENVTEST_BINARIES) ## Run the specs of controllers/ in PROCS processes. FOCUS=regex picks specs.
 	$(SPECS) --timeout 30m ./controllers
 
-.PHONY: test-race
-test-race: MANAGER := $(MANAGER)-race
-test-race: $(ENVTEST_BINARIES) ## Run the unit tests with the race detector, and the specs against an operator that has it. Needs a C compiler.
-	CGO_ENABLED=1 go build -race -o $(MANAGER) .
-	CGO_ENABLED=1 $(GO_TEST) --race ./api/... ./internal/...
+.PHONY: build-race
+build-race: ## Build the operator with the race detector, into bin/manager-race. Needs a C compiler.
+	CGO_ENABLED=1 go build -race -o $(RACE_MANAGER) .
+
+.PHONY: test-race test-race-short
+test-race test-race-short: MANAGER := $(RACE_MANAGER)
+test-race: build-race $(ENVTEST_BINARIES) ## Run the unit tests with the race detector, and the specs against an operator that has it.
+	$(RACE_TEST) ./api/... ./internal/... ./controllers/...
 	$(SPECS) --timeout 60m ./controllers
+
+test-race-short: build-race $(ENVTEST_BINARIES) ## The same for concurrent packages, the specs labelled race and a short fault run.
+	RACE_DETECTOR=1 $(GO_TEST) --run Race ./test/testenv
+	$(RACE_TEST) $(CONCURRENT_PACKAGES)
+	$(SPECS) --timeout 30m --label-filter race ./controllers
+	go run ./test/soak -seed 1 -faults 60 -quiet 3s
 
 .PHONY: fuzz
 fuzz: ## Run each fuzz target for FUZZTIME. FOCUS=regex picks targets by path or name.

@@ -17,7 +17,7 @@ const (
 	namespaceTaken = "MultipleNamespaceScopedRolloutManager"
 )
 
-var _ = Describe("Competing RolloutManagers", func() {
+var _ = Describe("Competing RolloutManagers", underRaceDetector, func() {
 	var ns, other string
 
 	BeforeEach(func() { ns, other = newNamespace(), newNamespace() })

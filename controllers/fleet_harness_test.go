@@ -57,7 +57,7 @@ var _ = Describe("An agent", Ordered, ContinueOnFailure, func() {
 	})
 
 	Describe("reporting", agentReportSpecs)
-	Describe("in trouble", agentOutageSpecs)
+	Describe("in trouble", underRaceDetector, agentOutageSpecs)
 })
 
 // startAgent runs an agent until the spec ends. Its way to the member may be a proxy.

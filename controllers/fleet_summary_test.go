@@ -16,7 +16,7 @@ import (
 	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
 
-var _ = Describe("A RolloutFleet", func() {
+var _ = Describe("A RolloutFleet", underRaceDetector, func() {
 	var east, west string
 
 	BeforeEach(func() {

@@ -9,7 +9,7 @@ import (
 	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
 
-var _ = Describe("Reload's reach", func() {
+var _ = Describe("Reload's reach", underRaceDetector, func() {
 	// expectUnserved checks that the operator has left the apps alone.
 	expectUnserved := func(apps ...*app) {
 		GinkgoHelper()

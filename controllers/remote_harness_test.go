@@ -58,7 +58,7 @@ var _ = Describe("On a host cluster", Ordered, ContinueOnFailure, func() {
 	Describe("competition", remoteCompetitionSpecs)
 	Describe("the guard", remoteGuardSpecs)
 	Describe("a restore", remoteRestoreSpecs)
-	Describe("the connection", remoteConnectionSpecs)
+	Describe("the connection", underRaceDetector, remoteConnectionSpecs)
 })
 
 // onHost points the helpers that read and write objects at the host cluster while do runs.

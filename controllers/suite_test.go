@@ -32,6 +32,10 @@ var (
 	namespacesUsed int
 )
 
+// underRaceDetector marks the specs that CI runs again, against an operator built with the race detector. They are
+// those in which workers compete, or in which watches and connections start and stop.
+var underRaceDetector = Label("race")
+
 func TestControllers(t *testing.T) {
 	RegisterFailHandler(Fail)
 	waitAsUsual()

@@ -15,7 +15,7 @@ import (
 	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
 
-var _ = Describe("The requests for RolloutTriggers", func() {
+var _ = Describe("The requests for RolloutTriggers", underRaceDetector, func() {
 	var ns string
 	var web *unstructured.Unstructured
 
