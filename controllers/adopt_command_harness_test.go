@@ -132,7 +132,8 @@ func (r *helmRelease) finish(session *gexec.Session) adoptOutcome {
 	GinkgoHelper()
 	Eventually(func() *gexec.Session {
 		for _, ours := range listOf("apps/v1", "Deployment", client.InNamespace(r.ns), client.HasLabels{labelManaged}) {
-			if observed, _, _ := unstructured.NestedInt64(ours.Object, "status", "observedGeneration"); observed != ours.GetGeneration() {
+			observed, _, _ := unstructured.NestedInt64(ours.Object, "status", "observedGeneration")
+			if observed != ours.GetGeneration() {
 				replicas, _, _ := unstructured.NestedInt64(ours.Object, "spec", "replicas")
 				ours.Object["status"] = parse[map[string]any](fmt.Sprintf(
 					"{observedGeneration: %d, replicas: %d, updatedReplicas: %[2]d, readyReplicas: %[2]d, availableReplicas: %[2]d}", ours.GetGeneration(), replicas))
@@ -165,7 +166,8 @@ func (r *helmRelease) remains() map[string]bool {
 	for _, key := range r.objects {
 		object, err := read(key)()
 		Expect(client.IgnoreNotFound(err)).To(Succeed())
-		if annotations := object.GetAnnotations(); err == nil {
+		annotations := object.GetAnnotations()
+		if err == nil {
 			marked[key.GetKind()+" "+key.GetName()] = object.GetLabels()["app.kubernetes.io/managed-by"] == "Helm" ||
 				annotations["meta.helm.sh/release-name"]+annotations["meta.helm.sh/release-namespace"] != ""
 		}

@@ -163,19 +163,22 @@ var _ = Describe("manager adopt", func() {
 			Expect(err).NotTo(HaveOccurred())
 			started := make(chan *gexec.Session, 1)
 			proxy.SetHook(func(call *testenv.Call) {
-				if wire.Hook(call); wire.Tripped() {
+				wire.Hook(call)
+				if wire.Tripped() {
 					session := <-started
 					started <- session.Kill()
 				}
 			})
 			session := r.start("--kubeconfig", rerouted)
 			started <- session
-			if first := r.finish(session); write <= writes {
+			first := r.finish(session)
+			if write <= writes {
 				Expect(first).To(exitWith(128 + int(syscall.SIGKILL)))
 			} else {
 				Expect(first).To(exitWith(0))
 			}
-			if left := r.remains(); left["Secret sh.helm.release.v1.delivery.v10"] {
+			left := r.remains()
+			if left["Secret sh.helm.release.v1.delivery.v10"] {
 				Expect(left).To(HaveKeyWithValue("Secret argo-rollouts-notification-secret", true), "the guard must hold while Helm can uninstall")
 			}
 

@@ -57,7 +57,8 @@ func exampleDocuments() map[string][]byte {
 		reader := utilyaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(file)))
 		for position := 1; err == nil; position++ {
 			var document []byte
-			if document, err = reader.Read(); err == nil {
+			document, err = reader.Read()
+			if err == nil {
 				documents[fmt.Sprintf("%s#%d", path, position)] = document
 			}
 		}
@@ -89,7 +90,8 @@ var _ = Describe("The installed CRDs", func() {
 			object := &unstructured.Unstructured{}
 			err := yaml.Unmarshal(document, &object.Object)
 			if err == nil && slices.Contains(argoKinds, object.GetKind()) {
-				if err = dryRun(object); err == nil {
+				err = dryRun(object)
+				if err == nil {
 					accepted[object.GetKind()]++
 				}
 			}

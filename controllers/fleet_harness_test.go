@@ -66,7 +66,8 @@ func startAgent(toMember *testenv.Proxy, args ...string) *testenv.Operator {
 	agent, err := member.StartAgent(ctx, hubKubeconfig, memberName, testenv.OperatorOptions{Proxy: toMember, Args: append(args, "--heartbeat=200ms")})
 	Expect(err).NotTo(HaveOccurred())
 	DeferCleanup(func() {
-		if agent.Kill(); CurrentSpecReport().Failed() {
+		agent.Kill()
+		if CurrentSpecReport().Failed() {
 			GinkgoWriter.Println("The agent's log:\n" + agent.Log())
 		}
 	})

@@ -74,7 +74,8 @@ func (s story) play(proxy *testenv.Proxy, wire *testenv.Tripwire) (crashed bool)
 	if !wire.Tripped() {
 		settle()
 	}
-	if crashed = wire.Tripped(); crashed {
+	crashed = wire.Tripped()
+	if crashed {
 		whileDown(func() { proxy.SetHook(nil) })
 		awaitIdle()
 		Eventually(s.finished).Should(BeTrue(), "the story does not finish after a crash %s", wire)

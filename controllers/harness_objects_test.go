@@ -130,7 +130,8 @@ func editStatus(ns string, change func(*appsv1.Deployment)) {
 func collectGarbage(owner *v1alpha1.RolloutManager) {
 	GinkgoHelper()
 	for _, key := range tenantInstall(owner.Namespace) {
-		if object, err := read(key)(); err == nil && metav1.IsControlledBy(object, owner) {
+		object, err := read(key)()
+		if err == nil && metav1.IsControlledBy(object, owner) {
 			err := admin.Delete(ctx, object, client.Preconditions{ResourceVersion: new(object.GetResourceVersion())})
 			Expect(err).To(Or(Succeed(), MatchError(apierrors.IsConflict, "IsConflict"), beRefused()))
 		}

@@ -52,7 +52,8 @@ func useOperator(env ...string) {
 
 func stopOperator() {
 	GinkgoHelper()
-	if running := operator; running != nil {
+	running := operator
+	if running != nil {
 		operator = nil
 		Expect(running.Stop()).To(Succeed(), running.Log)
 	}

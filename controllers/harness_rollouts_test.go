@@ -49,7 +49,8 @@ func observeRollout(key *unstructured.Unstructured, status string, args ...any) 
 	Expect(retry.RetryOnConflict(retry.DefaultBackoff, func() error {
 		r = get(key)
 		testenv.Merge(r, `{status: {observedGeneration: "%d"}}`, r.GetGeneration())
-		if ref := fieldOf[map[string]any](r, "spec", "workloadRef"); ref != nil {
+		ref := fieldOf[map[string]any](r, "spec", "workloadRef")
+		if ref != nil {
 			workload := get(manifest("{apiVersion: %s, kind: %s, metadata: {namespace: %s, name: %s}}", ref["apiVersion"], ref["kind"], r.GetNamespace(), ref["name"]))
 			testenv.Merge(r, `{status: {workloadObservedGeneration: "%d"}}`, workload.GetGeneration())
 		}

@@ -90,7 +90,8 @@ func resetHost() {
 	GinkgoHelper()
 	orphan := client.RawPatch(types.MergePatchType, []byte(`{"spec": {"deletionPolicy": "Orphan"}}`))
 	for _, manager := range listOf("argoproj.io/v1alpha1", "RolloutManager") {
-		if spec, _ := manager.Object["spec"].(map[string]any); spec["hostCluster"] != nil {
+		spec, _ := manager.Object["spec"].(map[string]any)
+		if spec["hostCluster"] != nil {
 			Expect(client.IgnoreNotFound(admin.Patch(ctx, &manager, orphan))).To(Succeed())
 		}
 		remove(&manager)

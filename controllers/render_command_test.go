@@ -82,7 +82,8 @@ func withoutUIDs(object *unstructured.Unstructured) map[string]any {
 	annotations := object.GetAnnotations()
 	delete(annotations, "rolloutmanager.argoproj.io/owner-uid")
 	delete(annotations, "rolloutmanager.argoproj.io/home-cluster")
-	if object.SetAnnotations(annotations); len(annotations) == 0 {
+	object.SetAnnotations(annotations)
+	if len(annotations) == 0 {
 		object.SetAnnotations(nil)
 	}
 	unstructured.RemoveNestedField(object.Object, "spec", "template", "metadata", "annotations", "rolloutmanager.argoproj.io/account-uid")

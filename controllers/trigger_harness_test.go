@@ -152,7 +152,8 @@ func awaitJob(ns string) *batchv1.Job {
 func endJob(job *batchv1.Job, result batchv1.JobConditionType) {
 	GinkgoHelper()
 	job, now, first := get(job), metav1.Now(), batchv1.JobFailureTarget
-	if job.Status.StartTime = &now; result == batchv1.JobComplete {
+	job.Status.StartTime = &now
+	if result == batchv1.JobComplete {
 		job.Status.CompletionTime, first = &now, batchv1.JobSuccessCriteriaMet
 	}
 	for _, kind := range []batchv1.JobConditionType{first, result} {

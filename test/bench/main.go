@@ -22,7 +22,8 @@ func run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if other := os.Getenv("BENCH_OPERATOR"); other != "" {
+	other := os.Getenv("BENCH_OPERATOR")
+	if other != "" {
 		if err := os.Setenv("MANAGER", other); err != nil {
 			return err
 		}

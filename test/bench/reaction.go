@@ -75,7 +75,8 @@ func (r *rig) timeSamples(timed func(namespace string) (time.Duration, error)) (
 	times := make([]time.Duration, r.options.samples)
 	for i := range times {
 		var err error
-		if times[i], err = timed(r.sample(i)); err != nil {
+		times[i], err = timed(r.sample(i))
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -41,7 +41,8 @@ func withTargets(measure func(context.Context, *remoteRig) error) func(context.C
 	return func(ctx context.Context, r *rig) error {
 		return withRig(ctx, r.options, r.report, func(ctx context.Context, host *rig) (err error) {
 			f := &remoteRig{rig: r, host: host}
-			if f.kubeconfig, err = remoteKubeconfig(ctx, host.cluster); err != nil {
+			f.kubeconfig, err = remoteKubeconfig(ctx, host.cluster)
+			if err != nil {
 				return err
 			}
 			if err := r.cluster.Client.Create(ctx, testenv.Namespace(targetsNamespace)); err != nil {

@@ -64,7 +64,8 @@ func (r *rig) startOperator(ctx context.Context, admitted scope, scenarioEnv ...
 	}
 
 	r.scope = admitted
-	if r.operator, err = r.cluster.StartOperator(ctx, testenv.OperatorOptions{Env: env}); err != nil {
+	r.operator, err = r.cluster.StartOperator(ctx, testenv.OperatorOptions{Env: env})
+	if err != nil {
 		return err
 	}
 	log.Printf("  the operator is process %d, with metrics at %s/metrics", r.operator.PID(), r.operator.MetricsURL)

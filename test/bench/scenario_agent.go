@@ -60,7 +60,8 @@ func (r *agentRig) measure(ctx context.Context) error {
 
 	times := make([]time.Duration, r.options.samples)
 	for i := range times {
-		if times[i], err = r.timeReport(ctx, i*max(1, size/len(times))%size, int64(i+1)); err != nil {
+		times[i], err = r.timeReport(ctx, i*max(1, size/len(times))%size, int64(i+1))
+		if err != nil {
 			return err
 		}
 	}
@@ -70,7 +71,8 @@ func (r *agentRig) measure(ctx context.Context) error {
 	}
 
 	r.operator.Kill()
-	if took, writes, err = r.startAgent(ctx); err != nil {
+	took, writes, err = r.startAgent(ctx)
+	if err != nil {
 		return err
 	}
 	r.report.add(name+", restart, until its heartbeat", took.Seconds(), seconds, target{})
@@ -89,7 +91,8 @@ func (r *agentRig) startAgent(ctx context.Context) (took time.Duration, writes f
 		return 0, 0, err
 	}
 	start := time.Now()
-	if r.operator, err = r.cluster.StartAgent(ctx, r.hubKubeconfig, memberName, testenv.OperatorOptions{Env: append(env, r.options.env...)}); err != nil {
+	r.operator, err = r.cluster.StartAgent(ctx, r.hubKubeconfig, memberName, testenv.OperatorOptions{Env: append(env, r.options.env...)})
+	if err != nil {
 		return 0, 0, err
 	}
 	for time.Since(start) < restTimeout && testenv.Pause(ctx, 100*time.Millisecond) == nil {
@@ -97,7 +100,8 @@ func (r *agentRig) startAgent(ctx context.Context) (took time.Duration, writes f
 		if err != nil {
 			return 0, 0, err
 		}
-		if beat := slices.IndexFunc(requests, func(r testenv.Request) bool { return r.Resource == "leases" }); beat >= 0 {
+		beat := slices.IndexFunc(requests, func(r testenv.Request) bool { return r.Resource == "leases" })
+		if beat >= 0 {
 			return time.Since(start), usage{requests: requests[:beat]}.count(testenv.Request.IsWrite), nil
 		}
 	}

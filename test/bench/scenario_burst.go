@@ -33,7 +33,8 @@ func measureBurst(ctx context.Context, r *rig) error {
 		for i := 0; ; i++ {
 			delay, err := r.timeEdit(ctx, old[i%len(old)])
 			delays = append(delays, delay)
-			if ended := testenv.Pause(burst, betweenEdits) != nil; ended || err != nil {
+			ended := testenv.Pause(burst, betweenEdits) != nil
+			if ended || err != nil {
 				return err
 			}
 		}

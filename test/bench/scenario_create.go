@@ -96,7 +96,8 @@ func (r *rig) timeCreates(
 		before time.Duration
 	}{{name: "its own", pid: clientPID}, {name: "the API server's", pid: apiServer}, {name: "etcd's", pid: etcd}}
 	for i := range processes {
-		if processes[i].before, err = cpuTimeOf(processes[i].pid); err != nil {
+		processes[i].before, err = cpuTimeOf(processes[i].pid)
+		if err != nil {
 			return 0, err
 		}
 	}

@@ -38,7 +38,8 @@ func (r *rig) restartOperator(ctx context.Context) (cost usage, err error) {
 	if err := r.startOperator(ctx, r.scope); err != nil {
 		return cost, err
 	}
-	if cost.requests, err = recording.Requests(); err != nil {
+	cost.requests, err = recording.Requests()
+	if err != nil {
 		return cost, err
 	}
 	for _, request := range cost.requests {

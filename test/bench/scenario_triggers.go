@@ -49,7 +49,8 @@ func measureTriggers(ctx context.Context, r *rig) error {
 	times := make([]time.Duration, min(r.options.samples, len(rollouts)))
 	log.Printf("  pausing %d Rollouts", len(times))
 	for i := range times {
-		if times[i], err = r.timeGate(ctx, rollouts[i*len(rollouts)/len(times)]); err != nil {
+		times[i], err = r.timeGate(ctx, rollouts[i*len(rollouts)/len(times)])
+		if err != nil {
 			return err
 		}
 	}

@@ -69,7 +69,8 @@ func (r *rig) awaitRest(ctx context.Context) error {
 	var last usage
 	for deadline := time.Now().Add(restTimeout); time.Now().Before(deadline); {
 		var err error
-		if last, err = r.usageDuring(func() error { return testenv.Pause(ctx, restPeriod) }); err != nil {
+		last, err = r.usageDuring(func() error { return testenv.Pause(ctx, restPeriod) })
+		if err != nil {
 			return err
 		}
 		if len(last.requests) == 0 && last.cpu <= restCPU {

@@ -103,7 +103,8 @@ func (d *demo) awaitStatus(ctx context.Context, rollout *unstructured.Unstructur
 		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(rollout.Object, &view); err != nil {
 			return err
 		}
-		if status := view.Status; status.Phase != want.phase || status.CurrentStepIndex != want.step {
+		status := view.Status
+		if status.Phase != want.phase || status.CurrentStepIndex != want.step {
 			return fmt.Errorf("it is %q at step %d: %s", status.Phase, status.CurrentStepIndex, status.Message)
 		}
 		return then(view)

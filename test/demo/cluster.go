@@ -20,7 +20,8 @@ import (
 const nodeName = "simulated"
 
 func (d *demo) startControlPlane(context.Context) (err error) {
-	if d.cluster, err = testenv.Start(); err != nil {
+	d.cluster, err = testenv.Start()
+	if err != nil {
 		return err
 	}
 	if err := d.captureOwnLog(); err != nil {

@@ -88,7 +88,8 @@ func freePorts(ctx context.Context) (health, metrics string, err error) {
 	if err != nil {
 		return "", "", err
 	}
-	if _, health, err = net.SplitHostPort(addresses[0]); err != nil {
+	_, health, err = net.SplitHostPort(addresses[0])
+	if err != nil {
 		return "", "", err
 	}
 	_, metrics, err = net.SplitHostPort(addresses[1])

@@ -74,7 +74,8 @@ func (d *demo) play(ctx context.Context) error {
 	for i, chapter := range chapters {
 		fmt.Printf("\n[%d/%d] %s\n", i+1, len(chapters), chapter.title)
 		err := chapter.play(ctx)
-		if cause := context.Cause(ctx); cause != nil {
+		cause := context.Cause(ctx)
+		if cause != nil {
 			err = cause
 		}
 		if err != nil {

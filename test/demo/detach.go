@@ -41,7 +41,8 @@ func runDetached(ctx context.Context) error {
 	stopForwarding := context.AfterFunc(ctx, func() { _ = child.Process.Signal(syscall.SIGTERM) })
 	defer stopForwarding()
 
-	if _, err := reader.Read(make([]byte, 1)); err == nil {
+	_, err = reader.Read(make([]byte, 1))
+	if err == nil {
 		return nil
 	}
 	return fmt.Errorf("its background process ended: %w", child.Wait())

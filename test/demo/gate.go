@@ -77,7 +77,8 @@ func (d *demo) showTrial(ctx context.Context, gate *v1alpha1.RolloutTrigger, t t
 	say("  Simulated: its pod exits with %d", t.exitCode)
 
 	if err := d.awaitObject(ctx, "the run to end as "+string(t.run), gate, func() error {
-		if runs := gate.Status.Runs; len(runs) == 0 || runs[0].Phase != t.run {
+		runs := gate.Status.Runs
+		if len(runs) == 0 || runs[0].Phase != t.run {
 			return fmt.Errorf("the runs are %+v", runs)
 		}
 		return nil

@@ -71,7 +71,8 @@ func (d *demo) install(ctx context.Context) error {
 	var shown v1alpha1.RolloutControllerPhase
 	err = d.awaitObject(ctx, "the phase Available", manager, func() error {
 		var message string
-		if ready := meta.FindStatusCondition(manager.Status.Conditions, v1alpha1.ConditionReady); ready != nil {
+		ready := meta.FindStatusCondition(manager.Status.Conditions, v1alpha1.ConditionReady)
+		if ready != nil {
 			message = ready.Message
 		}
 		if manager.Status.Phase != shown {

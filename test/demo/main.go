@@ -46,7 +46,8 @@ func run() error {
 	err = d.play(ctx)
 	if err == nil && caller != nil {
 		d.explainKeeping()
-		if err = caller.release(); err == nil {
+		err = caller.release()
+		if err == nil {
 			<-ctx.Done()
 		}
 	}

@@ -67,7 +67,8 @@ var _ = Describe("RolloutTriggers", func() {
 		pair := armTrigger(ctx, namespace, "pair", fmt.Sprintf(pairSpec, copyTest("/bin/cp")))
 
 		for name, rollout := range rollouts {
-			if rollout.AwaitHealthy(ctx); name != "back" {
+			rollout.AwaitHealthy(ctx)
+			if name != "back" {
 				rollout.ChangeImage(ctx)
 			}
 		}

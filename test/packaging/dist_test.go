@@ -93,7 +93,8 @@ func dockerfileConfig(buildArgs map[string]string) v1.Config {
 
 	config := v1.Config{WorkingDir: "/", Labels: map[string]string{}}
 	for line := range strings.Lines(os.Expand(stage, func(arg string) string { return buildArgs[arg] })) {
-		switch instruction, rest, _ := strings.Cut(strings.TrimSpace(line), " "); instruction {
+		instruction, rest, _ := strings.Cut(strings.TrimSpace(line), " ")
+		switch instruction {
 		case "USER":
 			config.User = rest
 		case "ENTRYPOINT":

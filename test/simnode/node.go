@@ -63,7 +63,8 @@ func renewer(c client.Client, lease *coordinationv1.Lease) manager.RunnableFunc 
 		wait.UntilWithContext(ctx, func(ctx context.Context) {
 			patch := client.MergeFrom(lease.DeepCopy())
 			lease.Spec.RenewTime = new(metav1.NowMicro())
-			if err := c.Patch(ctx, lease, patch); err != nil && ctx.Err() == nil {
+			err := c.Patch(ctx, lease, patch)
+			if err != nil && ctx.Err() == nil {
 				ctrl.Log.Error(err, "Renewing the node's lease", "node", lease.Name)
 			}
 		}, heartbeat)

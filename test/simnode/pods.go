@@ -45,7 +45,8 @@ func markRunning(pod *corev1.Pod, now metav1.Time) {
 	}
 	for _, container := range pod.Spec.InitContainers {
 		state := completed
-		if policy := container.RestartPolicy; policy != nil && *policy == corev1.ContainerRestartPolicyAlways {
+		policy := container.RestartPolicy
+		if policy != nil && *policy == corev1.ContainerRestartPolicyAlways {
 			state = running
 		}
 		status.InitContainerStatuses = append(status.InitContainerStatuses, containerStatus(container, state))
@@ -69,7 +70,8 @@ func containerStatus(container corev1.Container, state corev1.ContainerState) co
 func Exit(ctx context.Context, c client.Client, pod *corev1.Pod, code int32) error {
 	patch := client.MergeFrom(pod.DeepCopy())
 	ended := corev1.ContainerStateTerminated{ExitCode: code, Reason: "Completed", FinishedAt: metav1.Now()}
-	if pod.Status.Phase = corev1.PodSucceeded; code != 0 {
+	pod.Status.Phase = corev1.PodSucceeded
+	if code != 0 {
 		pod.Status.Phase, ended.Reason = corev1.PodFailed, "Error"
 	}
 	for i, condition := range pod.Status.Conditions {

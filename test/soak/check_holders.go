@@ -28,7 +28,8 @@ func changeOf(ref plan.Ref, object client.Object) change {
 	c := change{ref: ref, version: object.GetResourceVersion(), manager: ownerOf(object), claims: []string{ref.Namespace}}
 	if manager, ok := object.(*v1alpha1.RolloutManager); ok {
 		c.manager = manager.UID
-		switch status := manager.Status; {
+		status := manager.Status
+		switch {
 		case status.ObservedGeneration != manager.Generation || !meta.IsStatusConditionTrue(status.Conditions, v1alpha1.RolloutManagerConditionType):
 			c.claims = nil
 		case !manager.Spec.NamespaceScoped:
@@ -49,7 +50,8 @@ func twoHolders(history []change) (findings []string) {
 	state, alive := map[plan.Ref]change{}, map[types.UID]plan.Ref{}
 	for _, next := range history {
 		if next.ref.Kind == managerKind {
-			if delete(alive, state[next.ref].manager); !next.gone {
+			delete(alive, state[next.ref].manager)
+			if !next.gone {
 				alive[next.manager] = next.ref
 			}
 		}
@@ -64,7 +66,8 @@ func twoHolders(history []change) (findings []string) {
 				}
 			}
 		}
-		if state[next.ref] = next; next.manager == "" {
+		state[next.ref] = next
+		if next.manager == "" {
 			delete(state, next.ref)
 		}
 	}

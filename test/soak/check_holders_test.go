@@ -68,7 +68,8 @@ func TestAListFindsWhatAWatchMissed(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if findings := twoHolders(o.history()); len(findings) != 1 {
+	findings := twoHolders(o.history())
+	if len(findings) != 1 {
 		t.Errorf("want b and c as two holders, but not a, got %q", findings)
 	}
 }

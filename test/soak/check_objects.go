@@ -68,7 +68,8 @@ func (y yardstick) checkInstall(now world, manager *v1alpha1.RolloutManager) (fi
 		return []string{fmt.Sprintf("%s cannot be rendered: %v", client.ObjectKeyFromObject(manager), err)}
 	}
 	for _, want := range objects {
-		if fault := y.checkObject(manager, want, now[want.Ref]); fault != "" {
+		fault := y.checkObject(manager, want, now[want.Ref])
+		if fault != "" {
 			findings = append(findings, fmt.Sprintf("%s of %s %s", want.Ref, client.ObjectKeyFromObject(manager), fault))
 		}
 	}

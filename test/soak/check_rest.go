@@ -43,7 +43,8 @@ func (r rest) await(ctx context.Context) error {
 			}
 			return errors.Join(violated(goesQuiet, latest), violated(converges, r.unconverged()))
 		case time.Since(silentSince) >= r.length:
-			if findings := r.unconverged(); len(findings) == 0 || time.Now().After(deadline) {
+			findings := r.unconverged()
+			if len(findings) == 0 || time.Now().After(deadline) {
 				return violated(converges, findings)
 			}
 		}

@@ -42,7 +42,8 @@ func refOf(manager *v1alpha1.RolloutManager) plan.Ref {
 // expectFinding wants none if the text is empty.
 func expectFinding(t *testing.T, findings []string, text string) {
 	t.Helper()
-	if all := strings.Join(findings, "\n"); !strings.Contains(all, text) || (text == "" && all != "") {
+	all := strings.Join(findings, "\n")
+	if !strings.Contains(all, text) || (text == "" && all != "") {
 		t.Errorf("want the finding %q, got %q", text, findings)
 	}
 }

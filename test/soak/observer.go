@@ -94,7 +94,8 @@ func (f *feed) observe(item any, exists bool) error {
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.position = object.GetResourceVersion(); exists {
+	f.position = object.GetResourceVersion()
+	if exists {
 		f.store(ref, object)
 	} else {
 		f.drop(ref)
@@ -120,7 +121,8 @@ func (f *feed) Replace(items []any, version string) error {
 		}
 	}
 	for ref, object := range listed {
-		if known := f.objects[ref]; known == nil || known.GetResourceVersion() != object.GetResourceVersion() {
+		known := f.objects[ref]
+		if known == nil || known.GetResourceVersion() != object.GetResourceVersion() {
 			f.store(ref, object)
 		}
 	}

@@ -52,7 +52,8 @@ func violated(promise string, findings []string) error {
 	if len(findings) == 0 {
 		return nil
 	}
-	if more := len(findings) - mostDetails; more > 0 {
+	more := len(findings) - mostDetails
+	if more > 0 {
 		findings = append(slices.Clip(findings[:mostDetails]), fmt.Sprintf("and %d more", more))
 	}
 	return fmt.Errorf("violated: %s\n  %s", promise, strings.Join(findings, "\n  "))

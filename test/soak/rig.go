@@ -34,11 +34,13 @@ type rig struct {
 
 func soak(ctx context.Context, opts options, results *report) (err error) {
 	r := &rig{options: opts, report: results}
-	if r.cluster, err = testenv.Start(); err != nil {
+	r.cluster, err = testenv.Start()
+	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, r.cluster.Stop()) }()
-	if r.proxy, err = r.cluster.StartProxy(); err != nil {
+	r.proxy, err = r.cluster.StartProxy()
+	if err != nil {
 		return err
 	}
 	defer r.proxy.Close()
@@ -48,7 +50,8 @@ func soak(ctx context.Context, opts options, results *report) (err error) {
 	if err := r.prepare(ctx); err != nil {
 		return err
 	}
-	if err = r.playRounds(ctx); err != nil && ctx.Err() == nil {
+	err = r.playRounds(ctx)
+	if err != nil && ctx.Err() == nil {
 		err = errors.Join(err, r.saveEvidence())
 	}
 	return err
@@ -73,7 +76,8 @@ func (r *rig) prepare(ctx context.Context) (err error) {
 		return admin.Create(ctx, object, client.DryRunAll)
 	}}
 
-	if r.observer, err = startObserver(ctx, admin); err != nil {
+	r.observer, err = startObserver(ctx, admin)
+	if err != nil {
 		return err
 	}
 	go playControllerManager(ctx, admin, r.observer)
@@ -90,7 +94,8 @@ func (r *rig) startOperator(ctx context.Context) (err error) {
 		settings.EnvNamespaceScoped:         strconv.FormatBool(r.user.namespaceScoped),
 		settings.EnvClusterScopedNamespaces: strings.Join(clusterNamespaces, ","),
 	}
-	if r.yardstick.settings, err = settings.FromEnvironment(func(name string) string { return variables[name] }); err != nil {
+	r.yardstick.settings, err = settings.FromEnvironment(func(name string) string { return variables[name] })
+	if err != nil {
 		return err
 	}
 	options := testenv.OperatorOptions{Proxy: r.proxy}

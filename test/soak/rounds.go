@@ -72,7 +72,8 @@ func (r *rig) storm(ctx context.Context, faults []fault) error {
 			r.report.faults[string(kind)]++
 			lastProgress = time.Now()
 		}
-		if err := r.revive(ctx); err != nil || pending+len(faults) == 0 {
+		err := r.revive(ctx)
+		if err != nil || pending+len(faults) == 0 {
 			return err
 		}
 		if pending < mostArmed && len(faults) > 0 {

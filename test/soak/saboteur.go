@@ -75,7 +75,8 @@ func (s *saboteur) hook(call *testenv.Call) {
 	hit := s.strike(f.kind, call)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.striking--; hit {
+	s.striking--
+	if hit {
 		s.hits = append(s.hits, f.kind)
 	} else {
 		s.armed = append(s.armed, f)
@@ -89,7 +90,8 @@ func (s *saboteur) claim(call *testenv.Call) *fault {
 		if s.kill == nil || !fits(f.kind, call) {
 			continue
 		}
-		if f.spare--; f.spare >= 0 && f.kind != expiredWatch {
+		f.spare--
+		if f.spare >= 0 && f.kind != expiredWatch {
 			continue
 		}
 		s.armed = slices.Delete(s.armed, i, i+1)

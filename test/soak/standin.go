@@ -21,12 +21,14 @@ func playControllerManager(ctx context.Context, c client.Client, cluster *observ
 	wait.UntilWithContext(ctx, func(ctx context.Context) {
 		now := cluster.world()
 		for _, ref := range now.orphans() {
-			if object := now[ref]; ref.Namespace != "" && hasLostOwner(ctx, c, object) {
+			object := now[ref]
+			if ref.Namespace != "" && hasLostOwner(ctx, c, object) {
 				_ = deleteUnchanged(ctx, c, object)
 			}
 		}
 		for _, object := range now {
-			if deployment, ok := object.(*appsv1.Deployment); ok && deployment.Status.ObservedGeneration != deployment.Generation {
+			deployment, ok := object.(*appsv1.Deployment)
+			if ok && deployment.Status.ObservedGeneration != deployment.Generation {
 				_ = testenv.ReportReplicas(ctx, c, deployment, *deployment.Spec.Replicas)
 			}
 		}

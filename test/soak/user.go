@@ -54,7 +54,8 @@ func (u *user) act(ctx context.Context, done tally) error {
 		}
 	}
 	action := actions[pick(u.random, lots...)]
-	switch err := action.do(u, ctx); {
+	err := action.do(u, ctx)
+	switch {
 	case err == nil:
 		done[action.name]++
 	case errors.Is(err, errNoChance), apierrors.IsNotFound(err), apierrors.IsConflict(err), apierrors.IsAlreadyExists(err), isGuardsRefusal(err):
@@ -89,7 +90,8 @@ func (u *user) choose(ctx context.Context, fits func(plan.Ref, client.Object) bo
 
 func (u *user) update(ctx context.Context, object client.Object) error {
 	before := object.GetResourceVersion()
-	if err := u.client.Update(ctx, object); err != nil || object.GetResourceVersion() != before {
+	err := u.client.Update(ctx, object)
+	if err != nil || object.GetResourceVersion() != before {
 		return err
 	}
 	return errNoChance

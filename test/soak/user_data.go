@@ -18,7 +18,8 @@ func (u *user) drawEntry() (key, value string) {
 }
 
 func (u *user) fill(object client.Object) {
-	switch key, value := u.drawEntry(); typed := object.(type) {
+	key, value := u.drawEntry()
+	switch typed := object.(type) {
 	case *corev1.ConfigMap:
 		typed.Data = dataOf(typed)
 		typed.Data[key] = value
@@ -71,7 +72,8 @@ func (u *user) createOwn(ctx context.Context) error {
 		plan.Ref{Kind: plan.Secret, Namespace: namespace, Name: render.Name},
 	)...)
 	// The operator's is replaced in one go, which it may not see in time.
-	if present, err := u.read(ctx, ref); err == nil {
+	present, err := u.read(ctx, ref)
+	if err == nil {
 		if isUsers(present) || hasUserData(present) || !u.leavesTrace(ctx, ref, present) {
 			return errNoChance
 		}

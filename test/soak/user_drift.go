@@ -99,7 +99,8 @@ func (u *user) leavesTrace(ctx context.Context, ref plan.Ref, object client.Obje
 	}
 	for _, kind := range kinds {
 		other := plan.Ref{Kind: kind, Namespace: ref.Namespace, Name: render.Names[kind][0]}
-		if trace, err := u.read(ctx, other); err == nil && other != ref && ownerOf(trace) == ownerOf(object) {
+		trace, err := u.read(ctx, other)
+		if err == nil && other != ref && ownerOf(trace) == ownerOf(object) {
 			return true
 		}
 	}

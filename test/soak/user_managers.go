@@ -35,10 +35,12 @@ func (u *user) chooseManager() (*v1alpha1.RolloutManager, error) {
 	if u.namespaceScoped {
 		contest = pick(u.random, namespaces...)
 	}
-	if holder := now.holder(contest); holder != nil && chance(u.random, 60) {
+	holder := now.holder(contest)
+	if holder != nil && chance(u.random, 60) {
 		return holder, nil
 	}
-	if managers := now.managers(); len(managers) > 0 {
+	managers := now.managers()
+	if len(managers) > 0 {
 		return pick(u.random, managers...), nil
 	}
 	return nil, errNoChance

@@ -76,14 +76,16 @@ func (w world) orphans() []plan.Ref {
 }
 
 func (w world) uid(ref plan.Ref) types.UID {
-	if object := w[ref]; object != nil {
+	object := w[ref]
+	if object != nil {
 		return object.GetUID()
 	}
 	return ""
 }
 
 func ownerOf(object client.Object) types.UID {
-	if reference := metav1.GetControllerOfNoCopy(object); reference != nil {
+	reference := metav1.GetControllerOfNoCopy(object)
+	if reference != nil {
 		return reference.UID
 	}
 	return types.UID(object.GetAnnotations()[plan.AnnotationOwnerUID])

@@ -80,7 +80,8 @@ func (c *Cluster) OperatorKubeconfig(ctx context.Context) (string, error) {
 			Subjects:   []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: OperatorNamespace, Name: OperatorAccount}},
 		},
 	} {
-		if err := c.Client.Create(ctx, object); client.IgnoreAlreadyExists(err) != nil {
+		err := c.Client.Create(ctx, object)
+		if client.IgnoreAlreadyExists(err) != nil {
 			return "", fmt.Errorf("setting up the operator's account: %w", err)
 		}
 	}

@@ -73,7 +73,8 @@ func (c *Cluster) Grant(
 	ctx context.Context, user string, right authorizationv1.ResourceAttributes, objects ...client.Object,
 ) error {
 	for _, object := range objects {
-		if err := c.Client.Create(ctx, object); client.IgnoreAlreadyExists(err) != nil {
+		err := c.Client.Create(ctx, object)
+		if client.IgnoreAlreadyExists(err) != nil {
 			return fmt.Errorf("setting up %s: %w", user, err)
 		}
 	}
@@ -82,7 +83,8 @@ func (c *Cluster) Grant(
 		review := &authorizationv1.SubjectAccessReview{
 			Spec: authorizationv1.SubjectAccessReviewSpec{User: user, ResourceAttributes: &right},
 		}
-		if err := c.Client.Create(ctx, review); err != nil || review.Status.Allowed {
+		err := c.Client.Create(ctx, review)
+		if err != nil || review.Status.Allowed {
 			return err
 		}
 		return fmt.Errorf("it may not %s %s", right.Verb, right.Resource)

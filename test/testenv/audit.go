@@ -107,7 +107,8 @@ func (r *Recording) unread() ([]byte, error) {
 
 func requestOf(event *auditv1.Event) Request {
 	request := Request{Verb: event.Verb, URI: event.RequestURI}
-	if ref := event.ObjectRef; ref != nil {
+	ref := event.ObjectRef
+	if ref != nil {
 		request.Resource, request.Subresource = ref.Resource, ref.Subresource
 		request.Namespace, request.Name = ref.Namespace, ref.Name
 	}

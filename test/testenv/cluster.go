@@ -126,7 +126,8 @@ func (c *Cluster) configure(assets string) error {
 }
 
 func (c *Cluster) start() (err error) {
-	if c.Config, err = c.environment.Start(); err != nil {
+	c.Config, err = c.environment.Start()
+	if err != nil {
 		return fmt.Errorf("starting the control plane: %w", err)
 	}
 	admin, err := client.NewWithWatch(c.Config, client.Options{Scheme: c.environment.Scheme})
@@ -143,7 +144,8 @@ func repositoryRoot() (string, error) {
 		return "", err
 	}
 	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if _, err := os.Stat(filepath.Join(dir, "PROJECT")); err == nil {
+		_, err := os.Stat(filepath.Join(dir, "PROJECT"))
+		if err == nil {
 			return dir, nil
 		}
 	}

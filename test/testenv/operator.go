@@ -38,7 +38,8 @@ type Operator struct {
 // Manager returns the path of the operator's binary: the one that the environment variable MANAGER
 // names, or else one that the first call builds.
 func (c *Cluster) Manager(ctx context.Context) (string, error) {
-	if path := os.Getenv("MANAGER"); path != "" {
+	path := os.Getenv("MANAGER")
+	if path != "" {
 		return path, nil
 	}
 	if c.manager == "" {

@@ -142,7 +142,8 @@ func (c *Call) PassUntil(ctx context.Context) {
 // PassWatchUntil is Pass, but when ctx ends so does the watch, in the orderly way that makes its caller resume it.
 func (c *Call) PassWatchUntil(ctx context.Context) {
 	defer func() {
-		if cause := recover(); cause != nil && ctx.Err() == nil {
+		cause := recover()
+		if cause != nil && ctx.Err() == nil {
 			panic(cause)
 		}
 	}()

@@ -55,7 +55,8 @@ func (c *Cluster) wakeUnestablishedCRDs(ctx context.Context) error {
 		if apihelpers.IsCRDConditionTrue(&crd, apiextensionsv1.Established) {
 			continue
 		}
-		if err := c.Client.Patch(ctx, &crd, client.RawPatch(types.MergePatchType, touch)); client.IgnoreNotFound(err) != nil {
+		err := c.Client.Patch(ctx, &crd, client.RawPatch(types.MergePatchType, touch))
+		if client.IgnoreNotFound(err) != nil {
 			return fmt.Errorf("waking the CRD %s: %w", crd.Name, err)
 		}
 	}

@@ -41,7 +41,8 @@ func (t *Tripwire) Hook(call *Call) {
 	if t.Counts == nil || t.Counts(call.Request) {
 		t.seen++
 	}
-	switch t.tripped = t.seen == t.Write; {
+	t.tripped = t.seen == t.Write
+	switch {
 	case !t.tripped:
 		call.Pass()
 	case t.After:

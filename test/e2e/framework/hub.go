@@ -40,7 +40,8 @@ func (h *Hub) StartOperator(ctx context.Context) {
 	GinkgoHelper()
 	By("starting the hub's operator")
 	env := []string{"REMOTE_CLUSTER_NAMESPACES=" + HubNamespace, "CLUSTER_SCOPED_ARGO_ROLLOUTS_NAMESPACES=" + h.target.allNamespaceNames()}
-	if image := h.target.Operator.rolloutsImage; image != "" {
+	image := h.target.Operator.rolloutsImage
+	if image != "" {
 		env = append(env, "ARGO_ROLLOUTS_IMAGE="+image)
 	}
 	operator, err := h.plane.StartOperator(ctx, testenv.OperatorOptions{Env: env})

@@ -64,7 +64,8 @@ func (c *Cluster) Claim(ctx context.Context) {
 	c.Kubectl(ctx, "delete", "namespaces", "--selector", suiteLabel, "--timeout", Timeout.String())
 
 	var managers v1alpha1.RolloutManagerList
-	if err := c.List(ctx, &managers, client.Limit(1)); !meta.IsNoMatchError(err) {
+	err := c.List(ctx, &managers, client.Limit(1))
+	if !meta.IsNoMatchError(err) {
 		Expect(err).NotTo(HaveOccurred())
 	}
 	if len(managers.Items) > 0 {

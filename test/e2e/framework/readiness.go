@@ -27,7 +27,8 @@ func (c *Cluster) WatchReadyPods(ctx context.Context, deployment *appsv1.Deploym
 
 	ready := map[string]bool{}
 	note := func(pod *corev1.Pod, exists bool) {
-		if ready[pod.Name] = true; !exists || !isServing(*pod) {
+		ready[pod.Name] = true
+		if !exists || !isServing(*pod) {
 			delete(ready, pod.Name)
 		}
 	}
