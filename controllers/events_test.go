@@ -55,7 +55,7 @@ var _ = Describe("Events", func() {
 		expectUndone(metricsService(ns), func() { patch(metricsService(ns), "spec: {selector: {extra: key}}") })
 		setSpec(rm, "{imagePullPolicy: Sometimes}")
 		awaitFailure(rm, "InvalidSpec")
-		patch(rm, "metadata: {labels: {cause: another-pass}}")
+		patch(rm, "metadata: {labels: {cause: another-reconcile}}")
 		settle()
 		restartOperator()
 		reconfigure(rm, "{}")

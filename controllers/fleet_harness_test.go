@@ -118,7 +118,7 @@ func recordHeartbeats() func() []testenv.Request {
 	return keepOnly(recordAgentOnHub(), func(r testenv.Request) bool { return r.Resource == "leases" })
 }
 
-// awaitHeartbeats waits for a few, the last of which vouches for what happened before the call.
+// awaitHeartbeats waits for a few, the last of which shows that the hub has all that happened before the call.
 func awaitHeartbeats() {
 	GinkgoHelper()
 	heartbeats := recordHeartbeats()

@@ -33,8 +33,8 @@ func useProxy(env ...string) *testenv.Proxy {
 	return operatorProxy
 }
 
-// A story is a piece of the operator's work that can be played many times, each with new objects.
-type story struct {
+// A crashScenario is a piece of the operator's work that can be played many times, each with new objects.
+type crashScenario struct {
 	// counts selects the writes to crash at. Nil selects all.
 	counts func(testenv.Request) bool
 	// prepare makes the objects. No write is counted until it returns and the operator is at rest.
@@ -47,9 +47,9 @@ type story struct {
 	verify func()
 }
 
-// killAtEveryWrite plays the story with a crash just before its first write, then just after, and so on,
+// killAtEveryWrite plays the scenario with a crash just before its first write, then just after, and so on,
 // until it ends without one. It returns the number of writes. Each costs two restarts of the operator.
-func killAtEveryWrite(s story) int {
+func killAtEveryWrite(s crashScenario) int {
 	GinkgoHelper()
 	const mostWrites = 30
 	proxy := useProxy(operatorEnv...)
@@ -60,17 +60,17 @@ func killAtEveryWrite(s story) int {
 			return wire.Write - 1
 		}
 	}
-	Fail("the story does not stop writing")
+	Fail("the scenario does not stop writing")
 	return 0
 }
 
-func (s story) play(proxy *testenv.Proxy, wire *testenv.Tripwire) (crashed bool) {
+func (s crashScenario) play(proxy *testenv.Proxy, wire *testenv.Tripwire) (crashed bool) {
 	GinkgoHelper()
 	s.prepare()
 	settle()
 	proxy.SetHook(wire.Hook)
 	s.begin()
-	Eventually(func() bool { return wire.Tripped() || s.finished() }).Should(BeTrue(), "the story does not finish")
+	Eventually(func() bool { return wire.Tripped() || s.finished() }).Should(BeTrue(), "the scenario does not finish")
 	if !wire.Tripped() {
 		settle()
 	}
@@ -78,7 +78,7 @@ func (s story) play(proxy *testenv.Proxy, wire *testenv.Tripwire) (crashed bool)
 	if crashed {
 		whileDown(func() { proxy.SetHook(nil) })
 		awaitIdle()
-		Eventually(s.finished).Should(BeTrue(), "the story does not finish after a crash %s", wire)
+		Eventually(s.finished).Should(BeTrue(), "the scenario does not finish after a crash %s", wire)
 		settle()
 	}
 	proxy.SetHook(nil)

@@ -55,7 +55,7 @@ var _ = Describe("A kubeconfig", func() {
 		useOperator(strings.Replace(clusterScoped, "CLUSTER_SCOPED_ARGO_ROLLOUTS_NAMESPACES", "REMOTE_CLUSTER_NAMESPACES", 1))
 		ns = newNamespace()
 
-		// Whoever reads a pipe that has no writer blocks. So a pass that reports anything has not read this one.
+		// Whoever reads a pipe that has no writer blocks. So a reconcile that reports anything has not read this one.
 		dir := GinkgoT().TempDir()
 		pipe, program, evidence = filepath.Join(dir, "pipe"), filepath.Join(dir, "program"), filepath.Join(dir, "ran")
 		Expect(syscall.Mkfifo(pipe, 0o600)).To(Succeed())

@@ -30,10 +30,10 @@ var _ = Describe("The operator's process", func() {
 	It("counts its reconciles and its writes", func() {
 		useOperator(clusterScoped)
 		const writes = "rolloutmanager_object_writes_total"
-		passes, deployments, deletions := reconciles(), metric(writes, "kind=Deployment"), metric(writes, "kind=NetworkPolicy", "verb=delete")
+		before, deployments, deletions := reconciles(), metric(writes, "kind=Deployment"), metric(writes, "kind=NetworkPolicy", "verb=delete")
 
 		reconfigure(install(newNamespace(), "{}"), "{networkPolicy: {enabled: false}}")
-		Eventually(reconciles).Should(BeNumerically(">", passes))
+		Eventually(reconciles).Should(BeNumerically(">", before))
 		settle()
 		Eventually(metric).WithArguments(writes, "kind=Deployment").Should(Equal(deployments + 1))
 		Eventually(metric).WithArguments(writes, "kind=NetworkPolicy", "verb=delete").Should(Equal(deletions + 1))

@@ -119,7 +119,7 @@ var _ = Describe("Reload's record", func() {
 		func(makeApp func() *app, writes int) {
 			var a *app
 			var baseline string
-			Expect(killAtEveryWrite(story{
+			Expect(killAtEveryWrite(crashScenario{
 				counts:   func(r testenv.Request) bool { return r.Resource != "events" },
 				prepare:  func() { a = makeApp(); baseline = a.record() },
 				begin:    func() { a.setSettings("second") },

@@ -107,7 +107,7 @@ func remoteConnectionSpecs() {
 
 		l.silent.Store(true)
 		onHost(func() { remove(metricsService(fleet)) })
-		// This pass is under way when the silence is noticed.
+		// This reconcile is under way when the silence is noticed.
 		setSpec(rm, hosted("linked", fleet, "additionalMetadata: {labels: {team: a}}"))
 		awaitStatus(rm, unreachable, haveController(v1alpha1.PhaseUnknown), HaveField("LastGood", before.LastGood))
 		Expect(connectionsUp()).To(BeZero())

@@ -45,7 +45,7 @@ func remoteInstallSpecs() {
 
 	DescribeTable("rejects an edit",
 		func(before, change, message string) {
-			// No pass gets far in a namespace that is not listed.
+			// No reconcile gets far in a namespace that is not listed.
 			rm := submit(metav1.NamespaceDefault, "main", before)
 			Expect(admin.Patch(ctx, rm, client.RawPatch(types.MergePatchType, []byte(change)))).To(MatchError(ContainSubstring(message)))
 		},

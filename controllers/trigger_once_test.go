@@ -23,7 +23,7 @@ var _ = Describe("A RolloutTrigger's gate", func() {
 	It("gives one Job and one promotion, wherever the operator is killed", func() {
 		var gate *v1alpha1.RolloutTrigger
 		var actions func() []string
-		writes := killAtEveryWrite(story{
+		writes := killAtEveryWrite(crashScenario{
 			counts: func(r testenv.Request) bool { return r.Resource != "events" },
 			prepare: func() {
 				ns, web = newShop()

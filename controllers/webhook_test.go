@@ -39,7 +39,7 @@ var _ = Describe("An admission webhook", func() {
 			settle()
 			Expect(podSpec(ns)).To(mutated)
 
-			By("staying quiet through further passes")
+			By("staying quiet through further reconciles")
 			writes := recordInstallWrites()
 			setReplicas(ns, 0)
 			awaitStatus(rm, havePhase(v1alpha1.PhasePending))
@@ -107,7 +107,7 @@ var _ = Describe("An admission webhook", func() {
 		makeAvailable(rm)
 	})
 
-	It("that hangs for longer than a pass may take is named all the same", func() {
+	It("that hangs for longer than a reconcile may take is named all the same", func() {
 		hanging, answer := context.WithCancel(ctx)
 		defer answer()
 		hook := intercept(ns, installedResources, func(*unstructured.Unstructured) error {
@@ -130,8 +130,8 @@ var _ = Describe("An admission webhook", func() {
 		shop, web := newShop()
 		a := newApp()
 		trigger := armTrigger(shop, "test", jobOnPause)
-		pass := func(*unstructured.Unstructured) error { return nil }
-		hooks := []*webhook{intercept(shop, "jobs", pass), intercept(a.ns, "rollouts", pass)}
+		allow := func(*unstructured.Unstructured) error { return nil }
+		hooks := []*webhook{intercept(shop, "jobs", allow), intercept(a.ns, "rollouts", allow)}
 		for _, hook := range hooks {
 			hook.down.Store(true)
 		}

@@ -25,14 +25,14 @@ func configName(app, i int) metav1.ObjectMeta {
 	return metav1.ObjectMeta{Namespace: appNamespace(app), Name: fmt.Sprintf("app-%d-config-%d", app, i)}
 }
 
-func (r *rig) createAppNamespaces(ctx context.Context, apps int) error {
+func (r *runner) createAppNamespaces(ctx context.Context, apps int) error {
 	return r.createAll(ctx, (apps+appsPerNamespace-1)/appsPerNamespace, func(i int) client.Object {
 		return testenv.Namespace(appNamespace(i * appsPerNamespace))
 	})
 }
 
 // createApps makes n Rollouts that ask for reloads, with their Secrets and ConfigMaps.
-func (r *rig) createApps(ctx context.Context, n int) error {
+func (r *runner) createApps(ctx context.Context, n int) error {
 	if err := r.createAppNamespaces(ctx, n); err != nil {
 		return err
 	}

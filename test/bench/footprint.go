@@ -22,7 +22,7 @@ type footprint struct {
 
 // footprint reads the resident memory as it is. The live heap is only known after a garbage
 // collection, so it then scrapes the metrics until their garbage has caused some.
-func (r *rig) footprint(ctx context.Context) (footprint, error) {
+func (r *runner) footprint(ctx context.Context) (footprint, error) {
 	if err := r.awaitRest(ctx); err != nil {
 		return footprint{}, err
 	}
@@ -49,7 +49,7 @@ func (r *rig) footprint(ctx context.Context) (footprint, error) {
 	return footprint{}, errors.New("the operator collects no garbage")
 }
 
-func (r *rig) scrape(ctx context.Context) (footprint, error) {
+func (r *runner) scrape(ctx context.Context) (footprint, error) {
 	metrics, err := r.operator.Metrics(ctx)
 	if err != nil {
 		return footprint{}, err

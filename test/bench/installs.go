@@ -29,7 +29,7 @@ const (
 func namespaceName(i int) string { return fmt.Sprintf("tenant-%05d", i) }
 
 // startWithOneInstall returns once the operator has come to rest.
-func (r *rig) startWithOneInstall(ctx context.Context, admitted scope) error {
+func (r *runner) startWithOneInstall(ctx context.Context, admitted scope) error {
 	if err := r.startOperator(ctx, admitted); err != nil {
 		return err
 	}
@@ -38,7 +38,7 @@ func (r *rig) startWithOneInstall(ctx context.Context, admitted scope) error {
 }
 
 // addInstalls returns how long n new installs took, and what they cost.
-func (r *rig) addInstalls(ctx context.Context, n int) (took time.Duration, cost usage, err error) {
+func (r *runner) addInstalls(ctx context.Context, n int) (took time.Duration, cost usage, err error) {
 	namespaces, err := r.createNamespaces(ctx, n)
 	if err != nil {
 		return 0, usage{}, err
@@ -51,7 +51,7 @@ func (r *rig) addInstalls(ctx context.Context, n int) (took time.Duration, cost 
 }
 
 // createNamespaces makes the namespaces for the next n installs.
-func (r *rig) createNamespaces(ctx context.Context, n int) ([]string, error) {
+func (r *runner) createNamespaces(ctx context.Context, n int) ([]string, error) {
 	names := make([]string, n)
 	for i := range names {
 		names[i] = namespaceName(len(r.installs) + i)
@@ -63,14 +63,14 @@ func (r *rig) createNamespaces(ctx context.Context, n int) ([]string, error) {
 
 // install puts a RolloutManager into each namespace, and returns the time from the first request
 // until the last of them is Reconciled.
-func (r *rig) install(ctx context.Context, namespaces []string) (time.Duration, error) {
+func (r *runner) install(ctx context.Context, namespaces []string) (time.Duration, error) {
 	return r.installWith(ctx, namespaces, func(ctx context.Context, manager *v1alpha1.RolloutManager) error {
 		return r.cluster.Client.Create(ctx, manager)
 	})
 }
 
 // installWith is install with another way to create each RolloutManager.
-func (r *rig) installWith(
+func (r *runner) installWith(
 	ctx context.Context, namespaces []string, create func(context.Context, *v1alpha1.RolloutManager) error,
 ) (time.Duration, error) {
 	ctx, cancel := context.WithTimeout(ctx, restTimeout+time.Duration(len(namespaces))*timePerInstall)
@@ -100,7 +100,7 @@ func (r *rig) installWith(
 
 // watchManagers reports changes from now on. It reconnects, because a busy API server drops a
 // watch that falls behind.
-func (r *rig) watchManagers(ctx context.Context) (watch.Interface, error) {
+func (r *runner) watchManagers(ctx context.Context) (watch.Interface, error) {
 	var present v1alpha1.RolloutManagerList
 	if err := r.cluster.Client.List(ctx, &present, client.Limit(1)); err != nil {
 		return nil, err
@@ -126,7 +126,7 @@ func awaitReconciled(ctx context.Context, managers watch.Interface, pending sets
 	return nil
 }
 
-func (r *rig) createAll(ctx context.Context, n int, object func(i int) client.Object) error {
+func (r *runner) createAll(ctx context.Context, n int, object func(i int) client.Object) error {
 	return inParallel(ctx, n, func(ctx context.Context, i int) error { return r.cluster.Client.Create(ctx, object(i)) })
 }
 
@@ -140,7 +140,7 @@ func inParallel(ctx context.Context, n int, do func(ctx context.Context, i int) 
 }
 
 // sample picks the install for the i-th of the samples, spreading them evenly over all installs.
-func (r *rig) sample(i int) string {
+func (r *runner) sample(i int) string {
 	stride := max(1, len(r.installs)/r.options.samples)
 	return r.installs[i*stride%len(r.installs)]
 }

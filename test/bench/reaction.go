@@ -34,7 +34,7 @@ func deploymentIn(namespace string) ref { return ref{"apps/v1", "Deployment", na
 
 // timeReaction returns the time from the start of act until a watch shows that the object has
 // reacted. So it includes act's own request, and the way of both watch events. With no name, any object of the kind may react.
-func (r *rig) timeReaction(
+func (r *runner) timeReaction(
 	ctx context.Context, watched ref, act func() error, reacted func(*unstructured.Unstructured) bool,
 ) (time.Duration, error) {
 	ctx, cancel := context.WithTimeout(ctx, reactionTimeout)
@@ -71,7 +71,7 @@ func fromWatchCache() client.ListOption {
 }
 
 // timeSamples calls timed once for each sample, one after the other, each time for another install.
-func (r *rig) timeSamples(timed func(namespace string) (time.Duration, error)) ([]time.Duration, error) {
+func (r *runner) timeSamples(timed func(namespace string) (time.Duration, error)) ([]time.Duration, error) {
 	times := make([]time.Duration, r.options.samples)
 	for i := range times {
 		var err error

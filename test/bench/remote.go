@@ -25,22 +25,22 @@ const (
 	targetPoll    = 50 * time.Millisecond
 )
 
-// A remoteRig is a rig whose operator installs on a second control plane. That one stands in for every
+// A remoteRunner is a runner whose operator installs on a second control plane. That one stands in for every
 // target: each has a kubeconfig of its own, and so its own connection and cache.
-type remoteRig struct {
-	*rig
+type remoteRunner struct {
+	*runner
 	// host has no operator.
-	host       *rig
+	host       *runner
 	kubeconfig []byte
 	// used counts the targets so far. No number comes twice, so whatever is kept by name adds up.
 	used int
 }
 
-// withTargets gives measure a remoteRig with one target, which has brought the CRDs and the aggregate roles.
-func withTargets(measure func(context.Context, *remoteRig) error) func(context.Context, *rig) error {
-	return func(ctx context.Context, r *rig) error {
-		return withRig(ctx, r.options, r.report, func(ctx context.Context, host *rig) (err error) {
-			f := &remoteRig{rig: r, host: host}
+// withTargets gives measure a remoteRunner with one target, which has brought the CRDs and the aggregate roles.
+func withTargets(measure func(context.Context, *remoteRunner) error) func(context.Context, *runner) error {
+	return func(ctx context.Context, r *runner) error {
+		return withRunner(ctx, r.options, r.report, func(ctx context.Context, host *runner) (err error) {
+			f := &remoteRunner{runner: r, host: host}
 			f.kubeconfig, err = remoteKubeconfig(ctx, host.cluster)
 			if err != nil {
 				return err
@@ -73,7 +73,7 @@ func remoteKubeconfig(ctx context.Context, host *testenv.Cluster) ([]byte, error
 }
 
 // forNewTargets calls do with each of n names that no target has had.
-func (r *remoteRig) forNewTargets(ctx context.Context, n int, do func(ctx context.Context, name string) error) error {
+func (r *remoteRunner) forNewTargets(ctx context.Context, n int, do func(ctx context.Context, name string) error) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(targetsAtOnce)
 	for range n {
@@ -85,7 +85,7 @@ func (r *remoteRig) forNewTargets(ctx context.Context, n int, do func(ctx contex
 }
 
 // addTargets adds n targets that stay.
-func (r *remoteRig) addTargets(ctx context.Context, n int) error {
+func (r *remoteRunner) addTargets(ctx context.Context, n int) error {
 	for i := range n {
 		r.host.installs = append(r.host.installs, namespaceName(r.used+i))
 	}
@@ -94,7 +94,7 @@ func (r *remoteRig) addTargets(ctx context.Context, n int) error {
 
 // addTarget returns once the install is Reconciled. The Secret, the RolloutManager and the
 // namespace on the host all get the name.
-func (r *remoteRig) addTarget(ctx context.Context, name string) error {
+func (r *remoteRunner) addTarget(ctx context.Context, name string) error {
 	named := testenv.Named(targetsNamespace, name)
 	secret := &corev1.Secret{ObjectMeta: named, Data: map[string][]byte{"kubeconfig": fmt.Appendf(nil, "# %s\n%s", name, r.kubeconfig)}}
 	manager := &v1alpha1.RolloutManager{ObjectMeta: named, Spec: v1alpha1.RolloutManagerSpec{
@@ -114,7 +114,7 @@ func (r *remoteRig) addTarget(ctx context.Context, name string) error {
 }
 
 // removeTarget returns once the operator has uninstalled.
-func (r *remoteRig) removeTarget(ctx context.Context, name string) error {
+func (r *remoteRunner) removeTarget(ctx context.Context, name string) error {
 	named := testenv.Named(targetsNamespace, name)
 	manager := &v1alpha1.RolloutManager{ObjectMeta: named}
 	if err := r.cluster.Client.Delete(ctx, manager); err != nil {
@@ -140,7 +140,7 @@ const (
 )
 
 // footprintAfter also checks that the operator has one connection for each target that stays.
-func (r *remoteRig) footprintAfter(ctx context.Context, settling time.Duration) (footprint, error) {
+func (r *remoteRunner) footprintAfter(ctx context.Context, settling time.Duration) (footprint, error) {
 	log.Printf("  waiting %s for what expires by itself", settling)
 	if err := testenv.Pause(ctx, settling); err != nil {
 		return footprint{}, err

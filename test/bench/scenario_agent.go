@@ -15,14 +15,14 @@ import (
 
 const memberName = "member"
 
-// An agentRig is a rig whose process under measurement is an agent. Its hub has no operator.
-type agentRig struct {
-	*rig
-	hub           *rig
+// An agentRunner is a runner whose process under measurement is an agent. Its hub has no operator.
+type agentRunner struct {
+	*runner
+	hub           *runner
 	hubKubeconfig string
 }
 
-func measureAgent(ctx context.Context, r *rig) error {
+func measureAgent(ctx context.Context, r *runner) error {
 	if err := r.cluster.InstallRolloutCRD(); err != nil {
 		return err
 	}
@@ -32,12 +32,12 @@ func measureAgent(ctx context.Context, r *rig) error {
 	if err := r.createAll(ctx, r.options.reported, reloadingRollout); err != nil {
 		return err
 	}
-	return withRig(ctx, r.options, r.report, func(ctx context.Context, hub *rig) error {
+	return withRunner(ctx, r.options, r.report, func(ctx context.Context, hub *runner) error {
 		kubeconfig, err := hub.cluster.AdmitAgent(ctx, memberName)
 		if err != nil {
 			return err
 		}
-		err = (&agentRig{rig: r, hub: hub, hubKubeconfig: kubeconfig}).measure(ctx)
+		err = (&agentRunner{runner: r, hub: hub, hubKubeconfig: kubeconfig}).measure(ctx)
 		if r.operator != nil {
 			// Its watch would keep the hub from stopping.
 			r.operator.Kill()
@@ -46,7 +46,7 @@ func measureAgent(ctx context.Context, r *rig) error {
 	})
 }
 
-func (r *agentRig) measure(ctx context.Context) error {
+func (r *agentRunner) measure(ctx context.Context) error {
 	size := r.options.reported
 	name := fmt.Sprintf("an agent with %d Rollouts", size)
 	took, writes, err := r.startAgent(ctx)
@@ -81,7 +81,7 @@ func (r *agentRig) measure(ctx context.Context) error {
 }
 
 // startAgent returns at the new process's first heartbeat, and counts the reports that it wrote until then.
-func (r *agentRig) startAgent(ctx context.Context) (took time.Duration, writes float64, err error) {
+func (r *agentRunner) startAgent(ctx context.Context) (took time.Duration, writes float64, err error) {
 	env, err := podEnvironment(filepath.Join(r.cluster.Root, "config", "agent", "deployment.yaml"))
 	if err != nil {
 		return 0, 0, err
@@ -108,7 +108,7 @@ func (r *agentRig) startAgent(ctx context.Context) (took time.Duration, writes f
 	return 0, 0, fmt.Errorf("the agent sent no heartbeat in %s", time.Since(start))
 }
 
-func (r *agentRig) timeReport(ctx context.Context, app int, revision int64) (time.Duration, error) {
+func (r *agentRunner) timeReport(ctx context.Context, app int, revision int64) (time.Duration, error) {
 	rollout := reloadingRollout(app)
 	report := ref{v1alpha1.GroupVersion.String(), "WorkloadReport", memberName, "rollout." + rollout.GetNamespace() + "." + rollout.GetName()}
 	return r.hub.timeReaction(ctx, report, func() error {

@@ -13,7 +13,7 @@ import (
 
 // measureAppliedConfigMaps turns reload on beside large ConfigMaps that no Rollout uses. kubectl apply copies an
 // object into an annotation, so even a list of their metadata is large.
-func measureAppliedConfigMaps(ctx context.Context, r *rig) error {
+func measureAppliedConfigMaps(ctx context.Context, r *runner) error {
 	if err := r.startWithOneInstall(ctx, clusterScope); err != nil {
 		return err
 	}

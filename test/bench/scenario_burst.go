@@ -14,7 +14,7 @@ import (
 const betweenEdits = 250 * time.Millisecond
 
 // measureBurst doubles the installs, and edits the old ones until the new ones are Reconciled.
-func measureBurst(ctx context.Context, r *rig) error {
+func measureBurst(ctx context.Context, r *runner) error {
 	old := r.installs
 	namespaces, err := r.createNamespaces(ctx, len(old))
 	if err != nil {

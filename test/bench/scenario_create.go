@@ -37,7 +37,7 @@ const operatorWorkers = 8
 //   - Both have eight workers, and write the objects that render.Plan returns, with their owner references.
 //     The bare client's status is a copy of one that the operator wrote.
 //   - Both times run from the request for the first RolloutManager until a watch shows the last one as Reconciled.
-func measureCreates(ctx context.Context, r *rig, size int) error {
+func measureCreates(ctx context.Context, r *runner, size int) error {
 	if err := r.startWithOneInstall(ctx, namespaceScope); err != nil {
 		return err
 	}
@@ -79,7 +79,7 @@ func measureCreates(ctx context.Context, r *rig, size int) error {
 
 // timeCreates reports the time that install returns, and the requests and the CPU time spent while it ran.
 // The bare client shares its process with the code that creates and watches the RolloutManagers.
-func (r *rig) timeCreates(
+func (r *runner) timeCreates(
 	name string, clientPID int, install func() (time.Duration, error),
 ) (time.Duration, error) {
 	apiServer, etcd, err := r.cluster.ControlPlanePIDs()
@@ -126,7 +126,7 @@ type bareClient struct {
 	status v1alpha1.RolloutManagerStatus
 }
 
-func newBareClient(ctx context.Context, r *rig) (*bareClient, error) {
+func newBareClient(ctx context.Context, r *runner) (*bareClient, error) {
 	first := &v1alpha1.RolloutManager{}
 	if err := r.cluster.Client.Get(ctx, client.ObjectKey{Namespace: r.installs[0], Name: appName}, first); err != nil {
 		return nil, err
@@ -167,7 +167,7 @@ func newBareClient(ctx context.Context, r *rig) (*bareClient, error) {
 }
 
 // installAll is the benchmark's install, with the bare client in the operator's place.
-func (b *bareClient) installAll(ctx context.Context, r *rig, namespaces []string) (took time.Duration, err error) {
+func (b *bareClient) installAll(ctx context.Context, r *runner, namespaces []string) (took time.Duration, err error) {
 	queue := make(chan *v1alpha1.RolloutManager, len(namespaces))
 	group, ctx := errgroup.WithContext(ctx)
 	for range operatorWorkers {

@@ -11,7 +11,7 @@ import (
 const warmUpCycles = 3 * targetsAtOnce
 
 // measureCycles reports what the operator keeps of targets that have come and gone.
-func measureCycles(ctx context.Context, r *remoteRig) error {
+func measureCycles(ctx context.Context, r *remoteRunner) error {
 	if err := r.cycle(ctx, warmUpCycles); err != nil {
 		return err
 	}
@@ -41,7 +41,7 @@ func measureCycles(ctx context.Context, r *remoteRig) error {
 }
 
 // cycle connects, installs, uninstalls and disconnects, n times.
-func (r *remoteRig) cycle(ctx context.Context, n int) error {
+func (r *remoteRunner) cycle(ctx context.Context, n int) error {
 	return r.forNewTargets(ctx, n, func(ctx context.Context, name string) error {
 		if err := r.addTarget(ctx, name); err != nil {
 			return err

@@ -16,7 +16,7 @@ import (
 )
 
 // measureEdits takes a mean, because one edit costs less CPU than the kernel's tick.
-func measureEdits(ctx context.Context, r *rig) error {
+func measureEdits(ctx context.Context, r *runner) error {
 	var delays []time.Duration
 	cost, err := r.costOf(ctx, func() (err error) {
 		delays, err = r.timeSamples(func(namespace string) (time.Duration, error) { return r.timeEdit(ctx, namespace) })
@@ -33,7 +33,7 @@ func measureEdits(ctx context.Context, r *rig) error {
 }
 
 // timeEdit changes a variable in spec.env, and waits for it to reach the Deployment.
-func (r *rig) timeEdit(ctx context.Context, namespace string) (time.Duration, error) {
+func (r *runner) timeEdit(ctx context.Context, namespace string) (time.Duration, error) {
 	value := string(uuid.NewUUID())
 	patch := fmt.Sprintf(`{"spec": {"env": [{"name": "EDIT", "value": %q}]}}`, value)
 	manager := testenv.RolloutManager(namespace, appName)

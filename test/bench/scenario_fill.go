@@ -6,7 +6,7 @@ import (
 )
 
 // measureFill makes the installs that the other scenarios at scale work on.
-func measureFill(ctx context.Context, r *rig, size int) error {
+func measureFill(ctx context.Context, r *runner, size int) error {
 	if err := r.startOperator(ctx, namespaceScope); err != nil {
 		return err
 	}

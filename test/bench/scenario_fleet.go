@@ -23,7 +23,7 @@ const (
 )
 
 // measureFleet plays the agents itself, and measures the hub's operator.
-func measureFleet(ctx context.Context, r *rig) error {
+func measureFleet(ctx context.Context, r *runner) error {
 	clusters, err := r.createNamespaces(ctx, r.options.clusters)
 	if err != nil {
 		return err
@@ -67,7 +67,7 @@ func measureFleet(ctx context.Context, r *rig) error {
 }
 
 // timeSummariesUnderLoad degrades one report after another, while each cluster beats and changes another report every 20 seconds.
-func (r *rig) timeSummariesUnderLoad(ctx context.Context, clusters []string) (times []time.Duration, err error) {
+func (r *runner) timeSummariesUnderLoad(ctx context.Context, clusters []string) (times []time.Duration, err error) {
 	group, ctx := errgroup.WithContext(ctx)
 	sampling, done := context.WithCancel(ctx)
 	group.Go(func() error {
@@ -103,14 +103,14 @@ func (r *rig) timeSummariesUnderLoad(ctx context.Context, clusters []string) (ti
 	return times, err
 }
 
-func (r *rig) timeSummary(ctx context.Context, field string, want int, act func() error) (time.Duration, error) {
+func (r *runner) timeSummary(ctx context.Context, field string, want int, act func() error) (time.Duration, error) {
 	return r.timeReaction(ctx, ref{v1alpha1.GroupVersion.String(), "RolloutFleet", "", "all"}, act, func(fleet *unstructured.Unstructured) bool {
 		counted, _, _ := unstructured.NestedInt64(fleet.Object, "status", "summary", field)
 		return counted == int64(want)
 	})
 }
 
-func (r *rig) sendHeartbeat(ctx context.Context, cluster string) error {
+func (r *runner) sendHeartbeat(ctx context.Context, cluster string) error {
 	lease := coordinationv1.Lease(v1alpha1.AgentLease, cluster).WithSpec(coordinationv1.LeaseSpec().WithRenewTime(metav1.NowMicro()))
 	return r.cluster.Client.Apply(ctx, lease, client.FieldOwner("bench"))
 }

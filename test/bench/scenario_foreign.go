@@ -14,7 +14,7 @@ const foreignObjectBytes = 10 << 10
 
 // measureForeignObjects puts Secrets and ConfigMaps into the install's own namespace, where even
 // a cache that is limited by namespace would take them in.
-func measureForeignObjects(ctx context.Context, r *rig) error {
+func measureForeignObjects(ctx context.Context, r *runner) error {
 	namespaces, err := r.createNamespaces(ctx, 1)
 	if err != nil {
 		return err

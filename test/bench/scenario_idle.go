@@ -12,7 +12,7 @@ import (
 // idlePeriod is longer than the operator's longest retry delay, so a slow loop would show.
 const idlePeriod = 35 * time.Second
 
-func measureIdle(ctx context.Context, r *rig) error {
+func measureIdle(ctx context.Context, r *runner) error {
 	idle, err := r.usageDuring(func() error { return testenv.Pause(ctx, idlePeriod) })
 	if err != nil {
 		return err

@@ -13,7 +13,7 @@ import (
 
 // measureLargeSpecs creates RolloutManagers of the largest size that the operator accepts, all at once.
 // It makes them Available too, because status.lastGood then repeats a part of the spec.
-func measureLargeSpecs(ctx context.Context, r *rig) error {
+func measureLargeSpecs(ctx context.Context, r *runner) error {
 	if err := r.startOperator(ctx, namespaceScope); err != nil {
 		return err
 	}

@@ -10,13 +10,13 @@ import (
 	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
 
-// betweenRepairs keeps the passes that follow one repair out of the next one's time.
+// betweenRepairs keeps the reconciles that follow one repair out of the next one's time.
 const betweenRepairs = 500 * time.Millisecond
 
 const crdKind = "CustomResourceDefinition"
 
 // measureEachObject deletes every object of one install in turn.
-func measureEachObject(ctx context.Context, r *rig, admitted scope) error {
+func measureEachObject(ctx context.Context, r *runner, admitted scope) error {
 	monitors := testenv.StubCRD("monitoring.coreos.com", "v1", "ServiceMonitor", "servicemonitors")
 	if err := r.cluster.Client.Create(ctx, monitors); err != nil {
 		return err
@@ -47,7 +47,7 @@ func measureEachObject(ctx context.Context, r *rig, admitted scope) error {
 }
 
 // allowDeleting lifts the guard for one object.
-func (r *rig) allowDeleting(ctx context.Context, object ref) error {
+func (r *runner) allowDeleting(ctx context.Context, object ref) error {
 	allow := fmt.Sprintf(`{"metadata": {"annotations": {%q: "true"}}}`, plan.AnnotationAllowDelete)
 	if err := r.mergePatch(ctx, object.object(), allow); err != nil {
 		return err
@@ -55,7 +55,7 @@ func (r *rig) allowDeleting(ctx context.Context, object ref) error {
 	return testenv.Pause(ctx, betweenRepairs)
 }
 
-func (r *rig) installedObjects() (refs []ref, err error) {
+func (r *runner) installedObjects() (refs []ref, err error) {
 	objects := append(testenv.InstallObjects(r.installs[0], r.scope == namespaceScope), testenv.AggregateRoles()...)
 	for _, name := range crds.Names {
 		objects = append(objects, testenv.CRD(name))

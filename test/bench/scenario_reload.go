@@ -13,7 +13,7 @@ import (
 )
 
 // measureReload turns reload on in a cluster whose every Secret and ConfigMap is used by a Rollout.
-func measureReload(ctx context.Context, r *rig) error {
+func measureReload(ctx context.Context, r *runner) error {
 	if err := r.startWithOneInstall(ctx, clusterScope); err != nil {
 		return err
 	}
@@ -49,7 +49,7 @@ func measureReload(ctx context.Context, r *rig) error {
 }
 
 // measureOneChange changes the ConfigMap that all Rollouts of a namespace share.
-func measureOneChange(ctx context.Context, r *rig, users int) error {
+func measureOneChange(ctx context.Context, r *runner, users int) error {
 	shared := &corev1.ConfigMap{ObjectMeta: configName(0, 0)}
 	cost, err := r.costOf(ctx, func() error { return r.mergePatch(ctx, shared, `{"data": {"changed": "yes"}}`) })
 	if err != nil {
@@ -66,7 +66,7 @@ func measureOneChange(ctx context.Context, r *rig, users int) error {
 }
 
 // measureRotation changes one Secret of every Rollout.
-func measureRotation(ctx context.Context, r *rig, name string, size int) error {
+func measureRotation(ctx context.Context, r *runner, name string, size int) error {
 	cost, err := r.costOf(ctx, func() error {
 		for app := range size {
 			if err := r.mergePatch(ctx, &corev1.Secret{ObjectMeta: configName(app, 0)}, `{"stringData": {"changed": "yes"}}`); err != nil {
@@ -82,7 +82,7 @@ func measureRotation(ctx context.Context, r *rig, name string, size int) error {
 	return errors.Join(expectPatches(cost, size), r.reportMemory(name+", all reloaded", reloadMemory[size]))
 }
 
-func measureReloadRestart(ctx context.Context, r *rig, name string, size int) error {
+func measureReloadRestart(ctx context.Context, r *runner, name string, size int) error {
 	cost, err := r.restartOperator(ctx)
 	if err != nil {
 		return err
@@ -105,6 +105,6 @@ func expectPatches(cost usage, want int) error {
 func isRead(r testenv.Request) bool        { return r.Verb == "get" || r.Verb == "list" }
 func isObjectWrite(r testenv.Request) bool { return r.IsWrite() && r.Resource != "events" }
 
-func (r *rig) mergePatch(ctx context.Context, object client.Object, patch string) error {
+func (r *runner) mergePatch(ctx context.Context, object client.Object, patch string) error {
 	return testenv.MergePatch(ctx, r.cluster.Client, object, patch)
 }

@@ -10,7 +10,7 @@ import (
 )
 
 // measureRepairs deletes Deployments, the largest of an install's own objects.
-func measureRepairs(ctx context.Context, r *rig) error {
+func measureRepairs(ctx context.Context, r *runner) error {
 	times, err := r.timeDeploymentRepairs(ctx)
 	if err != nil {
 		return err
@@ -20,14 +20,14 @@ func measureRepairs(ctx context.Context, r *rig) error {
 	return nil
 }
 
-func (r *rig) timeDeploymentRepairs(ctx context.Context) ([]time.Duration, error) {
+func (r *runner) timeDeploymentRepairs(ctx context.Context) ([]time.Duration, error) {
 	return r.timeSamples(func(namespace string) (time.Duration, error) {
 		return r.timeRepair(ctx, deploymentIn(namespace))
 	})
 }
 
 // timeRepair deletes an object, and waits for a new one of that name.
-func (r *rig) timeRepair(ctx context.Context, deleted ref) (time.Duration, error) {
+func (r *runner) timeRepair(ctx context.Context, deleted ref) (time.Duration, error) {
 	old := deleted.object()
 	if err := r.cluster.Client.Get(ctx, client.ObjectKeyFromObject(old), old); err != nil {
 		return 0, err

@@ -7,7 +7,7 @@ import (
 
 // measureRequests counts a cluster's first install apart, because it also brings the CRDs and the
 // aggregate roles that all of them share.
-func measureRequests(ctx context.Context, r *rig) error {
+func measureRequests(ctx context.Context, r *runner) error {
 	if err := r.startOperator(ctx, namespaceScope); err != nil {
 		return err
 	}

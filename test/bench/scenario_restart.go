@@ -8,7 +8,7 @@ import (
 	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
 
-func measureRestart(ctx context.Context, r *rig) error {
+func measureRestart(ctx context.Context, r *runner) error {
 	cost, err := r.restartOperator(ctx)
 	if err != nil {
 		return err
@@ -27,7 +27,7 @@ func measureRestart(ctx context.Context, r *rig) error {
 }
 
 // restartOperator returns what the new process did until it came to rest. It logs the writes, as none is due.
-func (r *rig) restartOperator(ctx context.Context) (cost usage, err error) {
+func (r *runner) restartOperator(ctx context.Context) (cost usage, err error) {
 	if err := r.operator.Stop(); err != nil {
 		return cost, err
 	}

@@ -8,7 +8,7 @@ import (
 
 // measureTargets errs on the high side: with one host for all, each target's cache also sees the
 // installs of the others, and each repair is reported to every connection.
-func measureTargets(ctx context.Context, r *remoteRig) error {
+func measureTargets(ctx context.Context, r *remoteRunner) error {
 	if err := r.cycle(ctx, warmUpCycles); err != nil {
 		return err
 	}

@@ -32,7 +32,7 @@ const (
 
 // measureTriggers pauses one Rollout after the other, and times the Job that its trigger creates. No Job
 // ends, so the memory includes a run and a watch for each.
-func measureTriggers(ctx context.Context, r *rig) error {
+func measureTriggers(ctx context.Context, r *runner) error {
 	if err := r.startWithOneInstall(ctx, namespaceScope); err != nil {
 		return err
 	}
@@ -62,7 +62,7 @@ func measureTriggers(ctx context.Context, r *rig) error {
 }
 
 // addTriggers returns the Rollouts, once every trigger is armed.
-func (r *rig) addTriggers(ctx context.Context, n int) ([]ref, error) {
+func (r *runner) addTriggers(ctx context.Context, n int) ([]ref, error) {
 	namespaces, err := r.createNamespaces(ctx, (n+triggersPerNamespace-1)/triggersPerNamespace)
 	if err != nil {
 		return nil, err
@@ -93,7 +93,7 @@ func (r *rig) addTriggers(ctx context.Context, n int) ([]ref, error) {
 	return rollouts, r.checkArmed(ctx)
 }
 
-func (r *rig) checkArmed(ctx context.Context) error {
+func (r *runner) checkArmed(ctx context.Context) error {
 	var triggers v1alpha1.RolloutTriggerList
 	if err := r.cluster.Client.List(ctx, &triggers); err != nil {
 		return err
@@ -106,7 +106,7 @@ func (r *rig) checkArmed(ctx context.Context) error {
 	return nil
 }
 
-func (r *rig) timeGate(ctx context.Context, rollout ref) (time.Duration, error) {
+func (r *runner) timeGate(ctx context.Context, rollout ref) (time.Duration, error) {
 	paused := testenv.Manifest("{status: %s}", testenv.PausedStatus(1))
 	testenv.Merge(paused, `status: {observedGeneration: "1", currentPodHash: new, stableRS: old}`)
 	body, err := json.Marshal(paused.Object)

@@ -8,10 +8,10 @@ import (
 	"slices"
 )
 
-// A scenario takes measurements on a rig, and adds them to its report.
+// A scenario takes measurements on a runner, and adds them to its report.
 type scenario struct {
 	name    string
-	measure func(context.Context, *rig) error
+	measure func(context.Context, *runner) error
 }
 
 // standalone scenarios each get an empty cluster, and start the operator themselves.
@@ -19,8 +19,8 @@ var standalone = []scenario{
 	{"empty", measureEmptyCluster},
 	{"foreign", measureForeignObjects},
 	{"requests", measureRequests},
-	{"objects-namespace", func(ctx context.Context, r *rig) error { return measureEachObject(ctx, r, namespaceScope) }},
-	{"objects-cluster", func(ctx context.Context, r *rig) error { return measureEachObject(ctx, r, clusterScope) }},
+	{"objects-namespace", func(ctx context.Context, r *runner) error { return measureEachObject(ctx, r, namespaceScope) }},
+	{"objects-cluster", func(ctx context.Context, r *runner) error { return measureEachObject(ctx, r, clusterScope) }},
 	{"triggers", measureTriggers},
 	{"targets", withTargets(measureTargets)},
 	{"cycles", withTargets(measureCycles)},
@@ -57,12 +57,12 @@ func scenarioNames() []string {
 // runScenarios carries on after a cluster's scenarios fail, so that one failure hides few figures.
 func runScenarios(ctx context.Context, opts options, results *report) error {
 	var errs []error
-	onNewCluster := func(name string, measure func(context.Context, *rig) error) {
+	onNewCluster := func(name string, measure func(context.Context, *runner) error) {
 		if ctx.Err() != nil {
 			return
 		}
 		log.Printf("%s: starting a control plane", name)
-		if err := withRig(ctx, opts, results, measure); err != nil {
+		if err := withRunner(ctx, opts, results, measure); err != nil {
 			errs = append(errs, fmt.Errorf("%s: %w", name, err))
 		}
 	}
@@ -73,12 +73,12 @@ func runScenarios(ctx context.Context, opts options, results *report) error {
 	scenarios := chosen(atScale, opts)
 	for _, size := range opts.sizes {
 		if slices.Contains(opts.scenarios, createScenario) {
-			onNewCluster(fmt.Sprintf("create %d", size), func(ctx context.Context, r *rig) error {
+			onNewCluster(fmt.Sprintf("create %d", size), func(ctx context.Context, r *runner) error {
 				return measureCreates(ctx, r, size)
 			})
 		}
 		if len(scenarios) > 0 {
-			onNewCluster(fmt.Sprintf("%d installs", size), func(ctx context.Context, r *rig) error {
+			onNewCluster(fmt.Sprintf("%d installs", size), func(ctx context.Context, r *runner) error {
 				return runAtScale(ctx, r, size, scenarios)
 			})
 		}
@@ -86,7 +86,7 @@ func runScenarios(ctx context.Context, opts options, results *report) error {
 	return errors.Join(append(errs, ctx.Err())...)
 }
 
-func runAtScale(ctx context.Context, r *rig, size int, scenarios []scenario) error {
+func runAtScale(ctx context.Context, r *runner, size int, scenarios []scenario) error {
 	if err := measureFill(ctx, r, size); err != nil {
 		return err
 	}

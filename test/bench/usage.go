@@ -34,7 +34,7 @@ func (u usage) count(wanted func(testenv.Request) bool) (n float64) {
 }
 
 // usageDuring runs work, and returns what the operator did meanwhile.
-func (r *rig) usageDuring(work func() error) (usage, error) {
+func (r *runner) usageDuring(work func() error) (usage, error) {
 	recording, err := r.cluster.Record(testenv.OperatorUser)
 	if err != nil {
 		return usage{}, err
@@ -54,8 +54,8 @@ func (r *rig) usageDuring(work func() error) (usage, error) {
 	return usage{cpu: after - before, requests: requests}, err
 }
 
-// costOf also counts what the operator does after work returns, such as Events and further passes.
-func (r *rig) costOf(ctx context.Context, work func() error) (usage, error) {
+// costOf also counts what the operator does after work returns, such as Events and further reconciles.
+func (r *runner) costOf(ctx context.Context, work func() error) (usage, error) {
 	return r.usageDuring(func() error {
 		if err := work(); err != nil {
 			return err
@@ -65,7 +65,7 @@ func (r *rig) costOf(ctx context.Context, work func() error) (usage, error) {
 }
 
 // awaitRest judges from outside the process, so that it works for any binary.
-func (r *rig) awaitRest(ctx context.Context) error {
+func (r *runner) awaitRest(ctx context.Context) error {
 	var last usage
 	for deadline := time.Now().Add(restTimeout); time.Now().Before(deadline); {
 		var err error
@@ -82,7 +82,7 @@ func (r *rig) awaitRest(ctx context.Context) error {
 }
 
 // cpuTime is the operator's user and system time so far.
-func (r *rig) cpuTime() (time.Duration, error) {
+func (r *runner) cpuTime() (time.Duration, error) {
 	process, err := r.process()
 	if err != nil {
 		return 0, err
@@ -100,7 +100,7 @@ func cpuTimeOf(pid int) (time.Duration, error) {
 }
 
 // reportMemory adds the operator's resident memory, and holds its peak to the same target.
-func (r *rig) reportMemory(situation string, goal target) error {
+func (r *runner) reportMemory(situation string, goal target) error {
 	process, err := r.process()
 	if err != nil {
 		return err
@@ -114,7 +114,7 @@ func (r *rig) reportMemory(situation string, goal target) error {
 	return nil
 }
 
-func (r *rig) process() (procfs.Proc, error) {
+func (r *runner) process() (procfs.Proc, error) {
 	if r.operator.Exited() {
 		return procfs.Proc{}, errors.New("the operator has exited")
 	}

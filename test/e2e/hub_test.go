@@ -105,7 +105,7 @@ func (h *busyHub) identities(ctx context.Context) []any {
 	return identities
 }
 
-// expectToGoOn takes each story to its end, which only the running operator and both controllers can.
+// expectToGoOn finishes each release that was begun, which only the running operator and both controllers can.
 func (h *busyHub) expectToGoOn(ctx context.Context) {
 	GinkgoHelper()
 	By("letting the gate's one Job run")

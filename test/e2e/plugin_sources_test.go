@@ -69,7 +69,7 @@ var _ = Describe("A plugin's file", Ordered, ContinueOnFailure, func() {
 		Expect(awaitFailedChange(ctx, manager)).To(And(MatchRegexp(`\bcp\b`), ContainSubstring(os.Getenv("E2E_APP_IMAGE"))))
 	})
 
-	It("comes from a TLS server only once trustedCA vouches for it", func(ctx SpecContext) {
+	It("comes from a TLS server only once trustedCA has its certificate", func(ctx SpecContext) {
 		// Every cluster has a server with a private CA and a public file, and that CA in each namespace.
 		server := framework.Current(ctx, cluster, &corev1.Service{ObjectMeta: testenv.Named("default", "kubernetes")})
 		listOnly(ctx, `"location": "https://`+net.JoinHostPort(server.Spec.ClusterIP, "443")+`/version"`)

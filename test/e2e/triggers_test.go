@@ -51,7 +51,7 @@ func awaitOnlyRun(ctx context.Context, trigger *v1alpha1.RolloutTrigger, phase v
 }
 
 var _ = Describe("RolloutTriggers", func() {
-	// The four stories run side by side, as each mostly waits for pods.
+	// The four cases run side by side, as each mostly waits for pods.
 	It("promote on a pass, abort on a failure or a hang, and wait for both of two Rollouts", func(ctx SpecContext) {
 		cluster.Operator.RunWith(ctx, cluster.ClusterScoped())
 		cluster.Install(ctx, cluster.NewNamespace(ctx), v1alpha1.RolloutManagerSpec{})

@@ -16,9 +16,9 @@ import (
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/settings"
 )
 
-// A yardstick says what a cluster must look like at rest. It takes the renderer on trust, which has
+// An expectation says what a cluster must look like at rest. It takes the renderer on trust, which has
 // its own tests, and nothing that the operator remembers.
-type yardstick struct {
+type expectation struct {
 	settings  settings.Settings
 	clusterID string
 	// complete fills in the API server's defaults.
@@ -26,8 +26,8 @@ type yardstick struct {
 }
 
 // measure returns the number of installs that it compared with their specs, and what has yet to converge.
-func (y yardstick) measure(now world) (int, []string) {
-	installed, findings := checkStatuses(now, y.settings.NamespaceScoped)
+func (e expectation) measure(now world) (int, []string) {
+	installed, findings := checkStatuses(now, e.settings.NamespaceScoped)
 	for _, ref := range now.orphans() {
 		findings = append(findings, fmt.Sprintf("%s has outlived its RolloutManager", ref))
 	}
@@ -40,14 +40,14 @@ func (y yardstick) measure(now world) (int, []string) {
 		return 0, findings
 	}
 	for _, manager := range installed {
-		findings = append(findings, y.checkInstall(now, manager)...)
+		findings = append(findings, e.checkInstall(now, manager)...)
 	}
 	return len(installed), findings
 }
 
-func (y yardstick) objectsOf(now world, manager *v1alpha1.RolloutManager) (objects []plan.Object, err error) {
+func (e expectation) objectsOf(now world, manager *v1alpha1.RolloutManager) (objects []plan.Object, err error) {
 	facts := render.Facts{
-		HomeCluster:         y.clusterID,
+		HomeCluster:         e.clusterID,
 		AccountUID:          now.uid(plan.Ref{Kind: plan.ServiceAccount, Namespace: manager.Namespace, Name: render.Name}),
 		DashboardAccountUID: now.uid(plan.Ref{Kind: plan.ServiceAccount, Namespace: manager.Namespace, Name: render.DashboardName}),
 	}
@@ -55,20 +55,20 @@ func (y yardstick) objectsOf(now world, manager *v1alpha1.RolloutManager) (objec
 	if err != nil {
 		return nil, err
 	}
-	own, err := render.Plan(manager, y.settings, facts)
+	own, err := render.Plan(manager, e.settings, facts)
 	for _, step := range slices.Concat(shared.Steps, own.Steps) {
 		objects = append(objects, step.Objects...)
 	}
 	return slices.DeleteFunc(objects, func(object plan.Object) bool { return object.Kind == plan.CRD }), err
 }
 
-func (y yardstick) checkInstall(now world, manager *v1alpha1.RolloutManager) (findings []string) {
-	objects, err := y.objectsOf(now, manager)
+func (e expectation) checkInstall(now world, manager *v1alpha1.RolloutManager) (findings []string) {
+	objects, err := e.objectsOf(now, manager)
 	if err != nil {
 		return []string{fmt.Sprintf("%s cannot be rendered: %v", client.ObjectKeyFromObject(manager), err)}
 	}
 	for _, want := range objects {
-		fault := y.checkObject(manager, want, now[want.Ref])
+		fault := e.checkObject(manager, want, now[want.Ref])
 		if fault != "" {
 			findings = append(findings, fmt.Sprintf("%s of %s %s", want.Ref, client.ObjectKeyFromObject(manager), fault))
 		}
@@ -76,7 +76,7 @@ func (y yardstick) checkInstall(now world, manager *v1alpha1.RolloutManager) (fi
 	return findings
 }
 
-func (y yardstick) checkObject(manager *v1alpha1.RolloutManager, want plan.Object, got client.Object) string {
+func (e expectation) checkObject(manager *v1alpha1.RolloutManager, want plan.Object, got client.Object) string {
 	switch {
 	case got == nil && want.Body == nil:
 		return ""
@@ -93,7 +93,7 @@ func (y yardstick) checkObject(manager *v1alpha1.RolloutManager, want plan.Objec
 		return "should not exist"
 	}
 	wanted := want.Body.DeepCopyObject().(client.Object)
-	if err := y.complete(wanted); err != nil {
+	if err := e.complete(wanted); err != nil {
 		return "cannot be compared: " + err.Error()
 	}
 	if hasUserData(got) {

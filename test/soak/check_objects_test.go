@@ -51,9 +51,9 @@ func TestConvergence(t *testing.T) {
 		}, "should report [Success]"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			y, now := freshInstall(t)
+			e, now := freshInstall(t)
 			test.change(now)
-			installs, findings := y.measure(now)
+			installs, findings := e.measure(now)
 			expectFinding(t, findings, test.want)
 			if test.want == "" && installs != 1 {
 				t.Errorf("%d installs were compared, want 1", installs)
@@ -62,16 +62,16 @@ func TestConvergence(t *testing.T) {
 	}
 }
 
-func freshInstall(t *testing.T) (yardstick, world) {
+func freshInstall(t *testing.T) (expectation, world) {
 	t.Helper()
 	defaults, err := settings.FromEnvironment(func(string) string { return "" })
 	if err != nil {
 		t.Fatal(err)
 	}
-	y := yardstick{settings: defaults, clusterID: "home", complete: func(client.Object) error { return nil }}
+	e := expectation{settings: defaults, clusterID: "home", complete: func(client.Object) error { return nil }}
 	manager := reporting("north", "a", v1alpha1.RolloutManagerReasonSuccess)
 	now := world{refOf(manager): manager}
-	objects, err := y.objectsOf(now, manager)
+	objects, err := e.objectsOf(now, manager)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -80,5 +80,5 @@ func freshInstall(t *testing.T) (yardstick, world) {
 			now[object.Ref] = object.Body
 		}
 	}
-	return y, now
+	return e, now
 }

@@ -28,7 +28,7 @@ var faultShares = []struct {
 
 type fault struct {
 	kind faultKind
-	// spare is the number of fitting requests that pass first, so that faults also hit deep in a pass.
+	// spare is the number of fitting requests that pass first, so that faults also hit deep in a reconcile.
 	spare int
 }
 

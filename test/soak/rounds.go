@@ -14,7 +14,7 @@ import (
 const (
 	faultsPerRound = 100
 	// A later event often repairs what a fault broke, so the checks come this often.
-	faultsPerStorm = 34
+	faultsPerBatch = 34
 	// mostArmed faults wait for a request at once, so that one can hit the recovery from another.
 	mostArmed = 4
 	// pace is the pause after each action of a user's.
@@ -24,7 +24,7 @@ const (
 )
 
 // playRounds changes the operator's scope from each round to the next. The installs stay.
-func (r *rig) playRounds(ctx context.Context) error {
+func (r *runner) playRounds(ctx context.Context) error {
 	random := r.random(0)
 	faults, rounds := drawFaults(random, r.options.faults), max(2, r.options.faults/faultsPerRound)
 	r.user.namespaceScoped = chance(random, 50)
@@ -45,12 +45,12 @@ func (r *rig) playRounds(ctx context.Context) error {
 	return nil
 }
 
-func (r *rig) playRound(ctx context.Context, faults []fault, silence time.Duration) error {
+func (r *runner) playRound(ctx context.Context, faults []fault, silence time.Duration) error {
 	if err := r.startOperator(ctx); err != nil {
 		return err
 	}
-	for some := range slices.Chunk(faults, faultsPerStorm) {
-		if err := r.storm(ctx, some); err != nil {
+	for some := range slices.Chunk(faults, faultsPerBatch) {
+		if err := r.injectBatch(ctx, some); err != nil {
 			return err
 		}
 		// Nothing is touched before this check, since any event could wake an operator that has lost track.
@@ -64,10 +64,10 @@ func (r *rig) playRound(ctx context.Context, faults []fault, silence time.Durati
 	return r.check(ctx, silence)
 }
 
-// storm lets users act until each fault has hit.
-func (r *rig) storm(ctx context.Context, faults []fault) error {
+// injectBatch lets users act until each fault has hit.
+func (r *runner) injectBatch(ctx context.Context, faults []fault) error {
 	for lastProgress := time.Now(); time.Since(lastProgress) < r.options.patience; {
-		hits, pending := r.saboteur.progress()
+		hits, pending := r.injector.progress()
 		for _, kind := range hits {
 			r.report.faults[string(kind)]++
 			lastProgress = time.Now()
@@ -82,7 +82,7 @@ func (r *rig) storm(ctx context.Context, faults []fault) error {
 			}
 			faults, lastProgress = faults[1:], time.Now()
 		}
-		r.saboteur.provoke()
+		r.injector.provoke()
 		if err := errors.Join(r.user.act(ctx, r.report.actions), testenv.Pause(ctx, pace)); err != nil {
 			return err
 		}
@@ -90,9 +90,9 @@ func (r *rig) storm(ctx context.Context, faults []fault) error {
 	return violated(converges, []string{fmt.Sprintf("for %s users made changes, and the operator sent nothing that a fault could hit", r.options.patience)})
 }
 
-func (r *rig) inject(ctx context.Context, f fault) error {
+func (r *runner) inject(ctx context.Context, f fault) error {
 	if f.kind != serverRestart {
-		r.saboteur.arm(f)
+		r.injector.arm(f)
 		return nil
 	}
 	if err := r.cluster.RestartAPIServer(ctx); err != nil {
@@ -103,8 +103,8 @@ func (r *rig) inject(ctx context.Context, f fault) error {
 }
 
 // revive replaces an operator that a fault has killed. Users do not wait for that.
-func (r *rig) revive(ctx context.Context) error {
-	if !r.saboteur.killed() {
+func (r *runner) revive(ctx context.Context) error {
+	if !r.injector.killed() {
 		return r.checkAlive()
 	}
 	for range r.user.random.IntN(10) {
@@ -116,7 +116,7 @@ func (r *rig) revive(ctx context.Context) error {
 }
 
 // check waits for a rest, and checks every promise.
-func (r *rig) check(ctx context.Context, silence time.Duration) error {
+func (r *runner) check(ctx context.Context, silence time.Duration) error {
 	recording, err := r.cluster.Record(testenv.OperatorUser)
 	if err != nil {
 		return err
@@ -125,7 +125,7 @@ func (r *rig) check(ctx context.Context, silence time.Duration) error {
 	restless := rest{
 		length: silence, patience: r.options.patience, requests: recording.Requests,
 		unconverged: func() (findings []string) {
-			installs, findings = r.yardstick.measure(r.observer.world())
+			installs, findings = r.expectation.measure(r.observer.world())
 			return findings
 		},
 	}.await(ctx)
@@ -133,7 +133,7 @@ func (r *rig) check(ctx context.Context, silence time.Duration) error {
 	history := r.observer.history()
 	r.report.changes = len(history)
 	if err := errors.Join(restless, r.checkAlive(),
-		violated(losesNone, r.user.belongings.lost(r.observer.world())), violated(oneHolder, twoHolders(history))); err != nil {
+		violated(losesNone, r.user.userObjects.lost(r.observer.world())), violated(oneHolder, twoHolders(history))); err != nil {
 		return err
 	}
 	r.report.installs += installs

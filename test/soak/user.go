@@ -25,7 +25,7 @@ type user struct {
 	random  *rand.Rand
 	// namespaceScoped is the scope that the operator admits at present.
 	namespaceScoped bool
-	belongings      belongings
+	userObjects     userObjects
 }
 
 var actions = []struct {

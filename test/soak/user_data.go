@@ -53,14 +53,14 @@ func (u *user) addLabel(ctx context.Context) error {
 
 // keep makes a change that must last. It looks for losses first, as the new record would hide them.
 func (u *user) keep(ctx context.Context, ref plan.Ref, object client.Object, change func()) error {
-	if err := violated(losesNone, u.belongings.lostFrom(ref, object)); err != nil {
+	if err := violated(losesNone, u.userObjects.lostFrom(ref, object)); err != nil {
 		return err
 	}
 	change()
 	if err := u.update(ctx, object); err != nil {
 		return err
 	}
-	u.belongings[ref] = object
+	u.userObjects[ref] = object
 	return nil
 }
 
@@ -87,8 +87,8 @@ func (u *user) createOwn(ctx context.Context) error {
 	if err := u.client.Create(ctx, object); err != nil {
 		return err
 	}
-	lost := u.belongings.lostFrom(ref, nil)
-	u.belongings[ref] = object
+	lost := u.userObjects.lostFrom(ref, nil)
+	u.userObjects[ref] = object
 	return violated(losesNone, lost)
 }
 
@@ -98,7 +98,7 @@ func (u *user) deleteOwn(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := violated(losesNone, u.belongings.lostFrom(ref, object)); err != nil {
+	if err := violated(losesNone, u.userObjects.lostFrom(ref, object)); err != nil {
 		return err
 	}
 	if ownerOf(object) != "" && !u.leavesTrace(ctx, ref, object) {
@@ -107,6 +107,6 @@ func (u *user) deleteOwn(ctx context.Context) error {
 	if err := deleteUnchanged(ctx, u.client, object); err != nil {
 		return err
 	}
-	delete(u.belongings, ref)
+	delete(u.userObjects, ref)
 	return nil
 }

@@ -11,10 +11,10 @@ import (
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/render"
 )
 
-// belongings hold each object that has something of a user's, as the user last wrote it.
-type belongings map[plan.Ref]client.Object
+// userObjects hold each object that has something of a user's, as the user last wrote it.
+type userObjects map[plan.Ref]client.Object
 
-func (b belongings) lost(now world) (findings []string) {
+func (b userObjects) lost(now world) (findings []string) {
 	for ref := range b {
 		findings = append(findings, b.lostFrom(ref, now[ref])...)
 	}
@@ -23,7 +23,7 @@ func (b belongings) lost(now world) (findings []string) {
 }
 
 // lostFrom takes the object as it is now, or nil.
-func (b belongings) lostFrom(ref plan.Ref, now client.Object) []string {
+func (b userObjects) lostFrom(ref plan.Ref, now client.Object) []string {
 	written := b[ref]
 	switch {
 	case written == nil:

@@ -23,8 +23,8 @@ const (
 	clusterScope   scope = "cluster-scoped"
 )
 
-// A rig is a control plane with the operator under measurement.
-type rig struct {
+// A runner is a control plane with the operator under measurement.
+type runner struct {
 	options options
 	report  *report
 	cluster *testenv.Cluster
@@ -35,12 +35,12 @@ type rig struct {
 	installs []string
 }
 
-func withRig(ctx context.Context, opts options, results *report, measure func(context.Context, *rig) error) error {
+func withRunner(ctx context.Context, opts options, results *report, measure func(context.Context, *runner) error) error {
 	cluster, err := testenv.Start()
 	if err != nil {
 		return err
 	}
-	r := &rig{options: opts, report: results, cluster: cluster}
+	r := &runner{options: opts, report: results, cluster: cluster}
 	err = measure(ctx, r)
 	if err != nil && ctx.Err() == nil && r.operator != nil {
 		err = fmt.Errorf("%w\nThe operator's log ends:\n%s", err, r.operator.LogTail(10))
@@ -49,7 +49,7 @@ func withRig(ctx context.Context, opts options, results *report, measure func(co
 }
 
 // startOperator returns once the new process has come to rest.
-func (r *rig) startOperator(ctx context.Context, admitted scope, scenarioEnv ...string) error {
+func (r *runner) startOperator(ctx context.Context, admitted scope, scenarioEnv ...string) error {
 	env, err := podEnvironment(filepath.Join(r.cluster.Root, "config", "manager", "manager.yaml"))
 	if err != nil {
 		return err

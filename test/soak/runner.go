@@ -17,23 +17,23 @@ import (
 	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
 
-// A rig is a control plane, the operator behind its proxy, and those who disturb and watch it.
-type rig struct {
+// A runner is a control plane, the operator behind its proxy, and those who disturb and watch it.
+type runner struct {
 	options  options
 	report   *report
 	cluster  *testenv.Cluster
 	proxy    *testenv.Proxy
-	saboteur *saboteur
+	injector *injector
 	observer *observer
 	user     *user
 
-	yardstick yardstick
+	expectation expectation
 	// operators holds every process so far. The last is the present one.
 	operators []*testenv.Operator
 }
 
 func soak(ctx context.Context, opts options, results *report) (err error) {
-	r := &rig{options: opts, report: results}
+	r := &runner{options: opts, report: results}
 	r.cluster, err = testenv.Start()
 	if err != nil {
 		return err
@@ -58,9 +58,11 @@ func soak(ctx context.Context, opts options, results *report) (err error) {
 }
 
 // random returns one of several streams, so that how often one is drawn from does not change the others.
-func (r *rig) random(stream uint64) *rand.Rand { return rand.New(rand.NewPCG(r.options.seed, stream)) }
+func (r *runner) random(stream uint64) *rand.Rand {
+	return rand.New(rand.NewPCG(r.options.seed, stream))
+}
 
-func (r *rig) prepare(ctx context.Context) (err error) {
+func (r *runner) prepare(ctx context.Context) (err error) {
 	admin := r.cluster.Client
 	for _, name := range namespaces {
 		if err := admin.Create(ctx, testenv.Namespace(name)); err != nil {
@@ -71,8 +73,8 @@ func (r *rig) prepare(ctx context.Context) (err error) {
 	if err := admin.Get(ctx, client.ObjectKey{Name: metav1.NamespaceSystem}, &system); err != nil {
 		return err
 	}
-	r.yardstick = yardstick{clusterID: string(system.UID), complete: func(object client.Object) error {
-		object.SetName("yardstick")
+	r.expectation = expectation{clusterID: string(system.UID), complete: func(object client.Object) error {
+		object.SetName("expectation")
 		return admin.Create(ctx, object, client.DryRunAll)
 	}}
 
@@ -81,20 +83,20 @@ func (r *rig) prepare(ctx context.Context) (err error) {
 		return err
 	}
 	go playControllerManager(ctx, admin, r.observer)
-	r.user = &user{client: admin, cluster: r.observer, random: r.random(1), belongings: belongings{}}
-	r.saboteur = &saboteur{random: r.random(2)}
-	r.proxy.SetHook(r.saboteur.hook)
+	r.user = &user{client: admin, cluster: r.observer, random: r.random(1), userObjects: userObjects{}}
+	r.injector = &injector{random: r.random(2)}
+	r.proxy.SetHook(r.injector.hook)
 	return nil
 }
 
-func (r *rig) operator() *testenv.Operator { return r.operators[len(r.operators)-1] }
+func (r *runner) operator() *testenv.Operator { return r.operators[len(r.operators)-1] }
 
-func (r *rig) startOperator(ctx context.Context) (err error) {
+func (r *runner) startOperator(ctx context.Context) (err error) {
 	variables := map[string]string{
 		settings.EnvNamespaceScoped:         strconv.FormatBool(r.user.namespaceScoped),
 		settings.EnvClusterScopedNamespaces: strings.Join(clusterNamespaces, ","),
 	}
-	r.yardstick.settings, err = settings.FromEnvironment(func(name string) string { return variables[name] })
+	r.expectation.settings, err = settings.FromEnvironment(func(name string) string { return variables[name] })
 	if err != nil {
 		return err
 	}
@@ -102,26 +104,26 @@ func (r *rig) startOperator(ctx context.Context) (err error) {
 	for name, value := range variables {
 		options.Env = append(options.Env, name+"="+value)
 	}
-	r.saboteur.aimAt(nil)
+	r.injector.aimAt(nil)
 	operator, err := r.cluster.StartOperator(ctx, options)
 	if err != nil {
 		return err
 	}
 	r.operators = append(r.operators, operator)
-	r.saboteur.aimAt(operator.Kill)
+	r.injector.aimAt(operator.Kill)
 	return nil
 }
 
 // checkAlive fails if the operator has ended other than by a fault.
-func (r *rig) checkAlive() error {
-	if r.operator().Exited() && !r.saboteur.killed() {
+func (r *runner) checkAlive() error {
+	if r.operator().Exited() && !r.injector.killed() {
 		return violated(keepsAlive, []string{fmt.Sprintf("it exited with %d", r.operator().ExitCode())})
 	}
 	return nil
 }
 
 // saveEvidence returns an error that says where it is.
-func (r *rig) saveEvidence() error {
+func (r *runner) saveEvidence() error {
 	file, err := os.CreateTemp("", "soak-*.log")
 	if err != nil {
 		return err

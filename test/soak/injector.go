@@ -19,8 +19,8 @@ var refusals = map[faultKind]int{
 	conflict: http.StatusConflict, throttled: http.StatusTooManyRequests, serverError: http.StatusInternalServerError,
 }
 
-// A saboteur is the proxy's hook. A fault stays armed until it has hit a request of the operator's.
-type saboteur struct {
+// An injector is the proxy's hook. A fault stays armed until it has hit a request of the operator's.
+type injector struct {
 	mu     sync.Mutex
 	random *rand.Rand
 	armed  []*fault
@@ -35,20 +35,20 @@ type saboteur struct {
 
 type openWatch struct{ end context.CancelFunc }
 
-func (s *saboteur) arm(f fault) {
+func (s *injector) arm(f fault) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.armed = append(s.armed, &f)
 }
 
-func (s *saboteur) aimAt(kill func()) {
+func (s *injector) aimAt(kill func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.kill = kill
 }
 
 // progress returns the faults that hit since the last call, and the number that have yet to.
-func (s *saboteur) progress() (hits []faultKind, pending int) {
+func (s *injector) progress() (hits []faultKind, pending int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	hits, s.hits = s.hits, nil
@@ -56,7 +56,7 @@ func (s *saboteur) progress() (hits []faultKind, pending int) {
 }
 
 // provoke ends a watch if an expiry is armed: only one that is being resumed can expire.
-func (s *saboteur) provoke() {
+func (s *injector) provoke() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	wanted := slices.ContainsFunc(s.armed, func(f *fault) bool { return f.kind == expiredWatch })
@@ -66,7 +66,7 @@ func (s *saboteur) provoke() {
 	}
 }
 
-func (s *saboteur) hook(call *testenv.Call) {
+func (s *injector) hook(call *testenv.Call) {
 	f := s.claim(call)
 	if f == nil {
 		s.pass(call)
@@ -83,7 +83,7 @@ func (s *saboteur) hook(call *testenv.Call) {
 	}
 }
 
-func (s *saboteur) claim(call *testenv.Call) *fault {
+func (s *injector) claim(call *testenv.Call) *fault {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for i, f := range s.armed {
@@ -115,7 +115,7 @@ func fits(kind faultKind, call *testenv.Call) bool {
 	}
 }
 
-func (s *saboteur) strike(kind faultKind, call *testenv.Call) (hit bool) {
+func (s *injector) strike(kind faultKind, call *testenv.Call) (hit bool) {
 	switch kind {
 	case expiredWatch:
 		call.Expire()
@@ -132,7 +132,7 @@ func (s *saboteur) strike(kind faultKind, call *testenv.Call) (hit bool) {
 }
 
 // killOnce keeps two faults from counting the same death.
-func (s *saboteur) killOnce() bool {
+func (s *injector) killOnce() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.kill == nil {
@@ -144,13 +144,13 @@ func (s *saboteur) killOnce() bool {
 }
 
 // killed reports whether the operator that was last aimed at died by a fault.
-func (s *saboteur) killed() bool {
+func (s *injector) killed() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.kill == nil
 }
 
-func (s *saboteur) pass(call *testenv.Call) {
+func (s *injector) pass(call *testenv.Call) {
 	if call.Verb != "watch" {
 		call.Pass()
 		return

@@ -9,7 +9,7 @@ import (
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
 )
 
-func TestBelongings(t *testing.T) {
+func TestUserObjects(t *testing.T) {
 	written := func() world {
 		meta := func(label, value string) metav1.ObjectMeta {
 			return metav1.ObjectMeta{UID: "first", ResourceVersion: "1", Labels: map[string]string{label: value}}
@@ -39,7 +39,7 @@ func TestBelongings(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			now := written()
 			test.change(now)
-			expectFinding(t, belongings(written()).lost(now), test.want)
+			expectFinding(t, userObjects(written()).lost(now), test.want)
 		})
 	}
 }
