@@ -38,9 +38,13 @@ func Fetch[T client.Object](ctx context.Context, c client.Reader, key T) (T, err
 func MergePatch(
 	ctx context.Context, c client.Writer, object client.Object, patch string, options ...client.PatchOption,
 ) error {
-	body, err := yaml.YAMLToJSON([]byte(patch))
-	if err != nil {
-		return err
+	body := []byte(patch)
+	if !json.Valid(body) {
+		converted, err := yaml.YAMLToJSON(body)
+		if err != nil {
+			return err
+		}
+		body = converted
 	}
 	return c.Patch(ctx, object, client.RawPatch(types.MergePatchType, body), options...)
 }
