@@ -55,8 +55,11 @@ func newHelmRelease(theirs foreign.Install, extra ...string) *helmRelease {
 	DeferCleanup(r.removeClusterObjects)
 
 	administrator := create(&corev1.ServiceAccount{ObjectMeta: named(r.ns, "administrator")})
-	DeferCleanup(remove, create(manifest(`{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: %s-administrator},
-		roleRef: {kind: ClusterRole, name: cluster-admin}, subjects: [{kind: ServiceAccount, namespace: %[1]s, name: administrator}]}`, r.ns)))
+	DeferCleanup(remove,
+		create(
+			manifest(`{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: %s-administrator},
+		roleRef: {kind: ClusterRole, name: cluster-admin},
+		subjects: [{kind: ServiceAccount, namespace: %[1]s, name: administrator}]}`, r.ns)))
 	r.user = "system:serviceaccount:" + r.ns + ":" + administrator.Name
 	r.kubeconfig, err = cluster.KubeconfigFor(ctx, r.ns, administrator.Name)
 	Expect(err).NotTo(HaveOccurred())
@@ -90,10 +93,13 @@ func (r *helmRelease) store(revision int, status, values string) *helmRelease {
 	Expect(writer.Close()).To(Succeed())
 
 	record := &corev1.Secret{
-		ObjectMeta: named(cmp.Or(r.storage, r.ns), fmt.Sprintf("sh.helm.release.v1.%s.v%d", r.Release, revision)), Type: "helm.sh/release.v1",
+		ObjectMeta: named(cmp.Or(r.storage, r.ns), fmt.Sprintf("sh.helm.release.v1.%s.v%d", r.Release, revision)),
+		Type:       "helm.sh/release.v1",
 		StringData: map[string]string{"release": base64.StdEncoding.EncodeToString(zipped.Bytes())},
 	}
-	record.Labels = map[string]string{"owner": "helm", "name": r.Release, "status": status, "version": strconv.Itoa(revision)}
+	record.Labels = map[string]string{
+		"owner": "helm", "name": r.Release, "status": status, "version": strconv.Itoa(revision),
+	}
 	r.records = append(r.records, create(record))
 	return r
 }
@@ -114,7 +120,8 @@ func (r *helmRelease) start(flags ...string) *gexec.Session {
 	GinkgoHelper()
 	binary, err := cluster.Manager(ctx)
 	Expect(err).NotTo(HaveOccurred())
-	command := exec.CommandContext(ctx, binary, append([]string{"adopt", r.Release, "-n", r.ns, "--kubeconfig", r.kubeconfig}, flags...)...)
+	command := exec.CommandContext(ctx, binary,
+		append([]string{"adopt", r.Release, "-n", r.ns, "--kubeconfig", r.kubeconfig}, flags...)...)
 	command.Env = []string{}
 	session, err := gexec.Start(command, GinkgoWriter, GinkgoWriter)
 	Expect(err).NotTo(HaveOccurred())
@@ -136,7 +143,8 @@ func (r *helmRelease) finish(session *gexec.Session) adoptOutcome {
 			if observed != ours.GetGeneration() {
 				replicas, _, _ := unstructured.NestedInt64(ours.Object, "spec", "replicas")
 				ours.Object["status"] = parse[map[string]any](fmt.Sprintf(
-					"{observedGeneration: %d, replicas: %d, updatedReplicas: %[2]d, readyReplicas: %[2]d, availableReplicas: %[2]d}", ours.GetGeneration(), replicas))
+					"{observedGeneration: %d, replicas: %d, updatedReplicas: %[2]d, readyReplicas: %[2]d, availableReplicas: %[2]d}",
+					ours.GetGeneration(), replicas))
 				Expect(admin.Status().Update(ctx, &ours)).To(Or(Succeed(), MatchError(apierrors.IsConflict, "IsConflict")))
 			}
 		}

@@ -18,7 +18,8 @@ var _ = Describe("manager adopt stops", func() {
 
 	expectUnretired := func() {
 		GinkgoHelper()
-		Expect(r.remains()).To(And(HaveKey("Secret sh.helm.release.v1.delivery.v1"), HaveKeyWithValue("ClusterRole "+r.Name(), true)))
+		Expect(r.remains()).
+			To(And(HaveKey("Secret sh.helm.release.v1.delivery.v1"), HaveKeyWithValue("ClusterRole "+r.Name(), true)))
 		awaitAbsent(r.savedValues())
 	}
 
@@ -42,20 +43,24 @@ var _ = Describe("manager adopt stops", func() {
 	})
 
 	It("at a HelmRelease that is not suspended", func() {
-		patch(pluginConfig(r.ns), "{metadata: {labels: {helm.toolkit.fluxcd.io/name: rollouts, helm.toolkit.fluxcd.io/namespace: "+r.ns+"}}}")
-		notFound := exitWith(1, "change: the release is from Flux's HelmRelease "+r.ns+"/rollouts, which is not in this cluster")
+		patch(pluginConfig(r.ns),
+			"{metadata: {labels: {helm.toolkit.fluxcd.io/name: rollouts, helm.toolkit.fluxcd.io/namespace: "+r.ns+"}}}")
+		notFound := exitWith(1,
+			"change: the release is from Flux's HelmRelease "+r.ns+"/rollouts, which is not in this cluster")
 		Expect(r.adoptWithoutWrites()).To(notFound)
 
 		definition := crd("helmreleases.helm.toolkit.fluxcd.io")
 		create(manifest(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: %s},
 			spec: {group: helm.toolkit.fluxcd.io, scope: Namespaced, names: {kind: HelmRelease, plural: helmreleases},
-			versions: [{name: v2, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}`,
+			versions: [{name: v2, served: true, storage: true,
+			schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}`,
 			definition.Name))
 		DeferCleanup(uninstallCRD, definition)
 		Eventually(read(definition)).Should(testenv.BeEstablished())
 		Expect(r.adoptWithoutWrites()).To(notFound)
 
-		source := create(manifest("{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {namespace: %s, name: rollouts}}", r.ns))
+		source := create(manifest(
+			"{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {namespace: %s, name: rollouts}}", r.ns))
 		Expect(r.adoptWithoutWrites("--accept-changes")).To(exitWith(1, "set spec.suspend to true on the HelmRelease"))
 		patch(source, "{spec: {suspend: true}}")
 		Expect(r.adoptWithoutWrites("--dry-run")).To(exitWith(0, "without resuming it"))
@@ -81,7 +86,8 @@ var _ = Describe("manager adopt stops", func() {
 	It("at the timeout, with what the RolloutManager waits for", func() {
 		awaitReconciled(submit(r.ns, appName, "{adopt: true}"))
 		session := r.start("--timeout", "10s").Wait()
-		Expect(r.finish(session)).To(exitWith(1, "gave up after 10s: the RolloutManager "+r.ns+"/argo-rollouts is not ready: waiting"))
+		Expect(r.finish(session)).
+			To(exitWith(1, "gave up after 10s: the RolloutManager "+r.ns+"/argo-rollouts is not ready: waiting"))
 		expectUnretired()
 	})
 

@@ -52,7 +52,8 @@ var _ = Describe("manager adopt", func() {
 		Expect(r.remains()).To(And(HaveEach(false), Not(HaveKey("ClusterRole "+r.Name()))))
 
 		By("finishing a run that was cut short")
-		patch(pluginConfig(r.ns), "metadata: {annotations: {meta.helm.sh/release-name: delivery, meta.helm.sh/release-namespace: "+r.ns+"}}")
+		patch(pluginConfig(r.ns),
+			"metadata: {annotations: {meta.helm.sh/release-name: delivery, meta.helm.sh/release-namespace: "+r.ns+"}}")
 		Expect(r.adopt("-n", r.storage)).To(exitWith(0, "is retired"))
 		Expect(r.remains()).To(HaveEach(false))
 	})
@@ -69,8 +70,10 @@ var _ = Describe("manager adopt", func() {
 		Expect(preview).To(exitWith(0, "note: values: keepCRDs: "))
 		Expect(preview.Stdout).To(MatchYAML(fmt.Sprintf(`{apiVersion: argoproj.io/v1alpha1, kind: RolloutManager,
 			metadata: {namespace: %s, name: argo-rollouts}, spec: {adopt: true, ha: {enabled: true, antiAffinity: Preferred},
-			notifications: {services: {slack: "token: $slack-token"}}, plugins: {metric: [{name: team/metric, location: "file:///metric"}]}}}`, r.ns)))
-		Expect(preview.Stdout).To(HaveSuffix("deleted:\n#   Secret " + r.ns + "/sh.helm.release.v1.argo-rollouts.v1, Helm's record of the release\n"))
+			notifications: {services: {slack: "token: $slack-token"}},
+			plugins: {metric: [{name: team/metric, location: "file:///metric"}]}}}`, r.ns)))
+		Expect(preview.Stdout).To(
+			HaveSuffix("deleted:\n#   Secret " + r.ns + "/sh.helm.release.v1.argo-rollouts.v1, Helm's record of the release\n"))
 
 		session := r.start()
 		Eventually(session.Err).Should(gbytes.Say("step Controller: Waiting: "))
@@ -94,11 +97,14 @@ var _ = Describe("manager adopt", func() {
 	It("deletes of a release under another name only what ours replace", func() {
 		const ofChart = "labels: {app.kubernetes.io/part-of: argo-rollouts}"
 		r := newHelmRelease(foreign.Install{Release: "delivery", Dashboard: true},
-			"{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: delivery-argo-rollouts-aggregate-to-view, "+ofChart+"}}",
-			"{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: delivery-argo-rollouts-aggregate-to-edit, "+ofChart+"}}",
+			"{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, "+
+				"metadata: {name: delivery-argo-rollouts-aggregate-to-view, "+ofChart+"}}",
+			"{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, "+
+				"metadata: {name: delivery-argo-rollouts-aggregate-to-edit, "+ofChart+"}}",
 			"{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: delivery-argo-rollouts}}",
 		).store(1, "deployed", "{dashboard: {enabled: true}}")
-		create(manifest(`{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {namespace: %s, name: readers},
+		create(
+			manifest(`{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {namespace: %s, name: readers},
 			roleRef: {kind: ClusterRole, name: delivery-argo-rollouts-aggregate-to-view}}`, r.ns))
 		patch(r.object("PodDisruptionBudget", r.Name()), "{metadata: {annotations: {meta.helm.sh/release-name: other}}}")
 		patch(r.object("Service", r.Name()+"-dashboard"), "{metadata: {annotations: {helm.sh/resource-policy: keep}}}")
@@ -107,8 +113,10 @@ var _ = Describe("manager adopt", func() {
 		Eventually(session.Err).Should(gbytes.Say("created RolloutManager"))
 		patch(r.object("Service", r.Name()+"-metrics"), "{metadata: {annotations: {helm.sh/resource-policy: keep}}}")
 		got := r.finish(session)
-		Expect(got).To(exitWith(0, "aggregate-to-view stays, because the RoleBinding", "-dashboard stays, because it has helm.sh/resource-policy"))
-		Expect(got.Stdout).To(And(ContainSubstring("#   ClusterRole delivery-argo-rollouts, replaced by argo-rollouts\n"), Not(ContainSubstring("to-view"))))
+		Expect(got).To(exitWith(0, "aggregate-to-view stays, because the RoleBinding",
+			"-dashboard stays, because it has helm.sh/resource-policy"))
+		Expect(got.Stdout).To(And(ContainSubstring("#   ClusterRole delivery-argo-rollouts, replaced by argo-rollouts\n"),
+			Not(ContainSubstring("to-view"))))
 
 		want := map[string]bool{
 			"ClusterRole delivery-argo-rollouts-aggregate-to-view": false, "Role delivery-argo-rollouts": false,
@@ -129,7 +137,8 @@ var _ = Describe("manager adopt", func() {
 
 	It("adopts a namespace-scoped release", func() {
 		useOperator(namespaceScoped)
-		r := newHelmRelease(foreign.Install{Release: "delivery", Namespaced: true}).store(1, "deployed", "{clusterInstall: false}")
+		r := newHelmRelease(foreign.Install{Release: "delivery", Namespaced: true}).store(1, "deployed",
+			"{clusterInstall: false}")
 		Expect(r.adopt("--name", "main")).To(exitWith(0, "created RolloutManager "+r.ns+"/main"))
 		Expect(r.remains()).To(Equal(releaseData))
 	})
@@ -140,7 +149,8 @@ var _ = Describe("manager adopt", func() {
 
 		rm := install(r.ns, "{adopt: true}")
 		remove(metricsService(r.ns))
-		Eventually(func() error { return admin.Delete(ctx, notificationSecret(r.ns), client.DryRunAll) }).Should(MatchError(ContainSubstring("manager adopt")))
+		Eventually(func() error { return admin.Delete(ctx, notificationSecret(r.ns), client.DryRunAll) }).
+			Should(MatchError(ContainSubstring("manager adopt")))
 		got := r.adopt("--name", rm.Name)
 		Expect(got).To(exitWith(0, "using the existing RolloutManager"))
 		Expect(got.Stdout).To(ContainSubstring("spec:\n  adopt: true\n#"))
@@ -179,7 +189,8 @@ var _ = Describe("manager adopt", func() {
 			}
 			left := r.remains()
 			if left["Secret sh.helm.release.v1.delivery.v10"] {
-				Expect(left).To(HaveKeyWithValue("Secret argo-rollouts-notification-secret", true), "the guard must hold while Helm can uninstall")
+				Expect(left).To(HaveKeyWithValue("Secret argo-rollouts-notification-secret", true),
+					"the guard must hold while Helm can uninstall")
 			}
 
 			Expect(r.adopt()).To(exitWith(0, "is retired"))

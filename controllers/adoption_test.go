@@ -115,7 +115,9 @@ var _ = Describe("Adoption", func() {
 			}
 			rm := expectRefusal("{ha: {enabled: true}}", "Deployment", "spec.adopt")
 
-			for _, spec := range []string{"{ha: {enabled: true}, adopt: true}", "{ha: {enabled: true}, additionalMetadata: {labels: {team: a}}}"} {
+			for _, spec := range []string{
+				"{ha: {enabled: true}, adopt: true}", "{ha: {enabled: true}, additionalMetadata: {labels: {team: a}}}",
+			} {
 				By(spec)
 				reconfigure(rm, spec)
 				Expect(uids(made...)).To(Equal(before))
@@ -158,14 +160,17 @@ var _ = Describe("Adoption", func() {
 	It("deletes the controller of a release under another name only once ours is ready", func() {
 		installForeign(ns, otherName, helm)
 		old := get(&appsv1.Deployment{ObjectMeta: named(ns, otherName.Name())})
-		old.Status = appsv1.DeploymentStatus{ObservedGeneration: old.Generation, Replicas: 2, ReadyReplicas: 2, AvailableReplicas: 2}
+		old.Status = appsv1.DeploymentStatus{
+			ObservedGeneration: old.Generation, Replicas: 2, ReadyReplicas: 2, AvailableReplicas: 2,
+		}
 		Expect(admin.Status().Update(ctx, old)).To(Succeed())
 		before := versions(old, dashboardOf(otherName))
 		rm := expectRefusal("{}", old.Name, "spec.adopt")
 
 		reconfigure(rm, "{adopt: true, ha: {enabled: true}}")
 		setReplicas(ns, 0)
-		awaitStatus(rm, havePhase(v1alpha1.PhasePending), haveController(v1alpha1.PhaseAvailable), haveStep("Adoption", v1alpha1.StepWaiting))
+		awaitStatus(rm, havePhase(v1alpha1.PhasePending), haveController(v1alpha1.PhaseAvailable),
+			haveStep("Adoption", v1alpha1.StepWaiting))
 		expectQuietRestart()
 		Expect(versions(old, dashboardOf(otherName))).To(Equal(before))
 
@@ -188,7 +193,8 @@ var _ = Describe("Adoption", func() {
 		Entry("another instance id", chart, "--instance-id=blue", "{adopt: true, instanceID: green}", `"blue"`),
 		Entry("an instance id that the spec lacks", otherName, "--instance-id=blue", "{adopt: true}", "spec.instanceID"),
 		Entry("no election on their side", installYAML, "--leader-elect=false", "{adopt: true}", "--leader-elect=false"),
-		Entry("no election on ours", chart, "--qps=50", "{adopt: true, extraCommandArgs: [--leader-elect=false]}", "spec.extraCommandArgs"),
+		Entry("no election on ours", chart, "--qps=50", "{adopt: true, extraCommandArgs: [--leader-elect=false]}",
+			"spec.extraCommandArgs"),
 	)
 
 	It("is refused to a tenant, if the controller serves every namespace", func() {
@@ -237,7 +243,9 @@ var _ = Describe("Adoption", func() {
 		newer, lacking := crd("clusteranalysistemplates.argoproj.io"), crd("analysistemplates.argoproj.io")
 		var embedded apiextensionsv1.CustomResourceDefinitionSpec
 
-		replace := func(key *apiextensionsv1.CustomResourceDefinition, change func(fields map[string]apiextensionsv1.JSONSchemaProps)) {
+		replace := func(
+			key *apiextensionsv1.CustomResourceDefinition, change func(fields map[string]apiextensionsv1.JSONSchemaProps),
+		) {
 			theirs := crd(key.Name)
 			theirs.Spec = get(key).Spec
 			change(theirs.Spec.Versions[0].Schema.OpenAPIV3Schema.Properties["spec"].Properties)
@@ -269,7 +277,8 @@ var _ = Describe("Adoption", func() {
 			expectQuietRestart()
 			Expect(get(newer).Spec).To(BeComparableTo(newerSpec))
 			Expect(uids(newer, lacking)).To(Equal(before))
-			Expect([]client.Object{get(newer), get(lacking)}).To(HaveEach(And(beKeptFromPruning(), haveLabel(labelManaged, "true"), haveNoOwner())))
+			Expect([]client.Object{get(newer), get(lacking)}).
+				To(HaveEach(And(beKeptFromPruning(), haveLabel(labelManaged, "true"), haveNoOwner())))
 		})
 
 		It("gives them the keep annotations again, if they lost those between two adoptions", func() {
@@ -294,7 +303,8 @@ var _ = Describe("Adoption", func() {
 
 			rm := install(ns, "{namespaceScoped: true, adopt: true}")
 			makeAvailable(rm)
-			Expect([]client.Object{get(deployment(ns)), get(role(ns)), get(roleBinding(ns))}).To(HaveEach(And(beControlledBy(rm), beKeptFromPruning())))
+			Expect([]client.Object{get(deployment(ns)), get(role(ns)), get(roleBinding(ns))}).
+				To(HaveEach(And(beControlledBy(rm), beKeptFromPruning())))
 			remove(rm)
 			settle()
 			Expect(writes()).To(HaveEach(Or(HaveField("Namespace", ns), HaveField("Name", guardPolicy().Name))))

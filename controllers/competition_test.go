@@ -25,30 +25,31 @@ var _ = Describe("Competing RolloutManagers", underRaceDetector, func() {
 	// Creation times are in whole seconds, so only this makes the next object younger.
 	nextSecond := func() { time.Sleep(time.Until(time.Now().Truncate(time.Second).Add(time.Second))) }
 
-	DescribeTable("leave a half-made install to the one that began it", func(env, spec, refusal string, withOwnAccount bool) {
-		proxy := useProxy(env)
-		if withOwnAccount {
-			create(account(ns))
-		}
-		older := submit(ns, "older", fmt.Sprintf("{namespaceScoped: %t, image: 'not an image'}", env == namespaceScoped))
-		awaitFailure(older, "InvalidSpec")
-		nextSecond()
+	DescribeTable("leave a half-made install to the one that began it",
+		func(env, spec, refusal string, withOwnAccount bool) {
+			proxy := useProxy(env)
+			if withOwnAccount {
+				create(account(ns))
+			}
+			older := submit(ns, "older", fmt.Sprintf("{namespaceScoped: %t, image: 'not an image'}", env == namespaceScoped))
+			awaitFailure(older, "InvalidSpec")
+			nextSecond()
 
-		wire := &testenv.Tripwire{Write: 1, After: true, Counts: func(r testenv.Request) bool {
-			return r.Namespace == ns && (r.Resource == "serviceaccounts" || r.Resource == "roles")
-		}}
-		proxy.SetHook(wire.Hook)
-		holder := submit(ns, "holder", spec)
-		Eventually(wire.Tripped).Should(BeTrue())
-		whileDown(func() {
-			proxy.SetHook(nil)
-			setSpec(older, spec)
-		})
+			wire := &testenv.Tripwire{Write: 1, After: true, Counts: func(r testenv.Request) bool {
+				return r.Namespace == ns && (r.Resource == "serviceaccounts" || r.Resource == "roles")
+			}}
+			proxy.SetHook(wire.Hook)
+			holder := submit(ns, "holder", spec)
+			Eventually(wire.Tripped).Should(BeTrue())
+			whileDown(func() {
+				proxy.SetHook(nil)
+				setSpec(older, spec)
+			})
 
-		awaitFailure(older, refusal, ns+"/holder")
-		awaitReconciled(holder)
-		Expect(get(deployment(ns))).To(beControlledBy(holder))
-	},
+			awaitFailure(older, refusal, ns+"/holder")
+			awaitReconciled(holder)
+			Expect(get(deployment(ns))).To(beControlledBy(holder))
+		},
 		Entry("with only its account", namespaceScoped, tenant, namespaceTaken, false),
 		Entry("with only its Role", namespaceScoped, tenant, namespaceTaken, true),
 		Entry("with only the Role for a plugin", clusterScoped,
@@ -65,7 +66,8 @@ var _ = Describe("Competing RolloutManagers", underRaceDetector, func() {
 			before, writes := versions(holder), recordInstallWrites()
 
 			for _, where := range []string{ns, other} {
-				refused := submit(where, "late", "{version: v1.9.1, skipNotificationSecretDeployment: true, additionalMetadata: {labels: {a: b}}}")
+				refused := submit(where, "late",
+					"{version: v1.9.1, skipNotificationSecretDeployment: true, additionalMetadata: {labels: {a: b}}}")
 				Expect(awaitFailure(refused, clusterTaken, ns+"/main")).To(haveController(v1alpha1.PhaseFailure))
 				remove(refused)
 				collectGarbage(refused)
@@ -113,7 +115,8 @@ var _ = Describe("Competing RolloutManagers", underRaceDetector, func() {
 			awaitReconciled(heir)
 			settle()
 			awaitPresent(clusterInstall(other)...)
-			Expect(get(clusterRoleBinding())).To(And(bind("ClusterRole", appName, other), haveAnnotation(annotationOwnerUID, string(heir.UID))))
+			Expect(get(clusterRoleBinding())).
+				To(And(bind("ClusterRole", appName, other), haveAnnotation(annotationOwnerUID, string(heir.UID))))
 		})
 
 		It("do not displace a holder that has become invalid or ineligible", func() {
@@ -192,7 +195,8 @@ var _ = Describe("Competing RolloutManagers", underRaceDetector, func() {
 			writes := recordOnly(func(r testenv.Request) bool { return r.IsWrite() && r.Namespace != ns })
 
 			rm := install(ns, `{namespaceScoped: true, version: v1.8.0, ha: {enabled: true},
-				additionalMetadata: {labels: {rbac.authorization.k8s.io/aggregate-to-view: 'true', team: a}, annotations: {note: a}},
+				additionalMetadata: {labels: {rbac.authorization.k8s.io/aggregate-to-view: 'true', team: a},
+				annotations: {note: a}},
 				plugins: {trafficManagement: [{name: argoproj-labs/gatewayAPI, location: 'file:///g'}]}}`)
 			setSpec(rm, "{}")
 			awaitFailure(rm, "InvalidRolloutManagerScope")

@@ -110,7 +110,9 @@ var _ = Describe("Argo Rollouts' CRDs", func() {
 	It("keep the fields of a newer release, and the values in them, while they gain those that they lack", func() {
 		DeferCleanup(restore)
 		install(ns, "{}")
-		template := manifest("{apiVersion: argoproj.io/v1alpha1, kind: AnalysisTemplate, metadata: {namespace: %s, name: a}, spec: {future: kept}}", ns)
+		template := manifest(
+			"{apiVersion: argoproj.io/v1alpha1, kind: AnalysisTemplate, metadata: {namespace: %s, name: a}, "+
+				"spec: {future: kept}}", ns)
 		whileDown(func() {
 			edit(crd(sample), func(c *apiextensionsv1.CustomResourceDefinition) {
 				c.Annotations[release] = "v1.9.0"

@@ -46,7 +46,8 @@ var _ = Describe("Drift", func() {
 	BeforeEach(func() {
 		useOperator(clusterScoped)
 		ns = newNamespace()
-		rm = install(ns, "{env: [{name: A, value: a}, {name: B, value: b}], plugins: {metric: [{name: acme/m, location: 'file:///m'}]}}")
+		rm = install(ns,
+			"{env: [{name: A, value: a}, {name: B, value: b}], plugins: {metric: [{name: acme/m, location: 'file:///m'}]}}")
 	})
 
 	DescribeTable("in the pod is undone in place",
@@ -58,21 +59,26 @@ var _ = Describe("Drift", func() {
 		Entry("an added container", func(p *corev1.PodSpec) {
 			p.Containers = append(p.Containers, corev1.Container{Name: "extra", Image: "extra"})
 		}),
-		Entry("an init container", func(p *corev1.PodSpec) { p.InitContainers = []corev1.Container{{Name: "init", Image: "init"}} }),
+		Entry("an init container", func(p *corev1.PodSpec) {
+			p.InitContainers = []corev1.Container{{Name: "init", Image: "init"}}
+		}),
 		Entry("a renamed container", func(p *corev1.PodSpec) { p.Containers[0].Name = "other" }),
 		Entry("the image", func(p *corev1.PodSpec) { p.Containers[0].Image = "example.test/other:v9.9.9" }),
 		Entry("a command", func(p *corev1.PodSpec) { p.Containers[0].Command = []string{"sleep"} }),
 		Entry("arguments", func(p *corev1.PodSpec) { p.Containers[0].Args = []string{"--namespaced"} }),
 		Entry("hostNetwork", func(p *corev1.PodSpec) { p.HostNetwork = true }),
 		Entry("the account", func(p *corev1.PodSpec) { p.ServiceAccountName = "other" }),
-		Entry("an added variable", func(p *corev1.PodSpec) { p.Containers[0].Env = append(p.Containers[0].Env, corev1.EnvVar{Name: "C"}) }),
+		Entry("an added variable", func(p *corev1.PodSpec) {
+			p.Containers[0].Env = append(p.Containers[0].Env, corev1.EnvVar{Name: "C"})
+		}),
 		Entry("reordered variables", func(p *corev1.PodSpec) { slices.Reverse(p.Containers[0].Env) }),
 		Entry("a value turned into a reference", func(p *corev1.PodSpec) {
 			p.Containers[0].Env[0] = parse[corev1.EnvVar]("{name: A, valueFrom: {secretKeyRef: {name: s, key: k}}}")
 		}),
 		Entry("an added volume and mount", func(p *corev1.PodSpec) {
 			p.Volumes = append(p.Volumes, corev1.Volume{Name: "extra"})
-			p.Containers[0].VolumeMounts = append(p.Containers[0].VolumeMounts, corev1.VolumeMount{Name: "extra", MountPath: "/extra"})
+			p.Containers[0].VolumeMounts = append(p.Containers[0].VolumeMounts,
+				corev1.VolumeMount{Name: "extra", MountPath: "/extra"})
 		}),
 		Entry("another volume source", func(p *corev1.PodSpec) {
 			p.Volumes[0].VolumeSource = parse[corev1.VolumeSource]("{configMap: {name: other}}")
@@ -90,7 +96,8 @@ var _ = Describe("Drift", func() {
 		Entry("a Service selector key", in(&ns, metricsService), "spec: {selector: {extra: key}}"),
 		Entry("the Service type", in(&ns, metricsService), "spec: {type: NodePort}"),
 		Entry("the Service port", in(&ns, metricsService), "spec: {ports: [{name: metrics, port: 9999}]}"),
-		Entry("an egress rule", in(&ns, networkPolicy), "spec: {policyTypes: [Ingress, Egress], egress: [{ports: [{port: 53}]}]}"),
+		Entry("an egress rule", in(&ns, networkPolicy),
+			"spec: {policyTypes: [Ingress, Egress], egress: [{ports: [{port: 53}]}]}"),
 		Entry("the plugin list", in(&ns, pluginConfig), "data: {"+metricKey+": '[]'}"),
 		Entry("a plugin list that the spec lacks", in(&ns, pluginConfig), "data: {"+trafficKey+": '[{name: a/b}]'}"),
 		Entry("a standard label", in(&ns, account), "metadata: {labels: {"+labelPartOf+": other}}"),
@@ -101,7 +108,8 @@ var _ = Describe("Drift", func() {
 			scale := manifest("{apiVersion: autoscaling/v1, kind: Scale}")
 			key := manifest("{apiVersion: apps/v1, kind: Deployment, metadata: {namespace: %s, name: %s}}", ns, appName)
 			Expect(admin.SubResource("scale").Patch(ctx, key,
-				client.RawPatch(types.MergePatchType, []byte(`{"spec":{"replicas":0}}`)), client.WithSubResourceBody(scale))).To(Succeed())
+				client.RawPatch(types.MergePatchType, []byte(`{"spec":{"replicas":0}}`)),
+				client.WithSubResourceBody(scale))).To(Succeed())
 		})
 	})
 

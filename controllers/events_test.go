@@ -19,7 +19,8 @@ import (
 func events(ns string) []string {
 	GinkgoHelper()
 	list := &eventsv1.EventList{}
-	Expect(admin.List(ctx, list, client.InNamespace(ns), client.MatchingFields{"reportingController": plan.FieldManager})).To(Succeed())
+	Expect(admin.List(ctx, list, client.InNamespace(ns), client.MatchingFields{"reportingController": plan.FieldManager})).
+		To(Succeed())
 	Expect(list.Items).NotTo(ContainElement(HaveField("Regarding.Kind", Not(Equal("RolloutManager")))))
 	return describeEvents(list.Items)
 }
@@ -77,7 +78,8 @@ var _ = Describe("Events", func() {
 			Expect(warnings).To(HaveLen(1))
 		},
 		Entry("in env", "{env: [{name: TWICE, value: a}, {name: TWICE, value: b}]}", "TWICE"),
-		Entry("in plugins", "{plugins: {metric: [{name: a/twice, location: 'file:///a'}, {name: a/twice, location: 'file:///b'}]}}", "a/twice"),
+		Entry("in plugins",
+			"{plugins: {metric: [{name: a/twice, location: 'file:///a'}, {name: a/twice, location: 'file:///b'}]}}", "a/twice"),
 	)
 
 	It("are recorded even when the message is longer than an Event allows", func() {

@@ -102,11 +102,13 @@ var _ = Describe("The installed CRDs", func() {
 
 		AddReportEntry("accepted", accepted, ReportEntryVisibilityFailureOrVerbose)
 		Expect(slices.Sorted(maps.Keys(failed))).To(Equal(slices.Sorted(maps.Keys(examplesLeftOut))), "%v", failed)
-		Expect(accepted).To(And(HaveKey("Rollout"), HaveKey("Experiment"), HaveKey("AnalysisTemplate"), HaveKey("ClusterAnalysisTemplate")))
+		Expect(accepted).
+			To(And(HaveKey("Rollout"), HaveKey("Experiment"), HaveKey("AnalysisTemplate"), HaveKey("ClusterAnalysisTemplate")))
 	})
 
 	It("reject a misspelled field in the same dry run", func() {
-		typo := manifest("{apiVersion: argoproj.io/v1alpha1, kind: Rollout, metadata: {name: typo}, spec: {strategy: {canary: {stepz: []}}}}")
+		typo := manifest(
+			"{apiVersion: argoproj.io/v1alpha1, kind: Rollout, metadata: {name: typo}, spec: {strategy: {canary: {stepz: []}}}}")
 		Expect(dryRun(typo)).To(MatchError(ContainSubstring("spec.strategy.canary.stepz")))
 	})
 })

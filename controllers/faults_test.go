@@ -40,7 +40,8 @@ var _ = Describe("After a fault", func() {
 		})
 
 		It("for a RolloutFleet", func() {
-			Eventually(fleetStatus(createFleet("all", "staleAfter: 1h", newNamespace()))).Should(haveSummary("{clusters: 1, staleClusters: 1}"))
+			Eventually(fleetStatus(createFleet("all", "staleAfter: 1h", newNamespace()))).
+				Should(haveSummary("{clusters: 1, staleClusters: 1}"))
 			Expect(conflicts.Load()).To(BeNumerically(">", 3))
 		})
 	})

@@ -75,17 +75,19 @@ var _ = Describe("A field of the spec", func() {
 			Expect(container(ns).Resources).To(BeComparableTo(parse[corev1.ResourceRequirements](
 				"{requests: {cpu: 500m}, limits: {memory: 1Gi}}")))
 		}),
-		Entry("nodePlacement", "{nodePlacement: {nodeSelector: {pool: infra}, tolerations: [{key: infra, operator: Exists}]}}", func() {
-			Expect(podSpec(ns).NodeSelector).To(Equal(map[string]string{"kubernetes.io/os": "linux", "pool": "infra"}))
-			Expect(podSpec(ns).Tolerations).To(Equal([]corev1.Toleration{{Key: "infra", Operator: "Exists"}}))
-		}),
+		Entry("nodePlacement",
+			"{nodePlacement: {nodeSelector: {pool: infra}, tolerations: [{key: infra, operator: Exists}]}}", func() {
+				Expect(podSpec(ns).NodeSelector).To(Equal(map[string]string{"kubernetes.io/os": "linux", "pool": "infra"}))
+				Expect(podSpec(ns).Tolerations).To(Equal([]corev1.Toleration{{Key: "infra", Operator: "Exists"}}))
+			}),
 		Entry("nodePlacement with another system", "{nodePlacement: {nodeSelector: {kubernetes.io/os: windows}}}", func() {
 			Expect(podSpec(ns).NodeSelector).To(Equal(map[string]string{"kubernetes.io/os": "windows"}))
 		}),
 		Entry("ha", "{ha: {enabled: true}, extraCommandArgs: [--loglevel=warn]}", func() {
 			spec := get(deployment(ns)).Spec
 			Expect(spec.Replicas).To(HaveValue(BeEquivalentTo(2)))
-			Expect(spec.Strategy.RollingUpdate).To(Equal(parse[*appsv1.RollingUpdateDeployment]("{maxSurge: 0, maxUnavailable: 1}")))
+			Expect(spec.Strategy.RollingUpdate).
+				To(Equal(parse[*appsv1.RollingUpdateDeployment]("{maxSurge: 0, maxUnavailable: 1}")))
 			Expect(container(ns).Args).To(Equal([]string{"--leader-elect", "true", "--loglevel=warn"}))
 
 			apart := func(topology string) corev1.PodAffinityTerm {
@@ -98,7 +100,8 @@ var _ = Describe("A field of the spec", func() {
 		}),
 		Entry("ha that fits on one node", "{ha: {enabled: true, antiAffinity: Preferred}}", func() {
 			spec := get(deployment(ns)).Spec
-			Expect(spec.Strategy.RollingUpdate).To(Equal(parse[*appsv1.RollingUpdateDeployment]("{maxSurge: 1, maxUnavailable: 0}")))
+			Expect(spec.Strategy.RollingUpdate).
+				To(Equal(parse[*appsv1.RollingUpdateDeployment]("{maxSurge: 1, maxUnavailable: 0}")))
 
 			rules := spec.Template.Spec.Affinity.PodAntiAffinity
 			Expect(rules.RequiredDuringSchedulingIgnoredDuringExecution).To(BeEmpty())
@@ -130,10 +133,13 @@ var _ = Describe("A field of the spec", func() {
 
 	It("lists plugins in the ConfigMap, of repeated names the first", func() {
 		reconfigure(rm, `{plugins: {
-			trafficManagement: [{name: acme/z, location: 'file:///z'}, {name: acme/a, location: 'file:///a'}, {name: acme/z, location: 'file:///again'}],
+			trafficManagement: [{name: acme/z, location: 'file:///z'}, {name: acme/a, location: 'file:///a'},
+			{name: acme/z, location: 'file:///again'}],
 			metric: [{name: acme/m, location: 'https://example.test/m', sha256: `+checksum+`}]}}`)
 		Expect(plugins(ns, trafficKey)).To(ConsistOf(
-			map[string]string{"name": "acme/z", "location": "file:///z"}, map[string]string{"name": "acme/a", "location": "file:///a"}))
+			map[string]string{
+				"name": "acme/z", "location": "file:///z",
+			}, map[string]string{"name": "acme/a", "location": "file:///a"}))
 		Expect(plugins(ns, metricKey)).To(ConsistOf(
 			map[string]string{"name": "acme/m", "location": "https://example.test/m", "sha256": checksum}))
 

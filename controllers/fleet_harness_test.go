@@ -51,8 +51,10 @@ var _ = Describe("An agent", Ordered, ContinueOnFailure, func() {
 		DeferCleanup(func() {
 			admin = cluster.Client
 			Expect(admin.DeleteAllOf(ctx, &v1alpha1.WorkloadReport{}, client.InNamespace(memberName))).To(Succeed())
-			Expect(append(atHome(), onHub()...)).NotTo(ContainElement(beForbidden()), "the shipped roles must cover everything that the agent does")
-			Expect(keepOnly(atHome, testenv.Request.IsWrite)()).NotTo(ContainElement(HaveField("Resource", Not(Equal("leases")))))
+			Expect(append(atHome(), onHub()...)).NotTo(ContainElement(beForbidden()),
+				"the shipped roles must cover everything that the agent does")
+			Expect(keepOnly(atHome, testenv.Request.IsWrite)()).
+				NotTo(ContainElement(HaveField("Resource", Not(Equal("leases")))))
 		})
 	})
 
@@ -63,7 +65,8 @@ var _ = Describe("An agent", Ordered, ContinueOnFailure, func() {
 // startAgent runs an agent until the spec ends. Its way to the member may be a proxy.
 func startAgent(toMember *testenv.Proxy, args ...string) *testenv.Operator {
 	GinkgoHelper()
-	agent, err := member.StartAgent(ctx, hubKubeconfig, memberName, testenv.OperatorOptions{Proxy: toMember, Args: append(args, "--heartbeat=200ms")})
+	agent, err := member.StartAgent(ctx, hubKubeconfig, memberName,
+		testenv.OperatorOptions{Proxy: toMember, Args: append(args, "--heartbeat=200ms")})
 	Expect(err).NotTo(HaveOccurred())
 	DeferCleanup(func() {
 		agent.Kill()
@@ -111,7 +114,9 @@ func recordAgentOnHub() func() []testenv.Request {
 }
 
 func recordReportWrites() func() []testenv.Request {
-	return keepOnly(recordAgentOnHub(), func(r testenv.Request) bool { return r.IsWrite() && r.Resource == "workloadreports" })
+	return keepOnly(recordAgentOnHub(), func(r testenv.Request) bool {
+		return r.IsWrite() && r.Resource == "workloadreports"
+	})
 }
 
 func recordHeartbeats() func() []testenv.Request {
@@ -166,13 +171,15 @@ func haveState(state string) OmegaMatcher {
 }
 
 func fleetManifest(name, spec string, args ...any) *unstructured.Unstructured {
-	return manifest("{apiVersion: argoproj.io/v1alpha1, kind: RolloutFleet, metadata: {name: %s}, spec: %s}", name, fmt.Sprintf(spec, args...))
+	return manifest("{apiVersion: argoproj.io/v1alpha1, kind: RolloutFleet, metadata: {name: %s}, spec: %s}", name,
+		fmt.Sprintf(spec, args...))
 }
 
 // createFleet makes a fleet of the given namespaces, with more fields of its spec, and deletes it after the spec.
 func createFleet(name, fields string, clusters ...string) *v1alpha1.RolloutFleet {
 	GinkgoHelper()
-	return submitFleet(fleetManifest(name, "{clusterSelector: {matchExpressions: [{key: kubernetes.io/metadata.name, operator: In, values: [%s]}]}, %s}",
+	return submitFleet(fleetManifest(name,
+		"{clusterSelector: {matchExpressions: [{key: kubernetes.io/metadata.name, operator: In, values: [%s]}]}, %s}",
 		strings.Join(clusters, ", "), fields))
 }
 

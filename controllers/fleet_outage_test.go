@@ -25,7 +25,8 @@ func agentOutageSpecs() {
 
 		cut()
 		Eventually(fleetStatus(all)).Should(And(
-			haveSummary("{clusters: 1, staleClusters: 1, total: 2, unknown: 2}"), HaveField("StaleClusters", ConsistOf(memberName))))
+			haveSummary("{clusters: 1, staleClusters: 1, total: 2, unknown: 2}"), HaveField("StaleClusters",
+				ConsistOf(memberName))))
 		abortRollout(web)
 		remove(old)
 		createRollout(memberNamespace, "new")

@@ -22,42 +22,53 @@ func agentReportSpecs() {
 		agent := startAgent(nil)
 		awaitReport(webReport,
 			HaveField("Source", v1alpha1.WorkloadSource{
-				Kind: "Rollout", Namespace: memberNamespace, Name: "web", UID: web.GetUID(), Labels: map[string]v1alpha1.LabelValue{"team": "red"},
+				Kind: "Rollout", Namespace: memberNamespace, Name: "web", UID: web.GetUID(),
+				Labels: map[string]v1alpha1.LabelValue{"team": "red"},
 			}),
-			haveState(`{phase: Healthy, revision: 1, step: 4, steps: 4, weight: 100, images: ["app:1"], replicas: 1, progress: 1/1}`))
+			haveState(`{phase: Healthy, revision: 1, step: 4, steps: 4, weight: 100, images: ["app:1"], replicas: 1,
+				progress: 1/1}`))
 		Eventually(fleetStatus(all)).Should(haveSummary("{clusters: 1, total: 1, healthy: 1}"))
 
 		By("a change that the controller has not seen, under a status that still says Healthy")
 		setImage(web, "app:2")
-		awaitReport(webReport, HaveField("Report", And(HaveField("Phase", "Progressing"), HaveField("Images", ConsistOf("app:2")))))
+		awaitReport(webReport,
+			HaveField("Report", And(HaveField("Phase", "Progressing"), HaveField("Images", ConsistOf("app:2")))))
 
 		const unchanged = `revision: 2, steps: 4, images: ["app:2"], replicas: 1, progress: 1/1`
 		progressRollout(web)
-		awaitReport(webReport, haveState("{phase: Progressing, message: more replicas need to be updated, step: 0, weight: 20, "+unchanged+"}"))
+		awaitReport(webReport,
+			haveState("{phase: Progressing, message: more replicas need to be updated, step: 0, weight: 20, "+unchanged+"}"))
 		pauseRollout(web, 1)
 		awaitReport(webReport, haveState("{phase: Paused, message: CanaryPauseStep, step: 1, weight: 20, "+unchanged+"}"))
-		Eventually(fleetStatus(all)).Should(And(haveSummary("{clusters: 1, total: 1, paused: 1}"), HaveField("Attention", ConsistOf(v1alpha1.FleetWorkload{
-			Cluster: memberName, Kind: "Rollout", Namespace: memberNamespace, Name: "web", Phase: "Paused", Message: "CanaryPauseStep",
-		}))))
+		Eventually(fleetStatus(all)).Should(And(haveSummary("{clusters: 1, total: 1, paused: 1}"),
+			HaveField("Attention", ConsistOf(v1alpha1.FleetWorkload{
+				Cluster: memberName, Kind: "Rollout", Namespace: memberNamespace, Name: "web", Phase: "Paused",
+				Message: "CanaryPauseStep",
+			}))))
 		advanceRollout(web, 2)
-		awaitReport(webReport, haveState("{phase: Progressing, message: more replicas need to be updated, step: 2, weight: 60, "+unchanged+"}"))
+		awaitReport(webReport,
+			haveState("{phase: Progressing, message: more replicas need to be updated, step: 2, weight: 60, "+unchanged+"}"))
 		abortRollout(web)
-		awaitReport(webReport, haveState(`{phase: Degraded, message: "RolloutAborted: Rollout aborted update", step: 0, weight: 0, `+unchanged+"}"))
+		awaitReport(webReport,
+			haveState(`{phase: Degraded, message: "RolloutAborted: Rollout aborted update", step: 0, weight: 0, `+unchanged+"}"))
 
 		remove(web)
 		awaitPhases("{}")
 		Eventually(func() float64 {
 			return metricsOf(agent).Sum("rolloutmanager_agent_report_writes_total", "verb=delete", "result=success")
 		}).Should(Equal(1.0))
-		Eventually(func() float64 { return metricsOf(agent).Sum("rolloutmanager_agent_last_heartbeat_timestamp_seconds") }).Should(BeNumerically(">", 0))
+		Eventually(func() float64 { return metricsOf(agent).Sum("rolloutmanager_agent_last_heartbeat_timestamp_seconds") }).
+			Should(BeNumerically(">", 0))
 		Expect(agent.Stop()).To(Succeed())
 	})
 
 	It("takes the images of a workloadRef from its Deployment", func() {
 		backend := create(manifest(`{apiVersion: apps/v1, kind: Deployment, metadata: {namespace: %s, name: backend}, spec: {
-			selector: {matchLabels: {app: web}}, template: {metadata: {labels: {app: web}}, spec: {containers: [{name: app, image: "backend:1"}]}}}}`, memberNamespace))
+			selector: {matchLabels: {app: web}}, template: {metadata: {labels: {app: web}},
+			spec: {containers: [{name: app, image: "backend:1"}]}}}}`, memberNamespace))
 		DeferCleanup(remove, backend)
-		web := createRollout(memberNamespace, "web", "{spec: {template: null, workloadRef: {apiVersion: apps/v1, kind: Deployment, name: backend}}}")
+		web := createRollout(memberNamespace, "web",
+			"{spec: {template: null, workloadRef: {apiVersion: apps/v1, kind: Deployment, name: backend}}}")
 		startAgent(nil)
 		awaitReport(webReport, HaveField("Report.Images", ConsistOf("backend:1")))
 
@@ -81,7 +92,8 @@ func agentReportSpecs() {
 	It("waits quietly for the CRD of Workflows, and then reports those that are annotated", func() {
 		const annotation = "workflows.argoproj.io/ocm-hub-workflow-uid"
 		workflow := func(name, annotations string) *unstructured.Unstructured {
-			return manifest("{apiVersion: argoproj.io/v1alpha1, kind: Workflow, metadata: {namespace: %s, name: %s, annotations: {%s}}}",
+			return manifest(
+				"{apiVersion: argoproj.io/v1alpha1, kind: Workflow, metadata: {namespace: %s, name: %s, annotations: {%s}}}",
 				memberNamespace, name, annotations)
 		}
 		createRollout(memberNamespace, "web")
@@ -98,7 +110,8 @@ func agentReportSpecs() {
 		patch(build, "{status: {phase: Failed, message: child failed, progress: 2/3}}")
 		awaitReport("workflow.shop.build", haveState("{phase: Failed, message: child failed, progress: 2/3}"))
 		awaitPhases("{web: Healthy, build: Failed}")
-		Eventually(fleetStatus(createFleet("all", "", memberName))).Should(haveSummary("{clusters: 1, total: 2, healthy: 1, degraded: 1}"))
+		Eventually(fleetStatus(createFleet("all", "", memberName))).
+			Should(haveSummary("{clusters: 1, total: 2, healthy: 1, degraded: 1}"))
 
 		patch(build, "{metadata: {annotations: null}}")
 		awaitPhases("{web: Healthy}")
@@ -134,7 +147,9 @@ func agentReportSpecs() {
 
 		edited := original.DeepCopy()
 		edited.Labels = map[string]string{"added": "by-a-user"}
-		edited.Source.Labels, edited.Report = map[string]v1alpha1.LabelValue{"team": "blue"}, v1alpha1.WorkloadState{Phase: "Degraded", Message: "edited"}
+		edited.Source.Labels, edited.Report = map[string]v1alpha1.LabelValue{
+			"team": "blue",
+		}, v1alpha1.WorkloadState{Phase: "Degraded", Message: "edited"}
 		Expect(cluster.Client.Patch(ctx, edited, client.MergeFrom(original))).To(Succeed())
 		awaitReport(webReport, beRestored, haveLabel("added", "by-a-user"))
 
@@ -148,8 +163,10 @@ func agentReportSpecs() {
 	It("may touch nothing on the hub but its own reports and heartbeat", func() {
 		may := func(verb, group, resource, ns, name string) bool {
 			review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
-				User:               testenv.AgentUserOnHub(memberName),
-				ResourceAttributes: &authorizationv1.ResourceAttributes{Verb: verb, Group: group, Resource: resource, Namespace: ns, Name: name},
+				User: testenv.AgentUserOnHub(memberName),
+				ResourceAttributes: &authorizationv1.ResourceAttributes{
+					Verb: verb, Group: group, Resource: resource, Namespace: ns, Name: name,
+				},
 			}}
 			Expect(cluster.Client.Create(ctx, review)).To(Succeed())
 			return review.Status.Allowed

@@ -36,10 +36,12 @@ var _ = Describe("A RolloutFleet", underRaceDetector, func() {
 		fakeReport(east, "web", "Degraded", red)
 		fakeReport(east, "blue", "Degraded", nil)
 		claim := fmt.Sprintf(`{cluster: %[1]s, kubernetes.io/metadata.name: %[1]s, region: %[1]s}`, east)
-		patch(fakeReport(west, "web", "Healthy", red), fmt.Sprintf("{metadata: {labels: %s}, source: {namespace: %s, labels: %[1]s}}", claim, east))
+		patch(fakeReport(west, "web", "Healthy", red),
+			fmt.Sprintf("{metadata: {labels: %s}, source: {namespace: %s, labels: %[1]s}}", claim, east))
 		patch(namespaceObject(east), "{metadata: {labels: {region: "+east+"}}}")
 
-		region := submitFleet(fleetManifest("region", "{clusterSelector: {matchLabels: {region: %s}}, selector: {matchLabels: {team: red}}}", east))
+		region := submitFleet(fleetManifest("region",
+			"{clusterSelector: {matchLabels: {region: %s}}, selector: {matchLabels: {team: red}}}", east))
 		Eventually(fleetStatus(region)).Should(haveSummary("{clusters: 1, total: 2, paused: 1, degraded: 1}"))
 
 		patch(namespaceObject(west), "{metadata: {labels: {region: "+east+"}}}")
@@ -48,22 +50,30 @@ var _ = Describe("A RolloutFleet", underRaceDetector, func() {
 		}
 		Eventually(fleetStatus(region)).Should(And(
 			haveSummary("{clusters: 2, staleClusters: 1, total: 3, paused: 1, degraded: 1, unknown: 1}"),
-			HaveField("Attention", HaveExactElements(listed(east, "web", "Degraded"), listed(west, "web", "Unknown"), listed(east, "api", "Paused")))))
+			HaveField("Attention",
+				HaveExactElements(listed(east, "web", "Degraded"), listed(west, "web", "Unknown"), listed(east, "api", "Paused")))))
 
-		Eventually(func() float64 { return metric("rolloutmanager_fleet_cluster_stale", "fleet=region", "member="+west) }).Should(Equal(1.0))
+		Eventually(func() float64 { return metric("rolloutmanager_fleet_cluster_stale", "fleet=region", "member="+west) }).
+			Should(Equal(1.0))
 		Eventually(metric).WithArguments("rolloutmanager_fleet_cluster_stale").Should(Equal(1.0))
-		Eventually(metric).WithArguments("rolloutmanager_fleet_clusters", "fleet=region", "state=reporting").Should(Equal(1.0))
+		Eventually(metric).WithArguments("rolloutmanager_fleet_clusters", "fleet=region", "state=reporting").
+			Should(Equal(1.0))
 		Eventually(metric).WithArguments("rolloutmanager_fleet_clusters", "fleet=region", "state=stale").Should(Equal(1.0))
-		for phase, count := range map[string]float64{"Healthy": 0, "Progressing": 0, "Paused": 1, "Degraded": 1, "Unknown": 1} {
-			Eventually(metric).WithArguments("rolloutmanager_fleet_workloads", "fleet=region", "phase="+phase).Should(Equal(count), phase)
+		for phase, count := range map[string]float64{
+			"Healthy": 0, "Progressing": 0, "Paused": 1, "Degraded": 1, "Unknown": 1,
+		} {
+			Eventually(metric).WithArguments("rolloutmanager_fleet_workloads", "fleet=region", "phase="+phase).
+				Should(Equal(count), phase)
 		}
-		dashboard, err := os.ReadFile(filepath.Join(cluster.Root, "config", "components", "monitoring", "fleet-dashboard.json"))
+		dashboard, err := os.ReadFile(filepath.Join(cluster.Root, "config", "components", "monitoring",
+			"fleet-dashboard.json"))
 		Expect(err).NotTo(HaveOccurred())
 		Expect(regexp.MustCompile(`rolloutmanager_\w+`).FindAllString(string(dashboard), -1)).To(HaveEach(
 			WithTransform(func(name string) float64 { return metric(name, "fleet=region") }, BeNumerically(">", 0))))
 
 		remove(region)
-		Eventually(func() string { return httpGet(operator.MetricsURL + "/metrics") }).ShouldNot(ContainSubstring("rolloutmanager_fleet_"))
+		Eventually(func() string { return httpGet(operator.MetricsURL + "/metrics") }).
+			ShouldNot(ContainSubstring("rolloutmanager_fleet_"))
 	})
 
 	It("goes by the hub's clock, also after a restart", func() {
@@ -76,14 +86,16 @@ var _ = Describe("A RolloutFleet", underRaceDetector, func() {
 			fakeHeartbeat(east, time.Now().AddDate(-1, 0, 0))
 			return fleetStatus(all)()
 		}).WithPolling(200 * time.Millisecond).Should(And(
-			haveSummary("{clusters: 2, staleClusters: 1, total: 2, healthy: 1, unknown: 1}"), HaveField("StaleClusters", ConsistOf(west))))
+			haveSummary("{clusters: 2, staleClusters: 1, total: 2, healthy: 1, unknown: 1}"), HaveField("StaleClusters",
+				ConsistOf(west))))
 		Eventually(fleetStatus(all)).Should(haveSummary("{clusters: 2, staleClusters: 2, total: 2, unknown: 2}"))
 
 		// A Lease's own times have whole seconds, and the operator gives it the benefit of the doubt.
 		time.Sleep(time.Second)
 		writes := recordOnly(testenv.Request.IsWrite)
 		whileDown(func() {})
-		Eventually(func() float64 { return metric("controller_runtime_reconcile_total", "controller=rolloutfleet") }).Should(BeNumerically(">=", 2))
+		Eventually(func() float64 { return metric("controller_runtime_reconcile_total", "controller=rolloutfleet") }).
+			Should(BeNumerically(">=", 2))
 		settle()
 		Expect(writes()).To(BeEmpty())
 	})
@@ -98,7 +110,8 @@ var _ = Describe("A RolloutFleet", underRaceDetector, func() {
 		for i := range 60 {
 			fakeReport(east, fmt.Sprint("app-", i), "Progressing", nil)
 		}
-		Eventually(fleetStatus(all)).Should(And(haveSummary("{clusters: 1, total: 60, progressing: 60}"), HaveField("Attention", HaveLen(50))))
+		Eventually(fleetStatus(all)).
+			Should(And(haveSummary("{clusters: 1, total: 60, progressing: 60}"), HaveField("Attention", HaveLen(50))))
 		Expect(len(writes())).To(BeNumerically("<=", 2+time.Since(start).Seconds()))
 
 		settle()
@@ -117,7 +130,8 @@ var _ = Describe("A RolloutFleet", underRaceDetector, func() {
 		Eventually(startUp).Should(ContainElement(And(HaveField("Verb", "watch"), HaveField("Resource", "rolloutfleets"))))
 		settle()
 		// Leases go by name, as the operator also follows that of an install.
-		Expect(startUp()).NotTo(ContainElement(HaveField("URI", MatchRegexp(`/namespaces\?|/workloadreports|`+v1alpha1.AgentLease))))
+		Expect(startUp()).
+			NotTo(ContainElement(HaveField("URI", MatchRegexp(`/namespaces\?|/workloadreports|`+v1alpha1.AgentLease))))
 
 		watches := trackWatches(proxy)
 		first, second := createFleet("first", "", east), createFleet("second", "", west)
@@ -139,9 +153,11 @@ var _ = Describe("A RolloutFleet", underRaceDetector, func() {
 
 		all := createFleet("all", "selector: {matchExpressions: [{key: team, operator: Like}]}", east)
 		Eventually(fleetStatus(all)).Should(And(HaveField("Summary", BeNil()), HaveField("Conditions", ContainElement(
-			And(HaveField("Type", "Stalled"), HaveField("Reason", "InvalidSpec"), HaveField("Message", HavePrefix(`spec.selector: "Like"`)))))))
+			And(HaveField("Type", "Stalled"), HaveField("Reason", "InvalidSpec"),
+				HaveField("Message", HavePrefix(`spec.selector: "Like"`)))))))
 		patch(all, "{spec: {selector: null}}")
-		Eventually(fleetStatus(all)).Should(And(haveSummary("{clusters: 1, staleClusters: 1}"), HaveField("ObservedGeneration", BeEquivalentTo(2)),
+		Eventually(fleetStatus(all)).Should(And(haveSummary("{clusters: 1, staleClusters: 1}"),
+			HaveField("ObservedGeneration", BeEquivalentTo(2)),
 			HaveField("Conditions", ConsistOf(And(HaveField("Type", "Ready"), HaveField("Reason", "Success"))))))
 	})
 })

@@ -37,7 +37,9 @@ func objectOf(apiVersion, kind, ns, name string) *unstructured.Unstructured {
 
 func dashboardClusterRBAC() []client.Object {
 	const rbac = "rbac.authorization.k8s.io/v1"
-	return []client.Object{objectOf(rbac, "ClusterRole", "", dashboardName), objectOf(rbac, "ClusterRoleBinding", "", dashboardName)}
+	return []client.Object{
+		objectOf(rbac, "ClusterRole", "", dashboardName), objectOf(rbac, "ClusterRoleBinding", "", dashboardName),
+	}
 }
 
 var _ = Describe("A full configuration", func() {
@@ -88,11 +90,16 @@ var _ = Describe("A full configuration", func() {
 			Not(grant("list", "", "secrets")), Not(grant("get", "networking.istio.io", "virtualservices"))))
 		Expect(get(extra(role(ns)))).To(grant("list", "", "secrets"))
 
-		for _, drift := range []string{"{priorityClassName: null}", "{initContainers: null}", "{imagePullSecrets: [{name: other}]}"} {
+		for _, drift := range []string{
+			"{priorityClassName: null}", "{initContainers: null}", "{imagePullSecrets: [{name: other}]}",
+		} {
 			expectUndone(deployment(ns), func() { patch(deployment(ns), "spec: {template: {spec: "+drift+"}}") })
 		}
-		expectUndone(account(ns), func() { patch(account(ns), "metadata: {annotations: {eks.amazonaws.com/role-arn: other}}") })
-		expectKeptAndRemoved(extra(role(ns)), extra(roleBinding(ns)), objectOf("policy/v1", "PodDisruptionBudget", ns, appName))
+		expectUndone(account(ns), func() {
+			patch(account(ns), "metadata: {annotations: {eks.amazonaws.com/role-arn: other}}")
+		})
+		expectKeptAndRemoved(extra(role(ns)), extra(roleBinding(ns)),
+			objectOf("policy/v1", "PodDisruptionBudget", ns, appName))
 	})
 
 	It("of a pod that the API server adds defaults to is installed, kept and removed", func() {
@@ -102,10 +109,12 @@ var _ = Describe("A full configuration", func() {
 			initContainers: [{name: proxy, image: proxy, restartPolicy: Always, startupProbe: {grpc: {port: 1}}}],
 			containers: [{name: sidecar, image: sidecar, ports: [{containerPort: 9000}], resources: {requests: {cpu: '0.0001'}},
 				readinessProbe: {httpGet: {port: 9000}}, lifecycle: {preStop: {httpGet: {port: 9000}}},
-				env: [{name: A, valueFrom: {fieldRef: {fieldPath: metadata.name}}}, {name: B, valueFrom: {resourceFieldRef: {resource: limits.cpu}}}]}],
+				env: [{name: A, valueFrom: {fieldRef: {fieldPath: metadata.name}}},
+				{name: B, valueFrom: {resourceFieldRef: {resource: limits.cpu}}}]}],
 			volumes: [{name: bare}, {name: host, hostPath: {path: /a}}, {name: secret, secret: {secretName: a}},
 				{name: facts, downwardAPI: {items: [{path: a, fieldRef: {fieldPath: metadata.name}}]}},
-				{name: claim, ephemeral: {volumeClaimTemplate: {spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}}}]}}}`)
+				{name: claim, ephemeral: {volumeClaimTemplate: {spec: {accessModes: [ReadWriteOnce],
+				resources: {requests: {storage: 1Gi}}}}}}]}}}`)
 		expectKeptAndRemoved()
 	})
 

@@ -56,7 +56,8 @@ func beProtected() OmegaMatcher { return haveCondition("Protected", metav1.Condi
 
 func beUnprotected(cause string) OmegaMatcher {
 	return And(haveCondition("Protected", metav1.ConditionFalse, "GuardUnavailable"),
-		HaveField("Conditions", ContainElement(And(HaveField("Type", "Protected"), HaveField("Message", ContainSubstring(cause))))))
+		HaveField("Conditions",
+			ContainElement(And(HaveField("Type", "Protected"), HaveField("Message", ContainSubstring(cause))))))
 }
 
 var _ = Describe("The guard", func() {
@@ -108,7 +109,9 @@ var _ = Describe("The guard", func() {
 		setSpec(rm, "{image: Not An Image}")
 		awaitStatus(rm, havePhase("Failure"), beProtected())
 		expectUndone(guardBinding(), func() { patch(guardBinding(), "spec: {validationActions: [Audit]}") })
-		expectUndone(guardPolicy(), func() { patch(guardPolicy(), "spec: {matchConditions: [{name: never, expression: 'false'}]}") })
+		expectUndone(guardPolicy(), func() {
+			patch(guardPolicy(), "spec: {matchConditions: [{name: never, expression: 'false'}]}")
+		})
 		remove(guardPolicy())
 		awaitPresent(guardPolicy())
 		awaitGuard()
@@ -161,7 +164,8 @@ var _ = Describe("The guard", func() {
 
 	DescribeTable("keeps a user's data from the garbage collector until the operator has handed it over",
 		func(key func() client.Object, data string) {
-			rm := install(ns, "{notifications: {services: {slack: 'token: $token'}}, plugins: {step: [{name: acme/s, location: 'file:///s'}]}}")
+			rm := install(ns,
+				"{notifications: {services: {slack: 'token: $token'}}, plugins: {step: [{name: acme/s, location: 'file:///s'}]}}")
 			awaitGuard()
 			expectDeletable(key())
 			whileDown(func() {

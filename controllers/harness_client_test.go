@@ -60,7 +60,8 @@ func remove(object client.Object) {
 // removeAnyway deletes an object that the guard may hold.
 func removeAnyway(object client.Object) {
 	GinkgoHelper()
-	allow := client.RawPatch(types.MergePatchType, []byte(`{"metadata": {"annotations": {"`+annotationAllowDelete+`": "true"}}}`))
+	allow := client.RawPatch(types.MergePatchType,
+		[]byte(`{"metadata": {"annotations": {"`+annotationAllowDelete+`": "true"}}}`))
 	Expect(client.IgnoreNotFound(admin.Patch(ctx, object.DeepCopyObject().(client.Object), allow, user))).To(Succeed())
 	remove(object)
 }

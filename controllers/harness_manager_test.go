@@ -49,7 +49,8 @@ func setSpec(rm *v1alpha1.RolloutManager, spec string) {
 	GinkgoHelper()
 	body, err := yaml.YAMLToJSON([]byte("[{op: add, path: /spec, value: " + spec + "}]"))
 	Expect(err).NotTo(HaveOccurred())
-	Expect(admin.Patch(ctx, rolloutManager(rm.Namespace, rm.Name), client.RawPatch(types.JSONPatchType, body), user)).To(Succeed())
+	Expect(admin.Patch(ctx, rolloutManager(rm.Namespace, rm.Name), client.RawPatch(types.JSONPatchType, body), user)).
+		To(Succeed())
 }
 
 // reconfigure replaces the spec and waits until it is applied.
@@ -60,7 +61,9 @@ func reconfigure(rm *v1alpha1.RolloutManager, spec string) {
 }
 
 // awaitStatus waits for a status that describes the current spec and satisfies the matchers.
-func awaitStatus(rm *v1alpha1.RolloutManager, matchers ...gomegatypes.GomegaMatcher) (status v1alpha1.RolloutManagerStatus) {
+func awaitStatus(
+	rm *v1alpha1.RolloutManager, matchers ...gomegatypes.GomegaMatcher,
+) (status v1alpha1.RolloutManagerStatus) {
 	GinkgoHelper()
 	Eventually(func() (_ v1alpha1.RolloutManagerStatus, err error) {
 		status, err = testenv.ManagerStatus(ctx, admin, rm.Namespace, rm.Name)
@@ -96,7 +99,8 @@ func haveController(phase v1alpha1.RolloutControllerPhase) gomegatypes.GomegaMat
 }
 
 func haveMessage(part string) gomegatypes.GomegaMatcher {
-	return HaveField("Conditions", ContainElement(And(HaveField("Type", "Ready"), HaveField("Message", ContainSubstring(part)))))
+	return HaveField("Conditions",
+		ContainElement(And(HaveField("Type", "Ready"), HaveField("Message", ContainSubstring(part)))))
 }
 
 func notBeStalled() gomegatypes.GomegaMatcher {

@@ -45,7 +45,8 @@ func useOperator(env ...string) {
 	}
 	stopOperator()
 	var err error
-	operator, err = cluster.StartOperator(ctx, testenv.OperatorOptions{Env: append([]string{lazyCollector}, env...), Proxy: operatorProxy})
+	operator, err = cluster.StartOperator(ctx,
+		testenv.OperatorOptions{Env: append([]string{lazyCollector}, env...), Proxy: operatorProxy})
 	Expect(err).NotTo(HaveOccurred())
 	operatorEnv, timersSeen = env, 0
 }

@@ -51,7 +51,8 @@ func observeRollout(key *unstructured.Unstructured, status string, args ...any) 
 		testenv.Merge(r, `{status: {observedGeneration: "%d"}}`, r.GetGeneration())
 		ref := fieldOf[map[string]any](r, "spec", "workloadRef")
 		if ref != nil {
-			workload := get(manifest("{apiVersion: %s, kind: %s, metadata: {namespace: %s, name: %s}}", ref["apiVersion"], ref["kind"], r.GetNamespace(), ref["name"]))
+			workload := get(manifest("{apiVersion: %s, kind: %s, metadata: {namespace: %s, name: %s}}", ref["apiVersion"],
+				ref["kind"], r.GetNamespace(), ref["name"]))
 			testenv.Merge(r, `{status: {workloadObservedGeneration: "%d"}}`, workload.GetGeneration())
 		}
 		testenv.Merge(r, "{status: "+status+"}", args...)
@@ -68,7 +69,8 @@ func progressRollout(key *unstructured.Unstructured) *unstructured.Unstructured 
 	next := r.DeepCopy()
 	testenv.Merge(next, `{metadata: {annotations: {%s: "%d"}}}`, annotationRevision, revision+1)
 	Expect(admin.Patch(ctx, next, client.MergeFrom(r), rolloutsController)).To(Succeed())
-	return observeRollout(key, `{phase: Progressing, message: more replicas need to be updated, currentPodHash: hash-%d, currentStepIndex: 0,
+	return observeRollout(key,
+		`{phase: Progressing, message: more replicas need to be updated, currentPodHash: hash-%d, currentStepIndex: 0,
 		abort: null, abortedAt: null, pauseConditions: null, controllerPause: null, promoteFull: null}`, revision+1)
 }
 
@@ -88,7 +90,8 @@ func pauseRollout(key *unstructured.Unstructured, step int) {
 func releaseRollout(key *unstructured.Unstructured) *unstructured.Unstructured {
 	GinkgoHelper()
 	r := get(key)
-	return observeRollout(key, `{phase: Healthy, message: null, stableRS: %q, currentStepIndex: %d, updatedReplicas: 1, availableReplicas: 1,
+	return observeRollout(key,
+		`{phase: Healthy, message: null, stableRS: %q, currentStepIndex: %d, updatedReplicas: 1, availableReplicas: 1,
 		abort: null, abortedAt: null, pauseConditions: null, controllerPause: null, promoteFull: null}`,
 		fieldOf[string](r, "status", "currentPodHash"), len(fieldOf[[]any](r, "spec", "strategy", "canary", "steps")))
 }

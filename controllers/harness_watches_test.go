@@ -9,7 +9,8 @@ import (
 	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
 
-// isAlwaysWatched reports whether a watch is one that the operator has with no capability in use. Those may open again at any time.
+// isAlwaysWatched reports whether a watch is one that the operator has with no capability in use.
+// Those may open again at any time.
 func isAlwaysWatched(call *testenv.Call) bool {
 	if strings.Contains(call.URI, "Selector=") {
 		return call.Resource != "jobs" && !strings.Contains(call.URI, v1alpha1.AgentLease)

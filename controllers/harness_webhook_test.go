@@ -31,13 +31,14 @@ func intercept[T any](ns, resources string, handler func(*T) error) *webhook {
 	GinkgoHelper()
 	hook := &webhook{}
 	var called atomic.Bool
-	review := &admission.Webhook{Handler: admission.HandlerFunc(func(_ context.Context, request admission.Request) admission.Response {
-		if request.Resource.Resource == "limitranges" {
-			called.Store(true)
-			return admission.Allowed("")
-		}
-		return admit(request.Object.Raw, handler)
-	})}
+	review := &admission.Webhook{Handler: admission.HandlerFunc(
+		func(_ context.Context, request admission.Request) admission.Response {
+			if request.Resource.Resource == "limitranges" {
+				called.Store(true)
+				return admission.Allowed("")
+			}
+			return admit(request.Object.Raw, handler)
+		})}
 	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if hook.down.Load() {
 			panic(http.ErrAbortHandler)

@@ -39,7 +39,8 @@ var _ = Describe("An empty spec", func() {
 			Expect(get(key).GetManagedFields()).To(ContainElement(HaveField("Manager", "argo-rollouts-manager")))
 		}
 		for _, key := range []client.Object{
-			account(ns), pluginConfig(ns), notificationSecret(ns), deployment(ns), networkPolicy(ns), clusterRole(), clusterRoleBinding(),
+			account(ns), pluginConfig(ns), notificationSecret(ns), deployment(ns), networkPolicy(ns), clusterRole(),
+			clusterRoleBinding(),
 		} {
 			Expect(get(key)).To(And(haveLabel(labelName, appName), haveLabel(labelComponent, appName)), describe(key))
 		}

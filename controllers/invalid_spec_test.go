@@ -39,8 +39,10 @@ var _ = Describe("An invalid spec", func() {
 		Entry(nil, "version: 'v1 beta'", "spec.version", "v1 beta"),
 		Entry(nil, "version: 'sha256:short'", "spec.version", "sha256:short"),
 		Entry(nil, "imagePullPolicy: Sometimes", "spec.imagePullPolicy", "Sometimes"),
-		Entry(nil, "extraCommandArgs: [--loglevel=warn, --namespaced=false]", "spec.extraCommandArgs[1]", "--namespaced=false"),
-		Entry(nil, "ha: {enabled: true}, extraCommandArgs: [--leader-elect=false]", "spec.extraCommandArgs[0]", "--leader-elect=false"),
+		Entry(nil, "extraCommandArgs: [--loglevel=warn, --namespaced=false]", "spec.extraCommandArgs[1]",
+			"--namespaced=false"),
+		Entry(nil, "ha: {enabled: true}, extraCommandArgs: [--leader-elect=false]", "spec.extraCommandArgs[0]",
+			"--leader-elect=false"),
 		Entry(nil, "env: [{name: 'A=B'}]", "spec.env[0].name", "A=B"),
 		Entry(nil, "additionalMetadata: {labels: {team: 'not valid'}}", "spec.additionalMetadata.labels", "not valid"),
 		Entry(nil, "additionalMetadata: {annotations: {'bad key': x}}", "spec.additionalMetadata.annotations", "bad key"),
@@ -51,11 +53,14 @@ var _ = Describe("An invalid spec", func() {
 		Entry(nil, "plugins: {metric: [{name: noslash, location: 'file:///m'}]}", "spec.plugins.metric[0].name", "noslash"),
 		Entry(nil, "plugins: {trafficManagement: [{name: a/b, location: 'ftp://example.test/p'}]}",
 			"spec.plugins.trafficManagement[0].location", "ftp://example.test/p"),
-		Entry(nil, "plugins: {metric: [{name: a/b, location: 'https://example.test/p', sha256: xyz}]}", "spec.plugins.metric[0].sha256", "xyz"),
+		Entry(nil, "plugins: {metric: [{name: a/b, location: 'https://example.test/p', sha256: xyz}]}",
+			"spec.plugins.metric[0].sha256", "xyz"),
 		Entry(nil, "podTemplate: {spec: {volumez: []}}", "spec.podTemplate", "volumez"),
 		Entry(nil, "podTemplate: {spec: {serviceAccountName: admin}}", "spec.podTemplate.spec.serviceAccountName", "admin"),
-		Entry(nil, "podTemplate: {metadata: {labels: {app.kubernetes.io/name: other}}}", "spec.podTemplate.metadata.labels", "other"),
-		Entry(nil, "dashboard: {enabled: true, podTemplate: {spec: {hostNetwork: maybe}}}", "spec.dashboard.podTemplate", "hostNetwork"),
+		Entry(nil, "podTemplate: {metadata: {labels: {app.kubernetes.io/name: other}}}",
+			"spec.podTemplate.metadata.labels", "other"),
+		Entry(nil, "dashboard: {enabled: true, podTemplate: {spec: {hostNetwork: maybe}}}",
+			"spec.dashboard.podTemplate", "hostNetwork"),
 	)
 
 	DescribeTable("that only the API server can tell is reported with its path, and leaves the controller as it is",
@@ -68,10 +73,13 @@ var _ = Describe("An invalid spec", func() {
 			Expect(versions(tenantInstall(ns)...)).To(Equal(before))
 		},
 		EntryDescription("%[1]s"),
-		Entry(nil, "networkPolicy: {enabled: false}, podTemplate: {spec: {dnsPolicy: Sometimes}}", "spec.podTemplate.spec.dnsPolicy", "Sometimes"),
-		Entry(nil, "podTemplate: {spec: {containers: [{name: argo-rollouts, volumeMounts: [{name: absent, mountPath: /a}]}]}}",
+		Entry(nil, "networkPolicy: {enabled: false}, podTemplate: {spec: {dnsPolicy: Sometimes}}",
+			"spec.podTemplate.spec.dnsPolicy", "Sometimes"),
+		Entry(nil,
+			"podTemplate: {spec: {containers: [{name: argo-rollouts, volumeMounts: [{name: absent, mountPath: /a}]}]}}",
 			"spec.podTemplate.spec.containers", "absent"),
-		Entry(nil, "dashboard: {enabled: true, podTemplate: {spec: {dnsPolicy: Sometimes}}}", "spec.dashboard.podTemplate.spec.dnsPolicy", "Sometimes"),
+		Entry(nil, "dashboard: {enabled: true, podTemplate: {spec: {dnsPolicy: Sometimes}}}",
+			"spec.dashboard.podTemplate.spec.dnsPolicy", "Sometimes"),
 	)
 
 	It("installs nothing at first, and everything once it is corrected", func() {

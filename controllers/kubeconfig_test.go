@@ -48,7 +48,8 @@ var _ = Describe("A kubeconfig", func() {
 		Eventually(func() []string { return events(ns) }).Should(ContainElement(HavePrefix("Warning")))
 		status, err := json.Marshal(get(rolloutManager(ns, "main")).Object["status"])
 		Expect(err).NotTo(HaveOccurred())
-		Expect([]string{string(status), fmt.Sprint(events(ns)), operator.Log()}).To(HaveEach(Not(ContainSubstring(credential))))
+		Expect([]string{string(status), fmt.Sprint(events(ns)), operator.Log()}).
+			To(HaveEach(Not(ContainSubstring(credential))))
 	}
 
 	BeforeEach(func() {
@@ -63,7 +64,9 @@ var _ = Describe("A kubeconfig", func() {
 
 		connections.Store(0)
 		respond.Store(new(http.HandlerFunc(http.NotFoundHandler().ServeHTTP)))
-		server = httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { (*respond.Load())(w, r) }))
+		server = httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			(*respond.Load())(w, r)
+		}))
 		server.Config.ConnState = func(net.Conn, http.ConnState) { connections.Add(1) }
 		server.StartTLS()
 		DeferCleanup(server.Close)
@@ -82,14 +85,18 @@ var _ = Describe("A kubeconfig", func() {
 			expectNoLeak()
 		},
 		Entry("exec", "server: '$SERVER', $CA",
-			"exec: {apiVersion: client.authentication.k8s.io/v1, interactiveMode: Never, command: $PROGRAM, args: ["+credential+"]}", "exec"),
+			"exec: {apiVersion: client.authentication.k8s.io/v1, interactiveMode: Never, command: $PROGRAM, args: ["+
+				credential+"]}", "exec"),
 		Entry("auth-provider", "server: '$SERVER', $CA",
 			"auth-provider: {name: gcp, config: {cmd-path: $PROGRAM, access-token: "+credential+"}}", "auth-provider"),
 		Entry("a token file", "server: '$SERVER', $CA", "tokenFile: $PIPE", "tokenFile"),
-		Entry("a certificate file", "server: '$SERVER', $CA", "client-certificate: $PIPE, client-key-data: YQ==", "client-certificate"),
+		Entry("a certificate file", "server: '$SERVER', $CA", "client-certificate: $PIPE, client-key-data: YQ==",
+			"client-certificate"),
 		Entry("a key file", "server: '$SERVER', $CA", "client-certificate-data: YQ==, client-key: $PIPE", "client-key"),
-		Entry("an authority's file", "server: '$SERVER', certificate-authority: $PIPE", "token: "+credential, "certificate-authority"),
-		Entry("insecure-skip-tls-verify", "server: '$SERVER', insecure-skip-tls-verify: true", "token: "+credential, "insecure-skip-tls-verify"),
+		Entry("an authority's file", "server: '$SERVER', certificate-authority: $PIPE", "token: "+credential,
+			"certificate-authority"),
+		Entry("insecure-skip-tls-verify", "server: '$SERVER', insecure-skip-tls-verify: true", "token: "+credential,
+			"insecure-skip-tls-verify"),
 		Entry("a server that is not https", "server: 'http://$ADDRESS'", "token: "+credential, "https"),
 		Entry("broken YAML", "server: '$SERVER'", "token: ["+credential, "is not a kubeconfig"),
 	)
@@ -97,10 +104,14 @@ var _ = Describe("A kubeconfig", func() {
 	It("is named in the status while its Secret or its key is missing, and read once it is there", func() {
 		rm := submit(ns, "main", "{hostCluster: {secretRef: {name: target, key: config}}}")
 		awaitFailure(rm, "InvalidKubeconfig", "spec.hostCluster.secretRef.name", `"target" does not exist`)
-		secret := create(&corev1.Secret{ObjectMeta: named(ns, "target"), StringData: map[string]string{"kubeconfig": credential}})
-		awaitStatus(rm, HaveField("Conditions", ContainElement(HaveField("Message", ContainSubstring(`none of the keys ["config"]`)))))
+		secret := create(&corev1.Secret{
+			ObjectMeta: named(ns, "target"), StringData: map[string]string{"kubeconfig": credential},
+		})
+		awaitStatus(rm,
+			HaveField("Conditions", ContainElement(HaveField("Message", ContainSubstring(`none of the keys ["config"]`)))))
 		patch(secret, "stringData: {config: "+credential+"}")
-		awaitStatus(rm, HaveField("Conditions", ContainElement(HaveField("Message", ContainSubstring("is not a kubeconfig")))))
+		awaitStatus(rm,
+			HaveField("Conditions", ContainElement(HaveField("Message", ContainSubstring("is not a kubeconfig")))))
 		expectNoLeak()
 	})
 

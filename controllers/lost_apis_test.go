@@ -14,7 +14,8 @@ import (
 // aggregate registers a group's v1 with a server that is down: its Service does not exist, so nothing is dialled.
 func aggregate(group string) *unstructured.Unstructured {
 	GinkgoHelper()
-	api := create(manifest(`{apiVersion: apiregistration.k8s.io/v1, kind: APIService, metadata: {name: v1.%s}, spec: {group: %[1]s,
+	api := create(
+		manifest(`{apiVersion: apiregistration.k8s.io/v1, kind: APIService, metadata: {name: v1.%s}, spec: {group: %[1]s,
 		version: v1, groupPriorityMinimum: 1000, versionPriority: 100, service: {namespace: default, name: absent}}}`, group))
 	DeferCleanup(remove, api)
 	Eventually(func() []any { return fieldOf[[]any](get(api), "status", "conditions") }).
@@ -44,8 +45,10 @@ var _ = Describe("An API that is lost:", func() {
 		a.expectEdits(1)
 
 		setSpec(rm, "{dashboard: {enabled: true, route: {}}}")
-		awaitStatus(rm, havePhase(v1alpha1.PhasePending), haveController(v1alpha1.PhaseAvailable), HaveField("Steps", ContainElement(And(
-			HaveField("Name", "DashboardRoute"), HaveField("State", v1alpha1.StepWaiting), HaveField("Message", ContainSubstring("API is unavailable"))))))
+		awaitStatus(rm, havePhase(v1alpha1.PhasePending), haveController(v1alpha1.PhaseAvailable),
+			HaveField("Steps", ContainElement(And(
+				HaveField("Name", "DashboardRoute"), HaveField("State", v1alpha1.StepWaiting), HaveField("Message",
+					ContainSubstring("API is unavailable"))))))
 		expectBackoff()
 
 		template := get(deployment(ns)).Spec.Template
@@ -70,13 +73,16 @@ var _ = Describe("An API that is lost:", func() {
 	It("the CRDs of objects that the spec asks for are reported, and awaited without a request", func() {
 		serveAll := func() []client.Object {
 			return []client.Object{
-				serve("monitoring.coreos.com", "PrometheusRule", "prometheusrules"), serve("gateway.networking.k8s.io", "HTTPRoute", "httproutes"),
+				serve("monitoring.coreos.com", "PrometheusRule", "prometheusrules"),
+				serve("gateway.networking.k8s.io", "HTTPRoute", "httproutes"),
 			}
 		}
 		definitions := serveAll()
-		rm := install(ns, "{monitoring: {alerts: {enabled: true}}, dashboard: {enabled: true, httpRoute: {parentRefs: [{name: edge}]}}}")
+		rm := install(ns,
+			"{monitoring: {alerts: {enabled: true}}, dashboard: {enabled: true, httpRoute: {parentRefs: [{name: edge}]}}}")
 		made := []client.Object{
-			objectOf("monitoring.coreos.com/v1", "PrometheusRule", ns, appName), objectOf("gateway.networking.k8s.io/v1", "HTTPRoute", ns, dashboardName),
+			objectOf("monitoring.coreos.com/v1", "PrometheusRule", ns, appName),
+			objectOf("gateway.networking.k8s.io/v1", "HTTPRoute", ns, dashboardName),
 		}
 		awaitPresent(made...)
 
@@ -124,7 +130,8 @@ var _ = Describe("An API that is lost:", func() {
 		setBotRights(shop, rule("example.test", "checks", "create get watch"))
 		definition := serve("example.test", "Check", "checks")
 		trigger := armTrigger(shop, "check", onPause+
-			", actions: [{name: check, create: {resource: {apiVersion: example.test/v1, kind: Check}}, wait: {success: 'has(object.done)'}}]")
+			", actions: [{name: check, create: {resource: {apiVersion: example.test/v1, kind: Check}}, wait: {success: "+
+			"'has(object.done)'}}]")
 		awaitCheck := func() *unstructured.Unstructured {
 			checks := func() []unstructured.Unstructured {
 				return listOf("example.test/v1", "Check", client.InNamespace(shop))
@@ -133,7 +140,8 @@ var _ = Describe("An API that is lost:", func() {
 			return &checks()[0]
 		}
 		lastRunSays := func(text string) OmegaMatcher {
-			return WithTransform(func(s v1alpha1.RolloutTriggerStatus) string { return s.Runs[0].Message }, ContainSubstring(text))
+			return WithTransform(func(s v1alpha1.RolloutTriggerStatus) string { return s.Runs[0].Message },
+				ContainSubstring(text))
 		}
 		pauseNextRevision(web)
 		awaitCheck()

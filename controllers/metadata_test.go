@@ -55,7 +55,9 @@ var _ = Describe("additionalMetadata", func() {
 	It("cannot aggregate a ClusterRole into another", func() {
 		const aggregateToView = "rbac.authorization.k8s.io/aggregate-to-view"
 		install(ns, "{additionalMetadata: {labels: {team: a, "+aggregateToView+": 'true'}}}")
-		for _, key := range []client.Object{clusterRole(), extra(clusterRole()), aggregateRole("admin"), aggregateRole("edit")} {
+		for _, key := range []client.Object{
+			clusterRole(), extra(clusterRole()), aggregateRole("admin"), aggregateRole("edit"),
+		} {
 			Eventually(read(key)).Should(haveLabel("team", "a"))
 			Expect(get(key).GetLabels()).NotTo(HaveKey(aggregateToView), describe(key))
 		}

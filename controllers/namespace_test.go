@@ -24,7 +24,8 @@ var _ = Describe("A namespace", func() {
 	// awaitRefusal waits until the API server's admission has seen a change.
 	awaitRefusal := func(cause string) {
 		GinkgoHelper()
-		Eventually(func() error { return admin.Create(ctx, foreignDeployment(ns), client.DryRunAll) }).Should(MatchError(ContainSubstring(cause)))
+		Eventually(func() error { return admin.Create(ctx, foreignDeployment(ns), client.DryRunAll) }).
+			Should(MatchError(ContainSubstring(cause)))
 	}
 
 	It("that is terminating is not refilled, is not held up, and leaves the install to the next", func() {
@@ -56,7 +57,9 @@ var _ = Describe("A namespace", func() {
 		// This plays the quota controller. Admission goes by the status alone.
 		allow := func(count string) {
 			patch(quota, "spec: {hard: {count/deployments.apps: "+count+", services: "+count+"}}")
-			quota.Status = corev1.ResourceQuotaStatus{Hard: quota.Spec.Hard, Used: parse[corev1.ResourceList]("{count/deployments.apps: 0, services: 0}")}
+			quota.Status = corev1.ResourceQuotaStatus{
+				Hard: quota.Spec.Hard, Used: parse[corev1.ResourceList]("{count/deployments.apps: 0, services: 0}"),
+			}
 			Expect(admin.Status().Update(ctx, quota)).To(Succeed())
 		}
 		allow("0")
@@ -64,7 +67,8 @@ var _ = Describe("A namespace", func() {
 
 		rm := submit(ns, "main", "{}")
 		Expect(awaitFailure(rm, "ErrorOccurred", "cannot create Deployment", "exceeded quota: tight")).To(And(notBeStalled(),
-			haveStep("NetworkPolicy", v1alpha1.StepDone), haveStep("MetricsService", v1alpha1.StepFailed), haveController(v1alpha1.PhasePending)))
+			haveStep("NetworkPolicy", v1alpha1.StepDone), haveStep("MetricsService", v1alpha1.StepFailed),
+			haveController(v1alpha1.PhasePending)))
 		expectBackoff()
 		allow("1")
 		awaitReconciled(rm)
@@ -72,11 +76,13 @@ var _ = Describe("A namespace", func() {
 		By("having no room for the pod")
 		editStatus(ns, func(d *appsv1.Deployment) {
 			d.Status = appsv1.DeploymentStatus{ObservedGeneration: d.Generation, Conditions: []appsv1.DeploymentCondition{{
-				Type: appsv1.DeploymentReplicaFailure, Status: corev1.ConditionTrue, LastTransitionTime: metav1.NewTime(time.Now().Add(-time.Minute)),
-				Message: `pods "argo-rollouts-1" is forbidden: exceeded quota: tight, requested: pods=1`,
+				Type: appsv1.DeploymentReplicaFailure, Status: corev1.ConditionTrue,
+				LastTransitionTime: metav1.NewTime(time.Now().Add(-time.Minute)),
+				Message:            `pods "argo-rollouts-1" is forbidden: exceeded quota: tight, requested: pods=1`,
 			}}}
 		})
-		awaitStatus(rm, havePhase(v1alpha1.PhasePending), haveMessage("a pod cannot be created: forbidden: exceeded quota: tight"))
+		awaitStatus(rm, havePhase(v1alpha1.PhasePending),
+			haveMessage("a pod cannot be created: forbidden: exceeded quota: tight"))
 		settle()
 		makeAvailable(rm)
 	})

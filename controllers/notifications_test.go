@@ -43,7 +43,8 @@ var _ = Describe("The notification ConfigMap", func() {
 		reconfigure(rm, notifying)
 		Expect(get(notificationConfig(ns))).To(And(beControlledBy(rm), HaveField("Data", Equal(rendered))))
 		reconfigure(rm, "{notifications: {defaults: true}}")
-		Expect(get(notificationConfig(ns)).Data).To(And(HaveKey("trigger.on-rollout-completed"), Not(HaveKey("service.slack"))))
+		Expect(get(notificationConfig(ns)).Data).
+			To(And(HaveKey("trigger.on-rollout-completed"), Not(HaveKey("service.slack"))))
 		reconfigure(rm, "{}")
 		awaitAbsent(notificationConfig(ns))
 		Expect(get(deployment(ns)).Generation).To(Equal(generation))
@@ -93,7 +94,8 @@ var _ = Describe("The notification ConfigMap", func() {
 	})
 
 	It("is not written at a restart", func() {
-		makeAvailable(install(ns, "{notifications: {defaults: true, services: {webhook.a: {url: $a}, webhook.b: {url: $b}}}}"))
+		makeAvailable(install(ns,
+			"{notifications: {defaults: true, services: {webhook.a: {url: $a}, webhook.b: {url: $b}}}}"))
 		settle()
 		writes := recordInstallWrites()
 		restartOperator()

@@ -36,7 +36,8 @@ var _ = Describe("An optional API", func() {
 	Context("for ServiceMonitors", func() {
 		serveMonitors := func() client.Object { return serve("monitoring.coreos.com", "ServiceMonitor", "servicemonitors") }
 		monitor := func() *unstructured.Unstructured {
-			return manifest("{apiVersion: monitoring.coreos.com/v1, kind: ServiceMonitor, metadata: {namespace: %s, name: %s}}", ns, appName)
+			return manifest("{apiVersion: monitoring.coreos.com/v1, kind: ServiceMonitor, metadata: {namespace: %s, name: %s}}",
+				ns, appName)
 		}
 
 		It("is used from when it appears, and its object is kept like any other", func() {

@@ -86,8 +86,10 @@ var _ = Describe("What the pods read at their start", func() {
 		awaitFailure(rm, "Conflict", `"their/step"`)
 		Expect(get(pluginConfig(ns)).Data).To(HaveKeyWithValue(stepKey, theirs))
 
-		reconfigure(rm, "{plugins: {step: [{name: our/step, location: 'file:///ours'}, {name: their/step, location: 'file:///theirs'}]}}")
-		Expect(plugins(ns, stepKey)).To(ConsistOf(HaveKeyWithValue("name", "our/step"), HaveKeyWithValue("name", "their/step")))
+		reconfigure(rm,
+			"{plugins: {step: [{name: our/step, location: 'file:///ours'}, {name: their/step, location: 'file:///theirs'}]}}")
+		Expect(plugins(ns, stepKey)).
+			To(ConsistOf(HaveKeyWithValue("name", "our/step"), HaveKeyWithValue("name", "their/step")))
 		reconfigure(rm, "{}")
 		Expect(get(pluginConfig(ns)).Data).NotTo(HaveKey(stepKey))
 	})

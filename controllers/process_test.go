@@ -30,7 +30,8 @@ var _ = Describe("The operator's process", func() {
 	It("counts its reconciles and its writes", func() {
 		useOperator(clusterScoped)
 		const writes = "rolloutmanager_object_writes_total"
-		before, deployments, deletions := reconciles(), metric(writes, "kind=Deployment"), metric(writes, "kind=NetworkPolicy", "verb=delete")
+		before, deployments, deletions := reconciles(), metric(writes, "kind=Deployment"), metric(writes,
+			"kind=NetworkPolicy", "verb=delete")
 
 		reconfigure(install(newNamespace(), "{}"), "{networkPolicy: {enabled: false}}")
 		Eventually(reconciles).Should(BeNumerically(">", before))

@@ -134,7 +134,8 @@ var _ = Describe("RBAC", func() {
 		Expect(shipped.Rules).NotTo(BeEmpty())
 		Expect(shipped.AggregationRule).To(BeNil())
 		for _, r := range shipped.Rules {
-			Expect(slices.Concat(r.APIGroups, r.Resources, r.Verbs, r.NonResourceURLs)).NotTo(ContainElement(ContainSubstring("*")))
+			Expect(slices.Concat(r.APIGroups, r.Resources, r.Verbs, r.NonResourceURLs)).
+				NotTo(ContainElement(ContainSubstring("*")))
 			Expect(r.Verbs).NotTo(ContainElement(BeElementOf("escalate", "bind")))
 		}
 		var impersonation []rbacv1.PolicyRule

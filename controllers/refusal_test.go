@@ -48,7 +48,8 @@ var _ = Describe("A refusal or a denial does no more harm than it must:", func()
 
 	It("a first spec that only the API server rejects installs nothing and blocks nobody", func() {
 		rejected := submit(ns, "first", "{"+rejectedByServer+"}")
-		Expect(awaitFailure(rejected, "InvalidSpec", "spec.controllerResources.limits")).To(haveController(v1alpha1.PhaseFailure))
+		Expect(awaitFailure(rejected, "InvalidSpec", "spec.controllerResources.limits")).
+			To(haveController(v1alpha1.PhaseFailure))
 		awaitAbsent(clusterInstall(ns)...)
 		install(newNamespace(), "{}")
 	})

@@ -24,10 +24,11 @@ const (
 	// slowDebounce leaves time for a second change, even on a busy machine.
 	slowDebounce = 1500 * time.Millisecond
 
-	configuredPod = `{containers: [{name: app, image: "app:1", envFrom: [{configMapRef: {name: settings}}, {secretRef: {name: password}}]}]}`
-	usesConfig    = "spec: {template: {spec: " + configuredPod + "}}"
-	auto          = `reloader.stakater.com/auto: "true"`
-	byRestart     = "reloader.stakater.com/rollout-strategy: restart"
+	configuredPod = `{containers: [{name: app, image: "app:1",
+		envFrom: [{configMapRef: {name: settings}}, {secretRef: {name: password}}]}]}`
+	usesConfig = "spec: {template: {spec: " + configuredPod + "}}"
+	auto       = `reloader.stakater.com/auto: "true"`
+	byRestart  = "reloader.stakater.com/rollout-strategy: restart"
 )
 
 var slowly = "deployment.reloader.stakater.com/pause-period: " + slowDebounce.String()
@@ -76,7 +77,8 @@ func newReferringApp(kind string, overlays ...string) *app {
 		apiVersion, body = "v1", template
 	}
 	a := newConfig(newNamespace())
-	a.workload = create(manifest("{apiVersion: %s, kind: %s, metadata: {namespace: %s, name: pods}, %s}", apiVersion, kind, a.ns, body))
+	a.workload = create(manifest("{apiVersion: %s, kind: %s, metadata: {namespace: %s, name: pods}, %s}", apiVersion,
+		kind, a.ns, body))
 	ref := fmt.Sprintf("spec: {template: null, workloadRef: {apiVersion: %s, kind: %s, name: pods}}", apiVersion, kind)
 	createRollout(a.ns, "web", append([]string{ref, annotated(auto)}, overlays...)...)
 	a.awaitRecordOtherThan("")
@@ -97,7 +99,8 @@ func (a *app) changePassword() {
 func (a *app) sync(overlays ...string) {
 	GinkgoHelper()
 	inGit := canary(a.ns, "web", append([]string{usesConfig, annotated(auto)}, overlays...)...)
-	Expect(admin.Apply(ctx, client.ApplyConfigurationFromUnstructured(inGit), client.FieldOwner("gitops"), client.ForceOwnership)).To(Succeed())
+	Expect(admin.Apply(ctx, client.ApplyConfigurationFromUnstructured(inGit), client.FieldOwner("gitops"),
+		client.ForceOwnership)).To(Succeed())
 }
 
 func (a *app) record() string { return get(a.rollout).GetAnnotations()[annotationRecord] }
@@ -135,7 +138,8 @@ func (a *app) expectEdits(count int) {
 func (a *app) events() (lines []string) {
 	GinkgoHelper()
 	list := &eventsv1.EventList{}
-	Expect(admin.List(ctx, list, client.InNamespace(a.ns), client.MatchingFields{"regarding.kind": "Rollout"})).To(Succeed())
+	Expect(admin.List(ctx, list, client.InNamespace(a.ns), client.MatchingFields{"regarding.kind": "Rollout"})).
+		To(Succeed())
 	return describeEvents(list.Items)
 }
 

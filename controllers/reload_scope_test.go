@@ -74,7 +74,8 @@ var _ = Describe("Reload's reach", underRaceDetector, func() {
 				open.Add(1)
 				defer open.Add(-1)
 			}
-			if (call.Verb == "watch" || call.Verb == "list") && call.Resource == "secrets" && call.Name == "" && !call.MetadataOnly() {
+			if (call.Verb == "watch" || call.Verb == "list") && call.Resource == "secrets" && call.Name == "" &&
+				!call.MetadataOnly() {
 				whole.Add(1)
 			}
 			call.Pass()

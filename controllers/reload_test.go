@@ -36,7 +36,8 @@ var _ = Describe("Reload", func() {
 			HaveKeyWithValue("type", "SECRET"), HaveKeyWithValue("name", "password"), HaveKeyWithValue("namespace", a.ns)))
 		Expect(get(bystander).GetResourceVersion()).To(Equal(bystander.GetResourceVersion()))
 		Eventually(metric).WithArguments("rolloutmanager_reloads_total", "effect=annotation").Should(Equal(before + 2))
-		Eventually(a.events).Should(Equal(slices.Repeat([]string{"Normal Reloaded: Releasing a new revision for a change to Secret/password"}, 2)))
+		Eventually(a.events).Should(
+			Equal(slices.Repeat([]string{"Normal Reloaded: Releasing a new revision for a change to Secret/password"}, 2)))
 	})
 
 	It("sets a variable on the container that uses the config, where a server-side apply leaves it", func() {
@@ -55,7 +56,8 @@ var _ = Describe("Reload", func() {
 
 		containers := a.template().Spec.Containers
 		Expect(containers[0].Env).To(BeEmpty())
-		Expect(containers[1].Env).To(HaveExactElements(corev1.EnvVar{Name: "OWN", Value: "kept"}, HaveField("Name", "STAKATER_SETTINGS_CONFIGMAP")))
+		Expect(containers[1].Env).
+			To(HaveExactElements(corev1.EnvVar{Name: "OWN", Value: "kept"}, HaveField("Name", "STAKATER_SETTINGS_CONFIGMAP")))
 		Expect(containers[1].Env).NotTo(Equal(first))
 		Expect(a.mark()).To(BeEmpty())
 	})
@@ -134,11 +136,14 @@ var _ = Describe("Reload", func() {
 
 	It("warns once of an annotation that it cannot read, and applies the rest", func() {
 		before := metric("rolloutmanager_reload_warnings_total", "reason=ReloadInvalid")
-		a := newApp(annotated(`secret.reloader.stakater.com/reload: "tls-("`), annotated("deployment.reloader.stakater.com/pause-period: soon"))
+		a := newApp(annotated(`secret.reloader.stakater.com/reload: "tls-("`),
+			annotated("deployment.reloader.stakater.com/pause-period: soon"))
 		a.setSettings("second")
 		a.expectEdits(1)
 		Eventually(a.events).Should(HaveExactElements(
-			And(HavePrefix("Warning ReloadInvalid"), ContainSubstring(`"tls-("`), ContainSubstring(`"soon"`)), HavePrefix("Normal Reloaded")))
-		Eventually(metric).WithArguments("rolloutmanager_reload_warnings_total", "reason=ReloadInvalid").Should(Equal(before + 1))
+			And(HavePrefix("Warning ReloadInvalid"), ContainSubstring(`"tls-("`), ContainSubstring(`"soon"`)),
+			HavePrefix("Normal Reloaded")))
+		Eventually(metric).WithArguments("rolloutmanager_reload_warnings_total", "reason=ReloadInvalid").
+			Should(Equal(before + 1))
 	})
 })

@@ -14,7 +14,8 @@ import (
 )
 
 func remoteConnectionSpecs() {
-	unreachable := And(havePhase(v1alpha1.PhaseUnknown), haveCondition("Ready", metav1.ConditionFalse, "HostClusterUnreachable"))
+	unreachable := And(havePhase(v1alpha1.PhaseUnknown),
+		haveCondition("Ready", metav1.ConditionFalse, "HostClusterUnreachable"))
 	repair := func(ns string) {
 		GinkgoHelper()
 		remove(metricsService(ns))
@@ -26,7 +27,8 @@ func remoteConnectionSpecs() {
 		onHost(func() {
 			create(&corev1.ServiceAccount{ObjectMeta: named(metav1.NamespaceSystem, successor)})
 			edit(&rbacv1.ClusterRoleBinding{ObjectMeta: named("", remoteAccount)}, func(binding *rbacv1.ClusterRoleBinding) {
-				binding.Subjects = append(binding.Subjects, rbacv1.Subject{Kind: "ServiceAccount", Namespace: metav1.NamespaceSystem, Name: successor})
+				binding.Subjects = append(binding.Subjects,
+					rbacv1.Subject{Kind: "ServiceAccount", Namespace: metav1.NamespaceSystem, Name: successor})
 			})
 		})
 		rm := installOnHost()
@@ -44,7 +46,8 @@ func remoteConnectionSpecs() {
 		expired := credentialsFor(host, successor)
 		expired.AuthInfos[successor].Token = "expired"
 		storeKubeconfig("host", "kubeconfig", expired)
-		awaitStatus(rm, unreachable, HaveField("Conditions", ContainElement(HaveField("Message", ContainSubstring("rejects the credentials")))))
+		awaitStatus(rm, unreachable,
+			HaveField("Conditions", ContainElement(HaveField("Message", ContainSubstring("rejects the credentials")))))
 		storeKubeconfig("host", "kubeconfig", credentialsFor(host, remoteAccount))
 		awaitReconciled(rm)
 	})

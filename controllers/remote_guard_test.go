@@ -43,7 +43,8 @@ func remoteGuardSpecs() {
 		// This is the garbage collector's last step.
 		finishOrphaning := func() error {
 			stored := get(rolloutManager(fleet, rm.Name))
-			stored.SetFinalizers(slices.DeleteFunc(stored.GetFinalizers(), func(f string) bool { return f == metav1.FinalizerOrphanDependents }))
+			stored.SetFinalizers(slices.DeleteFunc(stored.GetFinalizers(),
+				func(f string) bool { return f == metav1.FinalizerOrphanDependents }))
 			return admin.Update(ctx, stored)
 		}
 		writes := recordWritesOf(host)
@@ -70,7 +71,8 @@ func remoteGuardSpecs() {
 			create(granted)
 			create(manifest("{apiVersion: v1, kind: ServiceAccount, metadata: {namespace: kube-system, name: %s}}", earlier))
 			create(manifest(`{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: %[1]s},
-				roleRef: {kind: ClusterRole, name: %[1]s}, subjects: [{kind: ServiceAccount, namespace: kube-system, name: %[1]s}]}`, earlier))
+				roleRef: {kind: ClusterRole, name: %[1]s},
+				subjects: [{kind: ServiceAccount, namespace: kube-system, name: %[1]s}]}`, earlier))
 		})
 		storeKubeconfig("host", "kubeconfig", credentialsFor(host, earlier))
 		rm := installOnHost()

@@ -27,7 +27,8 @@ func remoteInstallSpecs() {
 		})
 		reconfigure(rm, hosted("host", ns))
 		onHost(func() { setReplicas(ns, 1) })
-		awaitStatus(rm, havePhase(v1alpha1.PhaseAvailable), HaveField("ClusterID", clusterID), haveStep("Namespace", v1alpha1.StepDone))
+		awaitStatus(rm, havePhase(v1alpha1.PhaseAvailable), HaveField("ClusterID", clusterID),
+			haveStep("Namespace", v1alpha1.StepDone))
 		Expect(get(rm).Finalizers).To(ConsistOf("rolloutmanager.argoproj.io/uninstall"))
 		Expect(writes()).To(HaveEach(HaveField("Name", guardPolicy().Name)))
 	})
@@ -47,7 +48,8 @@ func remoteInstallSpecs() {
 		func(before, change, message string) {
 			// No reconcile gets far in a namespace that is not listed.
 			rm := submit(metav1.NamespaceDefault, "main", before)
-			Expect(admin.Patch(ctx, rm, client.RawPatch(types.MergePatchType, []byte(change)))).To(MatchError(ContainSubstring(message)))
+			Expect(admin.Patch(ctx, rm, client.RawPatch(types.MergePatchType, []byte(change)))).
+				To(MatchError(ContainSubstring(message)))
 		},
 		Entry("to another Secret", hosted("a", "b"), `{"spec": {"hostCluster": {"secretRef": {"name": "c"}}}}`, "immutable"),
 		Entry("to another namespace", hosted("a", "b"), `{"spec": {"hostCluster": {"namespace": "c"}}}`, "immutable"),

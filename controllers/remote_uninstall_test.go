@@ -19,11 +19,13 @@ func protectAccount(ns string) (lift func()) {
 	GinkgoHelper()
 	tryDeleting := func() error { return host.Client.Delete(ctx, account(ns), client.DryRunAll) }
 	const header = "apiVersion: admissionregistration.k8s.io/v1, metadata: {name: %[1]s}"
-	binding := manifest("{"+header+", kind: ValidatingAdmissionPolicyBinding, spec: {policyName: %[1]s, validationActions: [Deny]}}", ns)
+	binding := manifest(
+		"{"+header+", kind: ValidatingAdmissionPolicyBinding, spec: {policyName: %[1]s, validationActions: [Deny]}}", ns)
 	onHost(func() {
 		create(binding)
 		create(manifest("{"+header+`, kind: ValidatingAdmissionPolicy, spec: {
-			matchConstraints: {resourceRules: [{apiGroups: [""], apiVersions: [v1], resources: [serviceaccounts], operations: [DELETE]}]},
+			matchConstraints: {resourceRules: [{apiGroups: [""], apiVersions: [v1], resources: [serviceaccounts],
+			operations: [DELETE]}]},
 			validations: [{expression: "request.namespace != '%[1]s'", message: protected}]}}`, ns))
 	})
 	Eventually(tryDeleting).Should(MatchError(ContainSubstring("protected")))
@@ -58,7 +60,8 @@ func remoteUninstallSpecs() {
 			for _, request := range requests {
 				object := request.Resource + "/" + request.Name
 				shared := request.Resource == "namespaces" || request.Resource == "customresourcedefinitions" ||
-					slices.ContainsFunc(append(aggregateRoles(), guardPolicy()), func(o client.Object) bool { return o.GetName() == request.Name })
+					slices.ContainsFunc(append(aggregateRoles(), guardPolicy()),
+						func(o client.Object) bool { return o.GetName() == request.Name })
 				if !shared && !slices.Contains(objects, object) {
 					objects = append(objects, object)
 				}
@@ -124,7 +127,8 @@ func remoteUninstallSpecs() {
 	})
 
 	It("takes the aggregate roles with the last install, and the connection with the last RolloutManager", func() {
-		first, last := installOnHost("namespaceScoped: true"), submit(fleet, "last", hosted("host", fleet+"-last", "namespaceScoped: true"))
+		first, last := installOnHost("namespaceScoped: true"), submit(fleet, "last",
+			hosted("host", fleet+"-last", "namespaceScoped: true"))
 		awaitReconciled(last)
 		Expect(connections()).To(Equal(1.0))
 		var before map[string]types.UID
@@ -187,6 +191,7 @@ func remoteUninstallSpecs() {
 			err := admin.List(ctx, &list, client.InNamespace(metav1.NamespaceDefault))
 			return list.Items, err
 		}).Should(ContainElement(And(
-			HaveField("Type", "Warning"), HaveField("Reason", "InstallOrphaned"), HaveField("Note", ContainSubstring(fleet+"/main")))))
+			HaveField("Type", "Warning"), HaveField("Reason", "InstallOrphaned"), HaveField("Note",
+				ContainSubstring(fleet+"/main")))))
 	})
 }

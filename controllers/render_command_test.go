@@ -86,6 +86,7 @@ func withoutUIDs(object *unstructured.Unstructured) map[string]any {
 	if len(annotations) == 0 {
 		object.SetAnnotations(nil)
 	}
-	unstructured.RemoveNestedField(object.Object, "spec", "template", "metadata", "annotations", "rolloutmanager.argoproj.io/account-uid")
+	unstructured.RemoveNestedField(object.Object, "spec", "template", "metadata", "annotations",
+		"rolloutmanager.argoproj.io/account-uid")
 	return object.Object
 }

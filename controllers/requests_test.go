@@ -100,7 +100,8 @@ var _ = Describe("The operator's requests", func() {
 		restartOperator()
 		makeAvailable(install(ns, onePlugin))
 		Expect(reads()).To(ContainElements(HaveField("Resource", "secrets"), HaveField("Resource", "configmaps")))
-		Expect(reads()).To(HaveEach(Or(HaveField("Resource", BeElementOf(ownResources())), HaveField("HasSelector()", BeTrue()))))
+		Expect(reads()).
+			To(HaveEach(Or(HaveField("Resource", BeElementOf(ownResources())), HaveField("HasSelector()", BeTrue()))))
 	})
 })
 

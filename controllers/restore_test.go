@@ -18,7 +18,9 @@ func fromAnotherCluster(keys ...client.Object) {
 	for _, key := range keys {
 		edit(key, func(object client.Object) {
 			annotations := object.GetAnnotations()
-			for name, value := range map[string]string{annotationHomeCluster: "another-cluster", annotationOwnerUID: "another-uid"} {
+			for name, value := range map[string]string{
+				annotationHomeCluster: "another-cluster", annotationOwnerUID: "another-uid",
+			} {
 				if annotations[name] != "" {
 					annotations[name] = value
 				}

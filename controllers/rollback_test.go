@@ -29,7 +29,8 @@ var _ = Describe("A plugin change that fails", func() {
 	pluginName := func() string { return plugins(ns, metricKey)[0]["name"] }
 	awaitRollback := func() {
 		GinkgoHelper()
-		awaitStatus(rm, failed, havePhase(v1alpha1.PhaseFailure), haveCondition("Reconciled", metav1.ConditionTrue, "Success"))
+		awaitStatus(rm, failed, havePhase(v1alpha1.PhaseFailure),
+			haveCondition("Reconciled", metav1.ConditionTrue, "Success"))
 		Eventually(pluginName).Should(Equal("acme/good"))
 		Expect(get(deployment(ns)).Spec.Template).To(Equal(goodTemplate))
 	}
@@ -103,7 +104,8 @@ var _ = Describe("A plugin change that fails", func() {
 		Expect(events(ns)).To(ContainElement(HavePrefix("Warning ChangeFailed"), &failures))
 		Expect(failures).To(ConsistOf(ContainSubstring("cannot download")))
 		Eventually(metric).WithArguments("rolloutmanager_failed_changes_total", "namespace="+ns).Should(Equal(1.0))
-		Eventually(metric).WithArguments("rolloutmanager_phase", "namespace="+ns, "phase=Failure", "reason=ChangeFailed").Should(Equal(1.0))
+		Eventually(metric).WithArguments("rolloutmanager_phase", "namespace="+ns, "phase=Failure", "reason=ChangeFailed").
+			Should(Equal(1.0))
 	})
 
 	DescribeTable("is taken back even if the next edit cannot be applied",
@@ -120,7 +122,8 @@ var _ = Describe("A plugin change that fails", func() {
 			Expect(get(pluginConfig(ns)).Data).To(BeEmpty())
 		},
 		Entry("because it is refused", "{image: Not An Image}"),
-		Entry("because it is held back", "{trustedCA: {name: absent}, plugins: {metric: [{name: acme/bad, location: 'file:///bad'}]}}"),
+		Entry("because it is held back",
+			"{trustedCA: {name: absent}, plugins: {metric: [{name: acme/bad, location: 'file:///bad'}]}}"),
 	)
 
 	It("still gets its list back when a policy forbids the old template", func() {
@@ -157,7 +160,8 @@ var _ = It("A plugin change that fails is rolled back also where a webhook rewri
 	rm := install(ns, "{plugins: {metric: [{name: acme/p, location: 'file:///origin/good'}]}}")
 	runPod(ns, "good", podReady)
 	makeAvailable(rm)
-	awaitStatus(rm, HaveField("LastGood", HaveValue(HaveField("Plugins", HaveKeyWithValue(metricKey, ContainSubstring("origin/good"))))))
+	awaitStatus(rm,
+		HaveField("LastGood", HaveValue(HaveField("Plugins", HaveKeyWithValue(metricKey, ContainSubstring("origin/good"))))))
 
 	reconfigure(rm, "{plugins: {metric: [{name: acme/p, location: 'file:///origin/bad'}]}}")
 	Expect(location()).To(Equal("file:///mirror/bad"))

@@ -28,7 +28,8 @@ var _ = Describe("The operator's environment", func() {
 		listed := newNamespace()
 		useOperator("NAMESPACE_SCOPED_ARGO_ROLLOUTS=false", "CLUSTER_SCOPED_ARGO_ROLLOUTS_NAMESPACES= other , "+listed+" ")
 		awaitFailure(submit(listed, "narrow", tenant), "InvalidRolloutManagerScope", "spec.namespaceScoped")
-		awaitFailure(submit(ns, "unlisted", "{}"), "InvalidRolloutManagerNamespace", ns, "CLUSTER_SCOPED_ARGO_ROLLOUTS_NAMESPACES")
+		awaitFailure(submit(ns, "unlisted", "{}"), "InvalidRolloutManagerNamespace", ns,
+			"CLUSTER_SCOPED_ARGO_ROLLOUTS_NAMESPACES")
 		settle()
 		awaitAbsent(slices.Concat(clusterInstall(ns), tenantInstall(listed))...)
 		install(listed, "{}")
@@ -42,10 +43,12 @@ var _ = Describe("The operator's environment", func() {
 	It("sets the default image and pull policy, which the spec overrides", func() {
 		useOperator(clusterScoped, "ARGO_ROLLOUTS_IMAGE=example.test/mirror@"+digest, "IMAGE_PULL_POLICY=Always")
 		rm := install(ns, "{}")
-		Expect(container(ns)).To(And(HaveField("Image", "example.test/mirror@"+digest), HaveField("ImagePullPolicy", corev1.PullAlways)))
+		Expect(container(ns)).
+			To(And(HaveField("Image", "example.test/mirror@"+digest), HaveField("ImagePullPolicy", corev1.PullAlways)))
 
 		reconfigure(rm, "{version: v1.9.1, imagePullPolicy: Never}")
-		Expect(container(ns)).To(And(HaveField("Image", "example.test/mirror:v1.9.1"), HaveField("ImagePullPolicy", corev1.PullNever)))
+		Expect(container(ns)).
+			To(And(HaveField("Image", "example.test/mirror:v1.9.1"), HaveField("ImagePullPolicy", corev1.PullNever)))
 
 		reconfigure(rm, "{image: 'example.test/own:v1.9.0'}")
 		Expect(container(ns).Image).To(Equal("example.test/own:v1.9.0"))
@@ -53,7 +56,8 @@ var _ = Describe("The operator's environment", func() {
 
 	It("passes proxy settings on, unless the spec has its own", func() {
 		// Go sends nothing for a loopback address through a proxy, so the operator never dials these.
-		useOperator(clusterScoped, "HTTP_PROXY=http://127.0.0.1:1", "https_proxy=http://127.0.0.1:2", "NO_PROXY=.svc", "OTHER=x")
+		useOperator(clusterScoped, "HTTP_PROXY=http://127.0.0.1:1", "https_proxy=http://127.0.0.1:2",
+			"NO_PROXY=.svc", "OTHER=x")
 		install(ns, "{env: [{name: NO_PROXY, value: .mine}]}")
 		Expect(container(ns).Env).To(ConsistOf(
 			corev1.EnvVar{Name: "HTTP_PROXY", Value: "http://127.0.0.1:1"},
@@ -64,10 +68,12 @@ var _ = Describe("The operator's environment", func() {
 	It("adds the OpenShift plugin from a given location, unless the spec lists it", func() {
 		useOperator(clusterScoped, "OPENSHIFT_ROUTE_PLUGIN_LOCATION=file:///from-env")
 		rm := install(ns, "{}")
-		Expect(plugins(ns, trafficKey)).To(ConsistOf(map[string]string{"name": openShiftPlugin, "location": "file:///from-env"}))
+		Expect(plugins(ns, trafficKey)).
+			To(ConsistOf(map[string]string{"name": openShiftPlugin, "location": "file:///from-env"}))
 
 		reconfigure(rm, "{plugins: {trafficManagement: [{name: "+openShiftPlugin+", location: 'file:///from-spec'}]}}")
-		Expect(plugins(ns, trafficKey)).To(ConsistOf(map[string]string{"name": openShiftPlugin, "location": "file:///from-spec"}))
+		Expect(plugins(ns, trafficKey)).
+			To(ConsistOf(map[string]string{"name": openShiftPlugin, "location": "file:///from-spec"}))
 	})
 
 	DescribeTable("stops the start when a value cannot be understood",

@@ -30,7 +30,8 @@ var _ = Describe("A large RolloutManager", func() {
 		awaitReconciled(rm)
 		runPod(ns, "first", podReady)
 		makeAvailable(rm)
-		awaitStatus(rm, HaveField("LastGood", HaveField("Plugins", HaveKeyWithValue(metricKey, ContainSubstring(kibibytes(127))))))
+		awaitStatus(rm,
+			HaveField("LastGood", HaveField("Plugins", HaveKeyWithValue(metricKey, ContainSubstring(kibibytes(127))))))
 		stored, err := json.Marshal(get(rolloutManager(ns, "main")))
 		Expect(err).NotTo(HaveOccurred())
 		Expect(len(stored)).To(BeNumerically(">", 1300<<10), "the spec is meant to come near etcd's 1,536 KiB")
@@ -53,12 +54,22 @@ var _ = Describe("A large RolloutManager", func() {
 			{"env: [{name: A, value: " + kibibytes(1500) + "}]", "shorten spec.env", "1024 KiB"},
 			{"extraCommandArgs: [" + numbered(20_000, "a%d") + "]", "shorten spec.extraCommandArgs", "20000 keys and values"},
 			{"extraCommandArgs: [" + kibibytes(512) + "]", "Deployment argo-rollouts", "512 KiB"},
-			{"plugins: {metric: [{name: acme/m, location: 'file:///m', args: [" + kibibytes(800) + "]}]}", "spec.plugins", "128 KiB"},
-			{"notifications: {templates: {" + numbered(9, "t%d: {message: "+kibibytes(62)+"}") + "}}", "spec.notifications", "512 KiB"},
-			{"controllerResources: {limits: {" + numbered(300, "example.com/r%d: 1") + "}}", "spec.controllerResources", "4 KiB"},
-			{"additionalMetadata: {annotations: {a: " + kibibytes(256) + "}}", "spec.additionalMetadata.annotations", "131072 bytes"},
 			{
-				"additionalMetadata: {annotations: {a: " + kibibytes(127) + "}}, serviceAccount: {annotations: {b: " + kibibytes(127) + "}}",
+				"plugins: {metric: [{name: acme/m, location: 'file:///m', args: [" + kibibytes(800) + "]}]}",
+				"spec.plugins", "128 KiB",
+			},
+			{"notifications: {templates: {" + numbered(9,
+				"t%d: {message: "+kibibytes(62)+"}") + "}}", "spec.notifications", "512 KiB"},
+			{
+				"controllerResources: {limits: {" + numbered(300, "example.com/r%d: 1") + "}}", "spec.controllerResources", "4 KiB",
+			},
+			{
+				"additionalMetadata: {annotations: {a: " + kibibytes(256) + "}}",
+				"spec.additionalMetadata.annotations", "131072 bytes",
+			},
+			{
+				"additionalMetadata: {annotations: {a: " + kibibytes(127) + "}}, serviceAccount: {annotations: {b: " +
+					kibibytes(127) + "}}",
 				"ServiceAccount argo-rollouts annotations", "192 KiB",
 			},
 		} {
@@ -82,7 +93,8 @@ var _ = Describe("A large RolloutManager", func() {
 			return admin.Create(ctx, rm, user)
 		}).Should(Succeed())
 
-		Eventually(events).WithArguments(ns).Should(ContainElement(And(HavePrefix("Warning TooLarge"), ContainSubstring("shorten spec.env"))))
+		Eventually(events).WithArguments(ns).
+			Should(ContainElement(And(HavePrefix("Warning TooLarge"), ContainSubstring("shorten spec.env"))))
 		settle()
 		Expect(retries()).To(Equal(before))
 		Expect(get(rm).Status.ObservedGeneration).To(BeEquivalentTo(-1))

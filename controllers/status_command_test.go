@@ -55,17 +55,23 @@ var _ = Describe("manager status", func() {
 		DeferCleanup(remove, create(manifest(`{apiVersion: argoproj.io/v1alpha1, kind: RolloutFleet, metadata: {name: %s},
 			spec: {clusterSelector: {matchLabels: {fleet: %[1]s}}}}`, ns)))
 		DeferCleanup(remove, create(&rbacv1.ClusterRole{
-			ObjectMeta: named("", ns), Rules: []rbacv1.PolicyRule{rule("argoproj.io", "rolloutmanagers rollouts rolloutfleets", "list")},
+			ObjectMeta: named("", ns),
+			Rules:      []rbacv1.PolicyRule{rule("argoproj.io", "rolloutmanagers rollouts rolloutfleets", "list")},
 		}))
-		DeferCleanup(remove, create(manifest(`{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: %s},
-			roleRef: {kind: ClusterRole, name: %[1]s}, subjects: [{kind: ServiceAccount, namespace: %[1]s, name: %s}]}`, ns, botName)))
+		DeferCleanup(remove,
+			create(manifest(`{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: %s},
+			roleRef: {kind: ClusterRole, name: %[1]s},
+			subjects: [{kind: ServiceAccount, namespace: %[1]s, name: %s}]}`, ns, botName)))
 		awaitBotMay(ns, rule("argoproj.io", "rolloutfleets", "list"))
 
 		Eventually(func() string { return status() }).Should(And(
 			MatchRegexp(ns+` +main +Available +v\S+ +Cluster`),
-			MatchRegexp(`(?s)c-failing +Degraded [^\n]+ bad�]0;title��2J� row\n.*b-edited +Progressing .*a-healthy +Healthy +1 +4/4 +100 +1/1\n`),
+			MatchRegexp(
+				`(?s)c-failing +Degraded [^\n]+ bad�]0;title��2J� row\n.*b-edited +Progressing .*`+
+					`a-healthy +Healthy +1 +4/4 +100 +1/1\n`),
 			MatchRegexp(ns+` +Unknown +1 +1 .* silent: `+ns)))
-		Expect(status("-n", "default")).To(And(ContainSubstring("Rollouts in default\nnone\n"), Not(ContainSubstring("Available"))))
+		Expect(status("-n", "default")).
+			To(And(ContainSubstring("Rollouts in default\nnone\n"), Not(ContainSubstring("Available"))))
 	})
 
 	It("reads in pages, from the context that is named, and says what the user may not read", func() {

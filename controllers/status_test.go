@@ -36,8 +36,10 @@ var _ = Describe("The status", func() {
 		setReplicas(ns, 1)
 		status = awaitStatus(rm, havePhase(v1alpha1.PhaseAvailable), haveController(v1alpha1.PhaseAvailable),
 			haveCondition("Ready", metav1.ConditionTrue, "Success"))
-		Expect(status).To(And(HaveField("Version", defaultVersion), HaveField("Image", defaultImage), HaveField("Scope", v1alpha1.ScopeCluster)))
-		Expect(status.Conditions).To(HaveEach(And(HaveField("ObservedGeneration", int64(1)), Not(HaveField("Type", "Stalled")))))
+		Expect(status).To(And(HaveField("Version", defaultVersion), HaveField("Image", defaultImage),
+			HaveField("Scope", v1alpha1.ScopeCluster)))
+		Expect(status.Conditions).
+			To(HaveEach(And(HaveField("ObservedGeneration", int64(1)), Not(HaveField("Type", "Stalled")))))
 
 		var steps []string
 		for _, step := range status.Steps {
@@ -51,7 +53,8 @@ var _ = Describe("The status", func() {
 	It("is Pending through an update, while the old pod serves", func() {
 		rm := install(ns, "{}")
 		makeAvailable(rm)
-		updating := And(havePhase(v1alpha1.PhasePending), haveController(v1alpha1.PhaseAvailable), HaveField("Version", defaultVersion))
+		updating := And(havePhase(v1alpha1.PhasePending), haveController(v1alpha1.PhaseAvailable),
+			HaveField("Version", defaultVersion))
 
 		By("before the Deployment controller has seen the change")
 		setSpec(rm, "{version: v1.9.1}")
@@ -115,7 +118,8 @@ var _ = Describe("The status", func() {
 
 		connection, err := rest.HTTPClientFor(cluster.Config)
 		Expect(err).NotTo(HaveOccurred())
-		url := strings.TrimSuffix(cluster.Config.Host, "/") + "/apis/argoproj.io/v1alpha1/namespaces/" + ns + "/rolloutmanagers"
+		url := strings.TrimSuffix(cluster.Config.Host,
+			"/") + "/apis/argoproj.io/v1alpha1/namespaces/" + ns + "/rolloutmanagers"
 		table := parse[metav1.Table](download(connection, url, "application/json;as=Table;v=v1;g=meta.k8s.io"))
 
 		var columns []string

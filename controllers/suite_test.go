@@ -78,7 +78,8 @@ var _ = BeforeEach(func() {
 			report(requests())
 		}
 		resetCluster()
-		Expect(requests()).NotTo(ContainElement(And(beForbidden(), HaveField("As", ""), HaveField("Message", Not(MatchRegexp(forbiddenToAll))))),
+		Expect(requests()).NotTo(
+			ContainElement(And(beForbidden(), HaveField("As", ""), HaveField("Message", Not(MatchRegexp(forbiddenToAll))))),
 			"the shipped role must cover everything that the operator does in its own name")
 	})
 })
@@ -91,7 +92,8 @@ func resetCluster() {
 		removeAnyway(&managers[i])
 	}
 	// An orphaned controller would keep its cluster roles, and so the cluster.
-	for _, controller := range listOf("apps/v1", "Deployment", client.HasLabels{labelManaged}, client.MatchingFields{"metadata.name": appName}) {
+	for _, controller := range listOf("apps/v1", "Deployment", client.HasLabels{labelManaged},
+		client.MatchingFields{"metadata.name": appName}) {
 		remove(&controller)
 	}
 	if operator != nil {

@@ -23,10 +23,12 @@ const (
 	botName = "release-bot"
 
 	// Parts of a trigger's spec.
-	onPause     = "dependencies: [{name: paused, rollout: web, event: Paused}]"
-	createJob   = "create: {resource: {apiVersion: batch/v1, kind: Job, spec: {template: {spec: {restartPolicy: Never, containers: [{name: t, image: t}]}}}}}"
+	onPause   = "dependencies: [{name: paused, rollout: web, event: Paused}]"
+	createJob = "create: {resource: {apiVersion: batch/v1, kind: Job, spec: {template: {spec: {restartPolicy: Never, " +
+		"containers: [{name: t, image: t}]}}}}}"
 	jobOnPause  = onPause + ", actions: [{name: test, " + createJob + "}]"
-	gateOnPause = onPause + ", actions: [{name: test, " + createJob + ", wait: {}}, {name: go, rollout: Promote}], onFailure: [{name: stop, rollout: Abort}]"
+	gateOnPause = onPause + ", actions: [{name: test, " + createJob +
+		", wait: {}}, {name: go, rollout: Promote}], onFailure: [{name: stop, rollout: Abort}]"
 )
 
 func botAccount(ns string) *corev1.ServiceAccount {
@@ -64,7 +66,9 @@ func awaitBotMay(ns string, right rbacv1.PolicyRule) {
 
 func triggerManifest(ns, name, fields string) *unstructured.Unstructured {
 	GinkgoHelper()
-	return manifest("{apiVersion: argoproj.io/v1alpha1, kind: RolloutTrigger, metadata: {namespace: %s, name: %s}, spec: {serviceAccountName: %s, %s}}",
+	return manifest(
+		"{apiVersion: argoproj.io/v1alpha1, kind: RolloutTrigger, metadata: {namespace: %s, name: %s}, "+
+			"spec: {serviceAccountName: %s, %s}}",
 		ns, name, botName, fields)
 }
 
@@ -94,7 +98,9 @@ func beArmed() gomegatypes.GomegaMatcher {
 }
 
 // awaitTrigger waits for a status that is about the present spec.
-func awaitTrigger(key *v1alpha1.RolloutTrigger, wanted ...gomegatypes.GomegaMatcher) (status v1alpha1.RolloutTriggerStatus) {
+func awaitTrigger(
+	key *v1alpha1.RolloutTrigger, wanted ...gomegatypes.GomegaMatcher,
+) (status v1alpha1.RolloutTriggerStatus) {
 	GinkgoHelper()
 	Eventually(func(g Gomega) {
 		current := get(key)
@@ -157,7 +163,8 @@ func endJob(job *batchv1.Job, result batchv1.JobConditionType) {
 		job.Status.CompletionTime, first = &now, batchv1.JobSuccessCriteriaMet
 	}
 	for _, kind := range []batchv1.JobConditionType{first, result} {
-		job.Status.Conditions = append(job.Status.Conditions, batchv1.JobCondition{Type: kind, Status: corev1.ConditionTrue, Message: "as the spec says"})
+		job.Status.Conditions = append(job.Status.Conditions,
+			batchv1.JobCondition{Type: kind, Status: corev1.ConditionTrue, Message: "as the spec says"})
 	}
 	Expect(admin.Status().Update(ctx, job)).To(Succeed())
 }
@@ -173,7 +180,8 @@ func recordActions(ns string) func() []string {
 	requests := recordOnly(func(r testenv.Request) bool { return r.As == botUser(ns) })
 	return func() (lines []string) {
 		for _, r := range requests() {
-			lines = append(lines, fmt.Sprintf("%s %s: %d", r.Verb, strings.TrimSuffix(r.Resource+"/"+r.Subresource, "/"), r.Code))
+			lines = append(lines,
+				fmt.Sprintf("%s %s: %d", r.Verb, strings.TrimSuffix(r.Resource+"/"+r.Subresource, "/"), r.Code))
 		}
 		return lines
 	}

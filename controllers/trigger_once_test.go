@@ -40,7 +40,9 @@ var _ = Describe("A RolloutTrigger's gate", func() {
 					// A step with no pause, where a second promotion would do harm.
 					advanceRollout(web, 2)
 				}
-				return slices.ContainsFunc(get(gate).Status.Runs, func(run v1alpha1.TriggerRun) bool { return run.FinishedAt != nil })
+				return slices.ContainsFunc(get(gate).Status.Runs, func(run v1alpha1.TriggerRun) bool {
+					return run.FinishedAt != nil
+				})
 			},
 			verify: func() {
 				awaitTrigger(gate, haveRuns("Succeeded"), HaveField("Succeeded", BeEquivalentTo(1)))
@@ -65,7 +67,8 @@ var _ = Describe("A RolloutTrigger's gate", func() {
 
 			endJob(old, result)
 			status := awaitTrigger(gate, haveRuns("Running", "Superseded"), HaveField("Failed", BeZero()))
-			Expect(status.Runs[1]).To(And(HaveField("Revision", BeEquivalentTo(7)), HaveField("Message", ContainSubstring("moved on to revision 8"))))
+			Expect(status.Runs[1]).
+				To(And(HaveField("Revision", BeEquivalentTo(7)), HaveField("Message", ContainSubstring("moved on to revision 8"))))
 			Expect(actions()).NotTo(ContainElement(HavePrefix("patch")))
 		},
 		Entry("if its Job passes", batchv1.JobComplete),

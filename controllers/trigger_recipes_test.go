@@ -32,14 +32,17 @@ var _ = Describe("The RolloutTrigger recipe", func() {
 		pauseNextRevision(web)
 		job := awaitJob(ns)
 		Expect(job.Spec.Template.Spec.Containers).To(ConsistOf(HaveField("Image", "app:2")))
-		Expect(job.OwnerReferences).To(ConsistOf(And(HaveField("UID", get(gate).UID), HaveField("BlockOwnerDeletion", BeNil()))))
+		Expect(job.OwnerReferences).
+			To(ConsistOf(And(HaveField("UID", get(gate).UID), HaveField("BlockOwnerDeletion", BeNil()))))
 		Expect(hasOpenPause(web)).To(BeTrue())
 
 		endJob(job, batchv1.JobComplete)
 		status := awaitTrigger(gate, haveRuns("Succeeded"))
-		Expect(job).To(And(haveLabel("rolloutmanager.argoproj.io/run", status.Runs[0].ID), haveLabel("rolloutmanager.argoproj.io/action", "test")))
+		Expect(job).To(And(haveLabel("rolloutmanager.argoproj.io/run", status.Runs[0].ID),
+			haveLabel("rolloutmanager.argoproj.io/action", "test")))
 		Expect(hasOpenPause(web)).To(BeFalse())
-		Expect(fieldOf[int64](get(web), "status", "currentStepIndex")).To(BeEquivalentTo(1), "the controller takes the next step")
+		Expect(fieldOf[int64](get(web), "status", "currentStepIndex")).To(BeEquivalentTo(1),
+			"the controller takes the next step")
 
 		By("leaving the second pause to a person")
 		pauseRollout(web, 3)
@@ -48,7 +51,8 @@ var _ = Describe("The RolloutTrigger recipe", func() {
 
 		pauseNextRevision(web)
 		endJob(awaitJob(ns), batchv1.JobFailed)
-		awaitTrigger(gate, haveRuns("Failed", "Succeeded"), HaveField("Succeeded", BeEquivalentTo(1)), HaveField("Failed", BeEquivalentTo(1)))
+		awaitTrigger(gate, haveRuns("Failed", "Succeeded"), HaveField("Succeeded", BeEquivalentTo(1)),
+			HaveField("Failed", BeEquivalentTo(1)))
 		Expect(fieldOf[bool](get(web), "status", "abort")).To(BeTrue())
 	})
 
@@ -87,7 +91,8 @@ var _ = Describe("The RolloutTrigger recipe", func() {
 		definition := create(stubCRD("argoproj.io", "v1alpha1", "Workflow", "workflows"))
 		DeferCleanup(uninstallCRD, definition)
 		Eventually(func() error {
-			return admin.List(ctx, &unstructured.UnstructuredList{Object: manifest("{apiVersion: argoproj.io/v1alpha1, kind: WorkflowList}").Object})
+			return admin.List(ctx,
+				&unstructured.UnstructuredList{Object: manifest("{apiVersion: argoproj.io/v1alpha1, kind: WorkflowList}").Object})
 		}).Should(Succeed())
 		for _, r := range []*unstructured.Unstructured{other, web} {
 			progressRollout(r)
@@ -100,7 +105,8 @@ var _ = Describe("The RolloutTrigger recipe", func() {
 		workflow := &workflows()[0]
 		Expect(workflow.GetName()).To(HavePrefix("investigate-web-"))
 		Expect(fieldOf[[]any](workflow, "spec", "arguments", "parameters")).To(Equal(parse[[]any](
-			`[{name: rollout, value: web}, {name: revision, value: "3"}, {name: reason, value: "RolloutAborted: Rollout aborted update"}]`)))
+			`[{name: rollout, value: web}, {name: revision, value: "3"},
+				{name: reason, value: "RolloutAborted: Rollout aborted update"}]`)))
 
 		patch(workflow, "status: {phase: Succeeded}")
 		awaitTrigger(investigation, haveRuns("Succeeded", "Failed"))

@@ -100,21 +100,24 @@ var _ = Describe("A RolloutTrigger's account", func() {
 			"note": "apiVersion: v1\nkind: ConfigMap\ndata:\n  rollout: ${{ event.rollout }}\n",
 		}})
 		setBotRights(ns, rule("", "configmaps", "create"))
-		note := armTrigger(ns, "note", onPause+", actions: [{name: note, create: {configMapRef: {name: templates, key: note}}}]")
+		note := armTrigger(ns, "note",
+			onPause+", actions: [{name: note, create: {configMapRef: {name: templates, key: note}}}]")
 		pauseNextRevision(web)
 		awaitTrigger(note, haveFailedWith(`cannot get resource "configmaps"`))
 
 		setBotRights(ns, rule("", "configmaps", "create get"))
 		pauseNextRevision(web)
 		created := awaitTrigger(note, haveRuns("Succeeded", "Failed")).Runs[0].Actions[0].Object
-		Expect(get(&corev1.ConfigMap{ObjectMeta: named(ns, created.Name)}).Data).To(Equal(map[string]string{"rollout": "web"}))
+		Expect(get(&corev1.ConfigMap{ObjectMeta: named(ns, created.Name)}).Data).
+			To(Equal(map[string]string{"rollout": "web"}))
 	})
 
 	DescribeTable("is kept to its namespace, whatever its rights",
 		func(resource, complaint string) {
 			binding := create(&rbacv1.ClusterRoleBinding{
-				ObjectMeta: named("", ns), RoleRef: rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: "cluster-admin"},
-				Subjects: []rbacv1.Subject{{Kind: "ServiceAccount", Namespace: ns, Name: botName}},
+				ObjectMeta: named("", ns),
+				RoleRef:    rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: "cluster-admin"},
+				Subjects:   []rbacv1.Subject{{Kind: "ServiceAccount", Namespace: ns, Name: botName}},
 			})
 			DeferCleanup(remove, binding)
 			awaitBotMay(ns, rule("", "namespaces", "create"))
@@ -124,8 +127,10 @@ var _ = Describe("A RolloutTrigger's account", func() {
 			awaitTrigger(stray, haveFailedWith(complaint))
 			Expect(actions()).To(BeEmpty())
 		},
-		Entry("with another namespace", "{apiVersion: v1, kind: ConfigMap, metadata: {namespace: default}}", "only in its own"),
-		Entry("with one from an expression", `{apiVersion: v1, kind: ConfigMap, metadata: "${{ {'namespace': 'default'} }}"}`, "only in its own"),
+		Entry("with another namespace", "{apiVersion: v1, kind: ConfigMap, metadata: {namespace: default}}",
+			"only in its own"),
+		Entry("with one from an expression", `{apiVersion: v1, kind: ConfigMap, metadata: "${{ {'namespace': 'default'} }}"}`,
+			"only in its own"),
 		Entry("with a cluster-scoped kind", "{apiVersion: v1, kind: Namespace}", "Namespace is cluster-scoped"),
 	)
 
@@ -133,9 +138,12 @@ var _ = Describe("A RolloutTrigger's account", func() {
 		const message = "it's \"broken\"\n}\nkind: Secret\n---\n- ${{ 1 + 1 }} # \\ &a *a"
 		setBotRights(ns, rule("", "configmaps", "create"))
 		note := armTrigger(ns, "note", onPause+`, actions: [{name: note, create: {resource: {apiVersion: v1, kind: ConfigMap,
-			immutable: "${{ event.step == 1 }}", data: {alone: "${{ event.message }}", inside: "<${{ event.message }}> at ${{ event.step }}"}}}}]`)
+			immutable: "${{ event.step == 1 }}",
+			data: {alone: "${{ event.message }}", inside: "<${{ event.message }}> at ${{ event.step }}"}}}}]`)
 		progressRollout(web)
-		observeRollout(web, "{phase: Paused, message: %q, currentStepIndex: 1, pauseConditions: [{reason: CanaryPauseStep, startTime: '2026-01-01T00:00:00Z'}]}", message)
+		observeRollout(web,
+			"{phase: Paused, message: %q, currentStepIndex: 1, pauseConditions: [{reason: CanaryPauseStep, "+
+				"startTime: '2026-01-01T00:00:00Z'}]}", message)
 		awaitTrigger(note, haveRuns("Succeeded"))
 
 		var notes corev1.ConfigMapList

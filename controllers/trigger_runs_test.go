@@ -20,22 +20,25 @@ var _ = Describe("A RolloutTrigger", func() {
 
 	ownedBy := func(owner *unstructured.Unstructured, kind, name, rest string) *unstructured.Unstructured {
 		GinkgoHelper()
-		object := create(manifest(`{apiVersion: argoproj.io/v1alpha1, kind: %s, metadata: {namespace: %s, name: %s, annotations: {%s: "1"},
+		object := create(
+			manifest(`{apiVersion: argoproj.io/v1alpha1, kind: %s, metadata: {namespace: %s, name: %s, annotations: {%s: "1"},
 			ownerReferences: [{apiVersion: argoproj.io/v1alpha1, kind: %s, name: %s, uid: %s}]}, %s}`,
-			kind, ns, name, annotationRevision, owner.GetKind(), owner.GetName(), owner.GetUID(), rest))
+				kind, ns, name, annotationRevision, owner.GetKind(), owner.GetName(), owner.GetUID(), rest))
 		DeferCleanup(remove, object)
 		return object
 	}
 
 	It("runs once for each result of a step's analyses, also that of an Experiment's", func() {
 		key := armTrigger(ns, "audit", "dependencies: [{name: bad, rollout: web, event: AnalysisFailed}, "+
-			"{name: unsure, rollout: web, event: AnalysisInconclusive}], when: bad || unsure, actions: [{name: note, "+createJob+"}]")
+			"{name: unsure, rollout: web, event: AnalysisInconclusive}], when: bad || unsure, actions: [{name: note, "+createJob+
+			"}]")
 		const ended = "spec: {metrics: [{name: m, provider: {}}]}, status: {phase: %s}"
 		ownedBy(web, "AnalysisRun", "good", fmt.Sprintf(ended, "Successful"))
 		ownedBy(web, "AnalysisRun", "bad", fmt.Sprintf(ended, "Failed"))
 		awaitTrigger(key, haveRuns("Succeeded"))
 		ownedBy(web, "AnalysisRun", "broken", fmt.Sprintf(ended, "Error"))
-		ownedBy(ownedBy(web, "Experiment", "trial", "spec: {templates: []}"), "AnalysisRun", "trial", fmt.Sprintf(ended, "Inconclusive"))
+		ownedBy(ownedBy(web, "Experiment", "trial", "spec: {templates: []}"), "AnalysisRun", "trial",
+			fmt.Sprintf(ended, "Inconclusive"))
 		awaitTrigger(key, haveRuns("Succeeded", "Succeeded"))
 		settle()
 		awaitTrigger(key, haveRuns("Succeeded", "Succeeded"))
@@ -43,7 +46,8 @@ var _ = Describe("A RolloutTrigger", func() {
 
 	It("takes a pause by hand as Paused, and can resume and restart", func() {
 		setBotRights(ns, rule("argoproj.io", "rollouts", "patch"))
-		key := armTrigger(ns, "undo", onPause+", actions: [{name: resume, rollout: Resume}, {name: restart, rollout: Restart}]")
+		key := armTrigger(ns, "undo",
+			onPause+", actions: [{name: resume, rollout: Resume}, {name: restart, rollout: Restart}]")
 		patch(web, "spec: {paused: true}")
 		observeRollout(web, "{phase: Paused}")
 		awaitTrigger(key, haveRuns("Succeeded"))
@@ -51,11 +55,17 @@ var _ = Describe("A RolloutTrigger", func() {
 	})
 
 	It("reads the images of a workloadRef, the Rollout, and what an earlier action created", func() {
-		create(manifest("{apiVersion: v1, kind: PodTemplate, metadata: {namespace: %s, name: api}, template: {spec: {containers: [{name: a, image: 'api:1'}]}}}", ns))
-		api := createRollout(ns, "api", "{metadata: {labels: {team: a}}, spec: {template: null, workloadRef: {apiVersion: v1, kind: PodTemplate, name: api}}}")
+		create(
+			manifest(
+				"{apiVersion: v1, kind: PodTemplate, metadata: {namespace: %s, name: api}, "+
+					"template: {spec: {containers: [{name: a, image: 'api:1'}]}}}", ns))
+		api := createRollout(ns, "api",
+			"{metadata: {labels: {team: a}}, spec: {template: null, workloadRef: {apiVersion: v1, "+
+				"kind: PodTemplate, name: api}}}")
 		setBotRights(ns, rule("", "configmaps", "create get"))
 		key := armTrigger(ns, "note", `dependencies: [{name: new, rollout: api, event: Progressing}], actions: [
-			{name: first, create: {resource: {apiVersion: v1, kind: ConfigMap, data: {a: "${{ event.images[0] }} of ${{ rollout.metadata.labels.team }}"}}}},
+			{name: first, create: {resource: {apiVersion: v1, kind: ConfigMap,
+			data: {a: "${{ event.images[0] }} of ${{ rollout.metadata.labels.team }}"}}}},
 			{name: second, create: {resource: {apiVersion: v1, kind: ConfigMap, data: {b: "${{ actions.first.data.a }}"}}}}]`)
 		progressRollout(api)
 		second := awaitTrigger(key, haveRuns("Succeeded")).Runs[0].Actions[1].Object
@@ -63,9 +73,11 @@ var _ = Describe("A RolloutTrigger", func() {
 	})
 
 	It("times out, retries with a new object, and is then held by suspendOnFailure", func() {
-		key := armTrigger(ns, "gate", onPause+", suspendOnFailure: true, actions: [{name: test, "+createJob+", wait: {timeout: 100ms}, retry: {limit: 1, backoff: 50ms}}]")
+		key := armTrigger(ns, "gate", onPause+", suspendOnFailure: true, actions: [{name: test, "+createJob+
+			", wait: {timeout: 100ms}, retry: {limit: 1, backoff: 50ms}}]")
 		pauseNextRevision(web)
-		awaitTrigger(key, haveFailedWith("timed out after 100ms"), haveCondition("Ready", metav1.ConditionFalse, "SuspendedOnFailure"))
+		awaitTrigger(key, haveFailedWith("timed out after 100ms"),
+			haveCondition("Ready", metav1.ConditionFalse, "SuspendedOnFailure"))
 		pauseNextRevision(web)
 		settle()
 		Expect(jobsIn(ns)).To(HaveLen(2))
@@ -99,7 +111,8 @@ var _ = Describe("A RolloutTrigger", func() {
 
 	It("tells of each run in Events, also of two that start at once", func() {
 		api := createRollout(ns, "api")
-		key := armTrigger(ns, "gate", "dependencies: [{name: paused, selector: {}, event: Paused}], actions: [{name: test, "+createJob+", wait: {}}]")
+		key := armTrigger(ns, "gate",
+			"dependencies: [{name: paused, selector: {}, event: Paused}], actions: [{name: test, "+createJob+", wait: {}}]")
 		patch(key, "spec: {suspend: true}")
 		awaitTrigger(key, haveCondition("Ready", metav1.ConditionTrue, "Suspended"))
 		pauseNextRevision(web)
@@ -113,10 +126,12 @@ var _ = Describe("A RolloutTrigger", func() {
 
 		Eventually(func() []string {
 			list := &eventsv1.EventList{}
-			Expect(admin.List(ctx, list, client.InNamespace(ns), client.MatchingFields{"regarding.kind": "RolloutTrigger"})).To(Succeed())
+			Expect(admin.List(ctx, list, client.InNamespace(ns), client.MatchingFields{"regarding.kind": "RolloutTrigger"})).
+				To(Succeed())
 			return describeEvents(list.Items)
 		}).Should(ConsistOf(
-			MatchRegexp(`^Normal RunStarted: Run \w+ for revision 2 of web `), MatchRegexp(`^Normal RunStarted: Run \w+ for revision 2 of api `),
+			MatchRegexp(`^Normal RunStarted: Run \w+ for revision 2 of web `),
+			MatchRegexp(`^Normal RunStarted: Run \w+ for revision 2 of api `),
 			HavePrefix("Normal RunSucceeded"), MatchRegexp(`^Warning RunFailed: .*as the spec says`)))
 	})
 

@@ -25,7 +25,8 @@ var _ = DescribeTable("The RolloutTrigger CRD takes one value and refuses anothe
 	EntryDescription("%[1]s, not %.20[3]s"),
 	Entry(nil, "serviceAccountName: %s", "a.b", "'kube-system:a'", "spec.serviceAccountName"),
 	Entry(nil, "dependencies: [%s]", "{name: a, selector: {}, event: Aborted}", "", "spec.dependencies"),
-	Entry(nil, "dependencies: [{name: a, event: Paused, rollout: web, %s}]", "filter: 'true'", "selector: {}", "either rollout or selector"),
+	Entry(nil, "dependencies: [{name: a, event: Paused, rollout: web, %s}]", "filter: 'true'", "selector: {}",
+		"either rollout or selector"),
 	Entry(nil, "dependencies: [{name: a, rollout: web, event: %s}]", "AnalysisFailed", "Healthy", "Unsupported value"),
 	Entry(nil, "when: %s", strings.Repeat("a", 2048), strings.Repeat("a", 2049), "spec.when"),
 	Entry(nil, "actions: [%s]", pauseActions(16), pauseActions(17), "at most 16"),
@@ -56,7 +57,8 @@ var _ = Describe("A RolloutTrigger's spec", func() {
 	DescribeTable("is InvalidSpec with the field and the position, until it is corrected",
 		func(fields, complaint string) {
 			key := submitTrigger(ns, "gate", fields)
-			awaitTrigger(key, haveCondition("Ready", metav1.ConditionFalse, "InvalidSpec"), haveCondition("Stalled", metav1.ConditionTrue, "InvalidSpec"),
+			awaitTrigger(key, haveCondition("Ready", metav1.ConditionFalse, "InvalidSpec"),
+				haveCondition("Stalled", metav1.ConditionTrue, "InvalidSpec"),
 				HaveField("Conditions", HaveEach(HaveField("Message", ContainSubstring(complaint)))))
 
 			edit(triggerManifest(ns, "gate", fields), func(stored *unstructured.Unstructured) {
@@ -64,12 +66,18 @@ var _ = Describe("A RolloutTrigger's spec", func() {
 			})
 			awaitTrigger(key, beArmed(), HaveField("Conditions", HaveLen(1)))
 		},
-		Entry("in when", jobOnPause+", when: paused && paced", "spec.when: line 1, column 11: undeclared reference to 'paced'"),
-		Entry("in a filter", "dependencies: [{name: a, rollout: web, event: Paused, filter: event.stap == 1}], actions: [{name: a, rollout: Abort}]",
+		Entry("in when", jobOnPause+", when: paused && paced",
+			"spec.when: line 1, column 11: undeclared reference to 'paced'"),
+		Entry("in a filter",
+			"dependencies: [{name: a, rollout: web, event: Paused, filter: event.stap == 1}], actions: [{name: a, "+
+				"rollout: Abort}]",
 			"spec.dependencies[0].filter: line 1, column 6: undefined field 'stap'"),
-		Entry("in a template", onPause+`, actions: [{name: a, create: {resource: {apiVersion: v1, kind: ConfigMap, data: {a: "x\n  ${{ evnt }}"}}}}]`,
+		Entry("in a template", onPause+`, actions: [{name: a,
+			create: {resource: {apiVersion: v1, kind: ConfigMap, data: {a: "x\n  ${{ evnt }}"}}}}]`,
 			"spec.actions[0].create.resource.data.a: line 2, column 7"),
-		Entry("in a selector", "dependencies: [{name: a, selector: {matchLabels: {'a b': c}}, event: Paused}], actions: [{name: a, rollout: Abort}]",
+		Entry("in a selector",
+			"dependencies: [{name: a, selector: {matchLabels: {'a b': c}}, event: Paused}], actions: [{name: a, "+
+				"rollout: Abort}]",
 			"spec.dependencies[0].selector"),
 		Entry("in a name that is used twice", jobOnPause+", onFailure: [{name: test, rollout: Abort}]",
 			"spec.onFailure[0].name"),

@@ -15,7 +15,8 @@ var _ = Describe("Deleting a RolloutManager", func() {
 	It("removes its cluster-scoped objects, and no Rollout or CRD", func() {
 		useOperator(clusterScoped)
 		rm := install(ns, "{}")
-		rollout := create(manifest("{apiVersion: argoproj.io/v1alpha1, kind: Rollout, metadata: {namespace: %s, name: web}, spec: {}}", ns))
+		rollout := create(
+			manifest("{apiVersion: argoproj.io/v1alpha1, kind: Rollout, metadata: {namespace: %s, name: web}, spec: {}}", ns))
 		kept := append(argoCRDs(), rollout)
 		before := versions(kept...)
 

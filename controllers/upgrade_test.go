@@ -18,7 +18,8 @@ var _ = Describe("The default version", func() {
 	withDefault := func(version string) { useOperator(clusterScoped, "ARGO_ROLLOUTS_IMAGE=argo:"+version) }
 	image := func() string { return container(ns).Image }
 	held := func(available string) OmegaMatcher {
-		return And(HaveField("AvailableVersion", available), haveCondition("UpgradeNotice", metav1.ConditionTrue, "UpgradeHeld"))
+		return And(HaveField("AvailableVersion", available),
+			haveCondition("UpgradeNotice", metav1.ConditionTrue, "UpgradeHeld"))
 	}
 
 	BeforeEach(func() { ns = newNamespace() })
@@ -28,7 +29,8 @@ var _ = Describe("The default version", func() {
 		rm := install(ns, "{}")
 		withDefault("v1.10.2")
 		awaitStatus(rm, held("v1.10.2"))
-		Eventually(metric).WithArguments("rolloutmanager_upgrade_held", "namespace="+ns, "version=v1.9.1", "available_version=v1.10.2").Should(Equal(1.0))
+		Eventually(metric).WithArguments("rolloutmanager_upgrade_held", "namespace="+ns, "version=v1.9.1",
+			"available_version=v1.10.2").Should(Equal(1.0))
 
 		edit(deployment(ns), func(d *appsv1.Deployment) { d.Spec.Template.Spec.Containers[0].Image = "argo:v1.7.0" })
 		Eventually(image).Should(Equal("argo:v1.9.1"))
@@ -39,7 +41,8 @@ var _ = Describe("The default version", func() {
 		reconfigure(rm, "{autoUpgrade: Minor}")
 		Expect(image()).To(Equal("argo:v1.10.2"))
 		makeAvailable(rm)
-		awaitStatus(rm, HaveField("AvailableVersion", ""), haveCondition("UpgradeNotice", metav1.ConditionTrue, "UpgradeHazard"))
+		awaitStatus(rm, HaveField("AvailableVersion", ""),
+			haveCondition("UpgradeNotice", metav1.ConditionTrue, "UpgradeHazard"))
 		Eventually(func() []string { return events(ns) }).Should(ContainElements(
 			HavePrefix("Normal UpgradeHeld"), And(HavePrefix("Warning UpgradeHazard"), ContainSubstring("Traefik"))))
 	})
@@ -86,7 +89,8 @@ var _ = Describe("The default version", func() {
 			delete(theirs.Spec.Versions[0].Schema.OpenAPIV3Schema.Properties["spec"].Properties, "terminate")
 		})
 		status := awaitStatus(rm, haveCondition("CRDsCurrent", metav1.ConditionFalse, "FieldsMissing"))
-		Expect(meta.FindStatusCondition(status.Conditions, "CRDsCurrent").Message).To(HaveSuffix(name + " lacks spec.terminate"))
+		Expect(meta.FindStatusCondition(status.Conditions, "CRDsCurrent").Message).
+			To(HaveSuffix(name + " lacks spec.terminate"))
 		withDefault("v1.10.2")
 		awaitStatus(rm, held("v1.10.2"))
 		Expect(image()).To(Equal("argo:v1.10.1"))

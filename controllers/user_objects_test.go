@@ -42,7 +42,8 @@ var _ = Describe("A user's data", func() {
 		theirs.Data = map[string]string{"theirs": "kept", "metricPlugins": "stale", trafficKey: "[]"}
 		create(theirs)
 
-		rm := install(ns, "{additionalMetadata: {labels: {team: a}}, plugins: {metric: [{name: acme/m, location: 'file:///m'}]}}")
+		rm := install(ns,
+			"{additionalMetadata: {labels: {team: a}}, plugins: {metric: [{name: acme/m, location: 'file:///m'}]}}")
 		Expect(get(theirs)).To(And(haveNoOwner(), HaveField("Labels", BeEmpty()), HaveField("Annotations", BeEmpty()),
 			HaveField("Data", And(HaveLen(2), HaveKeyWithValue("theirs", "kept"), HaveKey(metricKey)))))
 
@@ -66,7 +67,8 @@ var _ = Describe("A user's data", func() {
 			patch(theirs, "data: {"+key+": '[{name: acme/other}]'}")
 			awaitReconciled(rm)
 		},
-		Entry("of traffic routers", trafficKey, "- name: a/b\n- name: c/d\n", "trafficManagement", `"a/b", "c/d"`, "spec.plugins.trafficManagement"),
+		Entry("of traffic routers", trafficKey, "- name: a/b\n- name: c/d\n", "trafficManagement", `"a/b", "c/d"`,
+			"spec.plugins.trafficManagement"),
 		Entry("of metric providers", metricKey, "[{name: a/b}]", "metric", `"a/b"`, "spec.plugins.metric"),
 		Entry("of steps", "stepPlugins", "[{name: a/b}]", "step", `"a/b"`, "spec.plugins.step"),
 		Entry("that cannot be read", metricKey, "name: [a/b", "metric", "not a list of plugins"),
@@ -79,7 +81,8 @@ var _ = Describe("A user's data", func() {
 
 		reconfigure(rm, skipSecret)
 		settle()
-		Expect(get(notificationSecret(ns))).To(And(haveNoOwner(), HaveField("Data", HaveKeyWithValue("token", []byte("value")))))
+		Expect(get(notificationSecret(ns))).
+			To(And(haveNoOwner(), HaveField("Data", HaveKeyWithValue("token", []byte("value")))))
 	})
 
 	It("survives when the Secret is filled and skipped while the operator is down", func() {

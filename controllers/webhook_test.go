@@ -66,7 +66,8 @@ var _ = Describe("An admission webhook", func() {
 		var calls atomic.Int64
 		intercept(ns, installedResources, func(object *unstructured.Unstructured) error {
 			stamp := strconv.FormatInt(calls.Add(1), 10)
-			testenv.Merge(object, "{metadata: {labels: {team: t%s, %s: null}, annotations: {seen: '%[1]s'}}}", stamp, labelComponent)
+			testenv.Merge(object, "{metadata: {labels: {team: t%s, %s: null}, annotations: {seen: '%[1]s'}}}",
+				stamp, labelComponent)
 			switch object.GetKind() {
 			case "Deployment":
 				testenv.Merge(object, "{spec: {selector: {matchLabels: {mesh: a}}, template: {metadata: {labels: {mesh: a}}}}}")
@@ -98,8 +99,10 @@ var _ = Describe("An admission webhook", func() {
 		hook := intercept(ns, installedResources, func(*unstructured.Unstructured) error { return nil })
 		hook.down.Store(true)
 		rm := submit(ns, "main", "{}")
-		status := awaitFailure(rm, "ErrorOccurred", "cannot create ServiceAccount", `failed calling webhook "policy.example.test"`)
-		Expect(status).To(And(haveStep("Controller", v1alpha1.StepWaiting), haveController(v1alpha1.PhasePending), notBeStalled()))
+		status := awaitFailure(rm, "ErrorOccurred", "cannot create ServiceAccount",
+			`failed calling webhook "policy.example.test"`)
+		Expect(status).
+			To(And(haveStep("Controller", v1alpha1.StepWaiting), haveController(v1alpha1.PhasePending), notBeStalled()))
 		expectBackoff()
 
 		hook.down.Store(false)
@@ -114,7 +117,8 @@ var _ = Describe("An admission webhook", func() {
 			<-hanging.Done()
 			return nil
 		})
-		longest := client.RawPatch(types.JSONPatchType, []byte(`[{"op": "replace", "path": "/webhooks/0/timeoutSeconds", "value": 30}]`))
+		longest := client.RawPatch(types.JSONPatchType,
+			[]byte(`[{"op": "replace", "path": "/webhooks/0/timeoutSeconds", "value": 30}]`))
 		Expect(admin.Patch(ctx, hook.configuration, longest)).To(Succeed())
 		waitPatiently()
 		defer waitAsUsual()
@@ -140,7 +144,8 @@ var _ = Describe("An admission webhook", func() {
 		a.setSettings("second")
 		pauseNextRevision(web)
 		awaitTrigger(trigger, haveRuns("Running"),
-			HaveField("Runs", HaveEach(HaveField("Actions", ConsistOf(HaveField("Message", ContainSubstring("failed calling webhook")))))))
+			HaveField("Runs",
+				HaveEach(HaveField("Actions", ConsistOf(HaveField("Message", ContainSubstring("failed calling webhook")))))))
 		Eventually(failures).Should(ContainElement(HaveField("Resource", "rollouts")))
 		Eventually(a.events).Should(ContainElement(And(HavePrefix("Warning"), ContainSubstring("failed calling webhook"))))
 		expectBackoff()

@@ -30,24 +30,28 @@ func parseOptions(args []string) (options, error) {
 	known := scenarioNames()
 	flags := flag.NewFlagSet("bench", flag.ContinueOnError)
 	scenarios := flags.String("scenarios", strings.Join(known, ","), "The scenarios to run.")
-	sizes := flags.String("installs", "100,1000", "The numbers of installs at which to run create and the scenarios at scale.")
-	flags.IntVar(&opts.foreign, "foreign", targetForeignObjects, "The number of foreign Secrets, and of foreign ConfigMaps.")
+	sizes := flags.String("installs", "100,1000",
+		"The numbers of installs at which to run create and the scenarios at scale.")
+	flags.IntVar(&opts.foreign, "foreign", targetForeignObjects,
+		"The number of foreign Secrets, and of foreign ConfigMaps.")
 	flags.IntVar(&opts.samples, "samples", 200, "The number of edits, and of repairs, at each size.")
 	flags.IntVar(&opts.triggers, "triggers", targetTriggers, "The number of RolloutTriggers. Each follows two Rollouts.")
 	flags.IntVar(&opts.targets, "targets", 30, "The number of remote targets to add.")
 	flags.IntVar(&opts.cycles, "cycles", 200, "The number of remote targets to add and remove again.")
-	flags.IntVar(&opts.rollouts, "rollouts", 1000, "The number of Rollouts to reload, each with ten Secrets and ten ConfigMaps.")
+	flags.IntVar(&opts.rollouts, "rollouts", 1000,
+		"The number of Rollouts to reload, each with ten Secrets and ten ConfigMaps.")
 	flags.IntVar(&opts.applied, "applied", targetAppliedConfigMaps, "The number of large ConfigMaps beside reload.")
 	flags.IntVar(&opts.large, "large", targetLargeSpecs, "The number of specs of the largest size.")
 	flags.IntVar(&opts.clusters, "clusters", 200, "The number of clusters in the fleet, each with 100 reports.")
 	flags.IntVar(&opts.reported, "reported", 5000, "The number of Rollouts that the agent reports on.")
-	flags.Func("env", "NAME=value for the operator, over what config/manager sets. May be repeated.", func(value string) error {
-		if !strings.Contains(value, "=") {
-			return errors.New("must be NAME=value")
-		}
-		opts.env = append(opts.env, value)
-		return nil
-	})
+	flags.Func("env", "NAME=value for the operator, over what config/manager sets. May be repeated.",
+		func(value string) error {
+			if !strings.Contains(value, "=") {
+				return errors.New("must be NAME=value")
+			}
+			opts.env = append(opts.env, value)
+			return nil
+		})
 	if err := flags.Parse(args); err != nil {
 		return opts, err
 	}

@@ -33,7 +33,8 @@ func (o ref) object() *unstructured.Unstructured {
 func deploymentIn(namespace string) ref { return ref{"apps/v1", "Deployment", namespace, appName} }
 
 // timeReaction returns the time from the start of act until a watch shows that the object has
-// reacted. So it includes act's own request, and the way of both watch events. With no name, any object of the kind may react.
+// reacted. It includes act's own request and the delivery of both watch events.
+// With no name, any object of the kind may react.
 func (r *runner) timeReaction(
 	ctx context.Context, watched ref, act func() error, reacted func(*unstructured.Unstructured) bool,
 ) (time.Duration, error) {

@@ -73,7 +73,9 @@ func remoteKubeconfig(ctx context.Context, host *testenv.Cluster) ([]byte, error
 }
 
 // forNewTargets calls do with each of n names that no target has had.
-func (r *remoteRunner) forNewTargets(ctx context.Context, n int, do func(ctx context.Context, name string) error) error {
+func (r *remoteRunner) forNewTargets(
+	ctx context.Context, n int, do func(ctx context.Context, name string) error,
+) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(targetsAtOnce)
 	for range n {
@@ -96,7 +98,9 @@ func (r *remoteRunner) addTargets(ctx context.Context, n int) error {
 // namespace on the host all get the name.
 func (r *remoteRunner) addTarget(ctx context.Context, name string) error {
 	named := testenv.Named(targetsNamespace, name)
-	secret := &corev1.Secret{ObjectMeta: named, Data: map[string][]byte{"kubeconfig": fmt.Appendf(nil, "# %s\n%s", name, r.kubeconfig)}}
+	secret := &corev1.Secret{
+		ObjectMeta: named, Data: map[string][]byte{"kubeconfig": fmt.Appendf(nil, "# %s\n%s", name, r.kubeconfig)},
+	}
 	manager := &v1alpha1.RolloutManager{ObjectMeta: named, Spec: v1alpha1.RolloutManagerSpec{
 		NamespaceScoped: true,
 		HostCluster:     &v1alpha1.HostClusterSpec{SecretRef: v1alpha1.KubeconfigReference{Name: name}, Namespace: name},

@@ -35,7 +35,9 @@ type runner struct {
 	installs []string
 }
 
-func withRunner(ctx context.Context, opts options, results *report, measure func(context.Context, *runner) error) error {
+func withRunner(
+	ctx context.Context, opts options, results *report, measure func(context.Context, *runner) error,
+) error {
 	cluster, err := testenv.Start()
 	if err != nil {
 		return err

@@ -91,7 +91,8 @@ func (r *agentRunner) startAgent(ctx context.Context) (took time.Duration, write
 		return 0, 0, err
 	}
 	start := time.Now()
-	r.operator, err = r.cluster.StartAgent(ctx, r.hubKubeconfig, memberName, testenv.OperatorOptions{Env: append(env, r.options.env...)})
+	r.operator, err = r.cluster.StartAgent(ctx, r.hubKubeconfig, memberName,
+		testenv.OperatorOptions{Env: append(env, r.options.env...)})
 	if err != nil {
 		return 0, 0, err
 	}
@@ -110,9 +111,13 @@ func (r *agentRunner) startAgent(ctx context.Context) (took time.Duration, write
 
 func (r *agentRunner) timeReport(ctx context.Context, app int, revision int64) (time.Duration, error) {
 	rollout := reloadingRollout(app)
-	report := ref{v1alpha1.GroupVersion.String(), "WorkloadReport", memberName, "rollout." + rollout.GetNamespace() + "." + rollout.GetName()}
+	report := ref{
+		v1alpha1.GroupVersion.String(), "WorkloadReport", memberName,
+		"rollout." + rollout.GetNamespace() + "." + rollout.GetName(),
+	}
 	return r.hub.timeReaction(ctx, report, func() error {
-		return r.mergePatch(ctx, rollout, fmt.Sprintf(`{"metadata": {"annotations": {"rollout.argoproj.io/revision": "%d"}}}`, revision))
+		return r.mergePatch(ctx, rollout,
+			fmt.Sprintf(`{"metadata": {"annotations": {"rollout.argoproj.io/revision": "%d"}}}`, revision))
 	}, func(report *unstructured.Unstructured) bool {
 		reported, _, _ := unstructured.NestedInt64(report.Object, "report", "revision")
 		return reported == revision

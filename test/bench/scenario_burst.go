@@ -42,6 +42,7 @@ func measureBurst(ctx context.Context, r *runner) error {
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	r.report.addTimes(fmt.Sprintf("delay of an edit during %d new installs", len(namespaces)), delays, target{}, burstDelay)
+	r.report.addTimes(fmt.Sprintf("delay of an edit during %d new installs", len(namespaces)), delays,
+		target{}, burstDelay)
 	return nil
 }

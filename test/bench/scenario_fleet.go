@@ -29,7 +29,10 @@ func measureFleet(ctx context.Context, r *runner) error {
 		return err
 	}
 	total := len(clusters) * reportsPerCluster
-	if err := r.createAll(ctx, total, func(i int) client.Object { return healthyReport(clusters[i/reportsPerCluster], i%reportsPerCluster) }); err != nil {
+	err = r.createAll(ctx, total, func(i int) client.Object {
+		return healthyReport(clusters[i/reportsPerCluster], i%reportsPerCluster)
+	})
+	if err != nil {
 		return err
 	}
 	if err := r.startOperator(ctx, namespaceScope); err != nil {
@@ -66,7 +69,8 @@ func measureFleet(ctx context.Context, r *runner) error {
 	return r.reportMemory(name, hubMemory[len(clusters)])
 }
 
-// timeSummariesUnderLoad degrades one report after another, while each cluster beats and changes another report every 20 seconds.
+// timeSummariesUnderLoad degrades one report after another, while each cluster beats and changes another report every
+// 20 seconds.
 func (r *runner) timeSummariesUnderLoad(ctx context.Context, clusters []string) (times []time.Duration, err error) {
 	group, ctx := errgroup.WithContext(ctx)
 	sampling, done := context.WithCancel(ctx)
@@ -104,14 +108,16 @@ func (r *runner) timeSummariesUnderLoad(ctx context.Context, clusters []string) 
 }
 
 func (r *runner) timeSummary(ctx context.Context, field string, want int, act func() error) (time.Duration, error) {
-	return r.timeReaction(ctx, ref{v1alpha1.GroupVersion.String(), "RolloutFleet", "", "all"}, act, func(fleet *unstructured.Unstructured) bool {
-		counted, _, _ := unstructured.NestedInt64(fleet.Object, "status", "summary", field)
-		return counted == int64(want)
-	})
+	return r.timeReaction(ctx, ref{v1alpha1.GroupVersion.String(), "RolloutFleet", "", "all"}, act,
+		func(fleet *unstructured.Unstructured) bool {
+			counted, _, _ := unstructured.NestedInt64(fleet.Object, "status", "summary", field)
+			return counted == int64(want)
+		})
 }
 
 func (r *runner) sendHeartbeat(ctx context.Context, cluster string) error {
-	lease := coordinationv1.Lease(v1alpha1.AgentLease, cluster).WithSpec(coordinationv1.LeaseSpec().WithRenewTime(metav1.NowMicro()))
+	lease := coordinationv1.Lease(v1alpha1.AgentLease, cluster).
+		WithSpec(coordinationv1.LeaseSpec().WithRenewTime(metav1.NowMicro()))
 	return r.cluster.Client.Apply(ctx, lease, client.FieldOwner("bench"))
 }
 
@@ -120,8 +126,10 @@ func healthyReport(cluster string, app int) *v1alpha1.WorkloadReport {
 	name := fmt.Sprintf("app-%d", app)
 	return &v1alpha1.WorkloadReport{
 		ObjectMeta: metav1.ObjectMeta{Namespace: cluster, Name: "rollout." + appNamespace(app) + "." + name},
-		Source: v1alpha1.WorkloadSource{Kind: "Rollout", Namespace: appNamespace(app), Name: name, Labels: map[string]v1alpha1.LabelValue{
-			"app.kubernetes.io/name": v1alpha1.LabelValue(name), "app.kubernetes.io/instance": v1alpha1.LabelValue(name + "-" + cluster),
+		Source: v1alpha1.WorkloadSource{Kind: "Rollout", Namespace: appNamespace(
+			app), Name: name, Labels: map[string]v1alpha1.LabelValue{
+			"app.kubernetes.io/name":       v1alpha1.LabelValue(name),
+			"app.kubernetes.io/instance":   v1alpha1.LabelValue(name + "-" + cluster),
 			"app.kubernetes.io/managed-by": "Helm", "app.kubernetes.io/version": "1.2.3",
 		}},
 		Report: v1alpha1.WorkloadState{

@@ -57,10 +57,13 @@ func measureOneChange(ctx context.Context, r *runner, users int) error {
 	}
 	name := fmt.Sprintf("a config change with %d users, ", users)
 	r.report.add(name+"reads", cost.count(isRead), count, changeReads)
-	r.report.add(name+"writes for each, without its Event", cost.count(isObjectWrite)/float64(users), meanCount, changeWrites)
+	r.report.add(name+"writes for each, without its Event", cost.count(isObjectWrite)/float64(users),
+		meanCount, changeWrites)
 	r.report.add(name+"all requests", float64(len(cost.requests)), count, target{})
 
-	relabel, err := r.costOf(ctx, func() error { return r.mergePatch(ctx, shared, `{"metadata": {"labels": {"changed": "yes"}}}`) })
+	relabel, err := r.costOf(ctx, func() error {
+		return r.mergePatch(ctx, shared, `{"metadata": {"labels": {"changed": "yes"}}}`)
+	})
 	r.report.add("a change to its labels, writes", relabel.count(testenv.Request.IsWrite), count, relabelWrites)
 	return errors.Join(err, expectPatches(cost, users))
 }
@@ -69,7 +72,8 @@ func measureOneChange(ctx context.Context, r *runner, users int) error {
 func measureRotation(ctx context.Context, r *runner, name string, size int) error {
 	cost, err := r.costOf(ctx, func() error {
 		for app := range size {
-			if err := r.mergePatch(ctx, &corev1.Secret{ObjectMeta: configName(app, 0)}, `{"stringData": {"changed": "yes"}}`); err != nil {
+			err := r.mergePatch(ctx, &corev1.Secret{ObjectMeta: configName(app, 0)}, `{"stringData": {"changed": "yes"}}`)
+			if err != nil {
 				return err
 			}
 		}
@@ -95,7 +99,9 @@ func measureReloadRestart(ctx context.Context, r *runner, name string, size int)
 
 // expectPatches keeps an operator that does nothing from meeting every target.
 func expectPatches(cost usage, want int) error {
-	patches := cost.count(func(r testenv.Request) bool { return r.Verb == "patch" && r.Resource == "rollouts" && r.Code < 300 })
+	patches := cost.count(func(r testenv.Request) bool {
+		return r.Verb == "patch" && r.Resource == "rollouts" && r.Code < 300
+	})
 	if int(patches) != want {
 		return fmt.Errorf("the operator patched Rollouts %.0f times, not %d", patches, want)
 	}

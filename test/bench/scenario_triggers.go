@@ -21,10 +21,12 @@ const (
 	rolloutsPerTrigger   = 2
 
 	// gateManifest is a smoke test with a filter and two expressions. It takes a namespace and a team.
-	gateManifest = `{apiVersion: argoproj.io/v1alpha1, kind: RolloutTrigger, metadata: {namespace: %s, name: %[2]s}, spec: {
+	gateManifest = `{apiVersion: argoproj.io/v1alpha1, kind: RolloutTrigger,
+		metadata: {namespace: %s, name: %[2]s}, spec: {
 		serviceAccountName: release-bot,
 		dependencies: [{name: paused, selector: {matchLabels: {team: %[2]s}}, event: Paused, filter: event.step == 1}],
-		actions: [{name: test, wait: {}, create: {resource: {apiVersion: batch/v1, kind: Job, metadata: {name: "${{ event.rollout }}"},
+		actions: [{name: test, wait: {},
+		create: {resource: {apiVersion: batch/v1, kind: Job, metadata: {name: "${{ event.rollout }}"},
 			spec: {template: {spec: {restartPolicy: Never, containers: [{name: test, image: "${{ event.images[0] }}"}]}}}}}},
 			{name: promote, rollout: Promote}],
 		onFailure: [{name: abort, rollout: Abort}]}}`

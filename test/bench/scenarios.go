@@ -103,5 +103,7 @@ func runAtScale(ctx context.Context, r *runner, size int, scenarios []scenario) 
 }
 
 func chosen(scenarios []scenario, opts options) []scenario {
-	return slices.DeleteFunc(slices.Clone(scenarios), func(s scenario) bool { return !slices.Contains(opts.scenarios, s.name) })
+	return slices.DeleteFunc(slices.Clone(scenarios), func(s scenario) bool {
+		return !slices.Contains(opts.scenarios, s.name)
+	})
 }

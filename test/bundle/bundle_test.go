@@ -79,7 +79,8 @@ func TestTheSubscriptionChoosesTheScopeAndMayChooseTheImage(t *testing.T) {
 	}
 	g.Expect(env).NotTo(Or(HaveKey(settings.EnvNamespaceScoped), HaveKey(settings.EnvClusterScopedNamespaces)))
 	g.Expect(bundle.CSV.Spec.RelatedImages).To(ConsistOf(
-		HaveField("Image", container.Image), HaveField("Image", env[settings.EnvImage]), HaveField("Image", env[settings.EnvDashboardImage])))
+		HaveField("Image", container.Image), HaveField("Image", env[settings.EnvImage]), HaveField("Image",
+			env[settings.EnvDashboardImage])))
 }
 
 // OLM overwrites the CRDs that a bundle ships, and a console deletes every object of a kind that it owns.

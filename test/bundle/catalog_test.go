@@ -43,14 +43,19 @@ func TestTheCatalogAgreesWithTheBundle(t *testing.T) {
 	csv := bundle.CSV
 	blobs := documents[catalogBlob](g, "catalog/argo-rollouts-manager/catalog.yaml")
 	g.Expect(blobs).To(HaveExactElements(
-		And(HaveField("Schema", "olm.package"), HaveField("Name", bundle.Package), HaveField("DefaultChannel", bundle.DefaultChannel)),
-		And(HaveField("Schema", "olm.channel"), HaveField("Package", bundle.Package), HaveField("Name", bundle.DefaultChannel)),
+		And(HaveField("Schema", "olm.package"), HaveField("Name", bundle.Package),
+			HaveField("DefaultChannel", bundle.DefaultChannel)),
+		And(HaveField("Schema", "olm.channel"), HaveField("Package", bundle.Package),
+			HaveField("Name", bundle.DefaultChannel)),
 		And(HaveField("Schema", "olm.bundle"), HaveField("Package", bundle.Package), HaveField("Name", csv.Name)),
 	))
 	channel, offered := blobs[1], blobs[2]
-	g.Expect(channel.Entries).To(ConsistOf(channelEntry{csv.Name, csv.Annotations[operatorsv1alpha1.SkipRangeAnnotationKey]}))
-	g.Expect(offered.RelatedImages).To(ConsistOf(append(csv.Spec.RelatedImages, operatorsv1alpha1.RelatedImage{Name: "bundle", Image: offered.Image})))
-	g.Expect(offered.RelatedImages).To(HaveEach(HaveField("Image", Not(Or(BeEmpty(), ContainSubstring("argoproj-labs"), ContainSubstring("argoprojlabs"))))))
+	g.Expect(channel.Entries).
+		To(ConsistOf(channelEntry{csv.Name, csv.Annotations[operatorsv1alpha1.SkipRangeAnnotationKey]}))
+	g.Expect(offered.RelatedImages).
+		To(ConsistOf(append(csv.Spec.RelatedImages, operatorsv1alpha1.RelatedImage{Name: "bundle", Image: offered.Image})))
+	g.Expect(offered.RelatedImages).To(
+		HaveEach(HaveField("Image", Not(Or(BeEmpty(), ContainSubstring("argoproj-labs"), ContainSubstring("argoprojlabs"))))))
 
 	g.Expect(properties[map[string]string](g, offered, "olm.package")).To(ConsistOf(
 		map[string]string{"packageName": bundle.Package, "version": csv.Spec.Version.String()}))
@@ -59,7 +64,8 @@ func TestTheCatalogAgreesWithTheBundle(t *testing.T) {
 
 	var kinds []schema.GroupVersionKind
 	for _, crd := range bundle.V1CRDs {
-		kinds = append(kinds, schema.GroupVersionKind{Group: crd.Spec.Group, Version: crd.Spec.Versions[0].Name, Kind: crd.Spec.Names.Kind})
+		kinds = append(kinds,
+			schema.GroupVersionKind{Group: crd.Spec.Group, Version: crd.Spec.Versions[0].Name, Kind: crd.Spec.Names.Kind})
 	}
 	g.Expect(properties[schema.GroupVersionKind](g, offered, "olm.gvk")).To(ConsistOf(kinds))
 }

@@ -14,7 +14,8 @@ import (
 var acceptedWarnings = map[string]string{
 	`Kind=WorkloadReport: provided API should have an example`:      "only the agent writes these",
 	`["alpha"] are not following the recommended naming convention`: "subscribers of v0.0.x are on this channel",
-	`CSV contains permissions to create CRD`:                        "the operator creates Argo Rollouts' five; its role names them and cannot delete them",
+	`CSV contains permissions to create CRD`: "the operator creates Argo Rollouts' five; " +
+		"its role names them and cannot delete them",
 }
 
 // validate runs every validator for bundles but two kinds: the deprecated ones, and the one for
@@ -56,7 +57,8 @@ func TestTheValidatorsNoticeABrokenBundle(t *testing.T) {
 	bundle.V1CRDs = nil
 	bundle.CSV.Spec.Provider.Name = ""
 	failures, _ := validate(bundle)
-	g.Expect(strings.Join(failures, "\n")).To(And(ContainSubstring("not found in bundle"), ContainSubstring("Provider.Name")))
+	g.Expect(strings.Join(failures, "\n")).
+		To(And(ContainSubstring("not found in bundle"), ContainSubstring("Provider.Name")))
 }
 
 // OLM unpacks a bundle into one ConfigMap, compressed, and that has the same limit as a Secret.

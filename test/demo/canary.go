@@ -97,18 +97,21 @@ func (d *demo) setImage(ctx context.Context, rollout *unstructured.Unstructured,
 }
 
 // awaitStatus waits until the Rollout's status shows the phase and the step, and then accepts it too.
-func (d *demo) awaitStatus(ctx context.Context, rollout *unstructured.Unstructured, want stage, then func(rolloutView) error) error {
-	return d.awaitObject(ctx, fmt.Sprintf("the Rollout to be %s at step %d", want.phase, want.step), rollout, func() error {
-		var view rolloutView
-		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(rollout.Object, &view); err != nil {
-			return err
-		}
-		status := view.Status
-		if status.Phase != want.phase || status.CurrentStepIndex != want.step {
-			return fmt.Errorf("it is %q at step %d: %s", status.Phase, status.CurrentStepIndex, status.Message)
-		}
-		return then(view)
-	})
+func (d *demo) awaitStatus(
+	ctx context.Context, rollout *unstructured.Unstructured, want stage, then func(rolloutView) error,
+) error {
+	return d.awaitObject(ctx, fmt.Sprintf("the Rollout to be %s at step %d", want.phase, want.step),
+		rollout, func() error {
+			var view rolloutView
+			if err := runtime.DefaultUnstructuredConverter.FromUnstructured(rollout.Object, &view); err != nil {
+				return err
+			}
+			status := view.Status
+			if status.Phase != want.phase || status.CurrentStepIndex != want.step {
+				return fmt.Errorf("it is %q at step %d: %s", status.Phase, status.CurrentStepIndex, status.Message)
+			}
+			return then(view)
+		})
 }
 
 // showStage waits until both the Rollout's status and its pods are at the stage, and prints them.

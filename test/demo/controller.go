@@ -47,7 +47,8 @@ func (d *demo) startRolloutsController(ctx context.Context) error {
 	say("                      and metrics (%s), which Argo Rollouts opens on every interface", metrics)
 
 	process, err := d.cluster.StartProcess(d.rolloutsController,
-		slices.Concat(container.Args, []string{"--kubeconfig=" + kubeconfig, "--healthzPort=" + health, "--metricsPort=" + metrics}),
+		slices.Concat(container.Args,
+			[]string{"--kubeconfig=" + kubeconfig, "--healthzPort=" + health, "--metricsPort=" + metrics}),
 		append(env, "POD_NAMESPACE="+installNamespace))
 	if err != nil {
 		return err

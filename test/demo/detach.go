@@ -69,7 +69,8 @@ func (c *caller) release() error {
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(unix.Dup2(int(null.Fd()), unix.Stdout), unix.Dup2(int(null.Fd()), unix.Stderr), null.Close()); err != nil {
+	err = errors.Join(unix.Dup2(int(null.Fd()), unix.Stdout), unix.Dup2(int(null.Fd()), unix.Stderr), null.Close())
+	if err != nil {
 		return err
 	}
 	_, err = c.pipe.Write([]byte{1})

@@ -96,7 +96,8 @@ func (d *demo) showTrial(ctx context.Context, gate *v1alpha1.RolloutTrigger, t t
 func (d *demo) awaitTestPod(ctx context.Context, image string) (found *corev1.Pod, err error) {
 	err = await(ctx, "a Job's pod with "+image, func() error {
 		var pods corev1.PodList
-		if err := d.cluster.Client.List(ctx, &pods, client.InNamespace(appNamespace), client.HasLabels{batchv1.JobNameLabel}); err != nil {
+		err := d.cluster.Client.List(ctx, &pods, client.InNamespace(appNamespace), client.HasLabels{batchv1.JobNameLabel})
+		if err != nil {
 			return err
 		}
 		for _, pod := range pods.Items {

@@ -23,7 +23,8 @@ func (d *demo) showReload(ctx context.Context) error {
 	if err := d.cluster.Client.Create(ctx, config); err != nil {
 		return err
 	}
-	if err := d.cluster.Client.Patch(ctx, d.manager, client.RawPatch(types.MergePatchType, []byte(`{"spec":{"reload":{}}}`))); err != nil {
+	err := d.cluster.Client.Patch(ctx, d.manager, client.RawPatch(types.MergePatchType, []byte(`{"spec":{"reload":{}}}`)))
+	if err != nil {
 		return err
 	}
 	say("Set spec.reload. The Rollout uses the ConfigMap %s, and has Reloader's annotation.", config.Name)

@@ -23,7 +23,9 @@ import (
 )
 
 // installForeign makes an install as another tool would, and returns its Deployment once all its pods are ready.
-func installForeign(ctx context.Context, namespace string, theirs foreign.Install, tool client.FieldOwner) *appsv1.Deployment {
+func installForeign(
+	ctx context.Context, namespace string, theirs foreign.Install, tool client.FieldOwner,
+) *appsv1.Deployment {
 	GinkgoHelper()
 	for _, name := range crds.Names {
 		crd, err := crds.Load(name)
@@ -32,7 +34,8 @@ func installForeign(ctx context.Context, namespace string, theirs foreign.Instal
 		content, err := plan.Content(crd)
 		Expect(err).NotTo(HaveOccurred())
 		// CRDs outlive the specs, so an earlier one may have brought them.
-		Expect(client.IgnoreAlreadyExists(cluster.Create(ctx, &unstructured.Unstructured{Object: content}, tool))).To(Succeed())
+		Expect(client.IgnoreAlreadyExists(cluster.Create(ctx, &unstructured.Unstructured{Object: content}, tool))).
+			To(Succeed())
 		cluster.AwaitEstablished(ctx, name)
 	}
 
@@ -46,14 +49,16 @@ func installForeign(ctx context.Context, namespace string, theirs foreign.Instal
 		}
 	}
 	deployment := framework.Current(ctx, cluster, &appsv1.Deployment{ObjectMeta: testenv.Named(namespace, theirs.Name())})
-	Eventually(ctx, framework.Fetch(ctx, cluster, deployment)).Should(HaveField("Status.ReadyReplicas", *deployment.Spec.Replicas))
+	Eventually(ctx, framework.Fetch(ctx, cluster, deployment)).
+		Should(HaveField("Status.ReadyReplicas", *deployment.Spec.Replicas))
 	return deployment
 }
 
 func podsOf(ctx context.Context, deployment *appsv1.Deployment) []corev1.Pod {
 	GinkgoHelper()
 	var pods corev1.PodList
-	Expect(cluster.List(ctx, &pods, client.InNamespace(deployment.Namespace), client.MatchingLabels(deployment.Spec.Selector.MatchLabels))).To(Succeed())
+	Expect(cluster.List(ctx, &pods, client.InNamespace(deployment.Namespace),
+		client.MatchingLabels(deployment.Spec.Selector.MatchLabels))).To(Succeed())
 	return pods.Items
 }
 
@@ -88,18 +93,21 @@ var _ = DescribeTable("Adoption ends a Conflict with a ready pod at every moment
 		for _, pod := range oldPods {
 			cluster.AwaitGone(ctx, &pod)
 		}
-		Expect(hasLed(ctx, *cluster.AwaitOnlyPod(ctx, manager.Deployment()))).To(BeFalse(), "it should still be waiting for their Lease to expire")
+		Expect(hasLed(ctx, *cluster.AwaitOnlyPod(ctx, manager.Deployment()))).
+			To(BeFalse(), "it should still be waiting for their Lease to expire")
 		manager.AwaitAvailable(ctx)
 		Eventually(ctx, hasLed).WithArguments(*manager.AwaitLeader(ctx)).Should(BeTrue())
 
 		if theirs.Name() == manager.Deployment().Name {
-			Expect(framework.Current(ctx, cluster, manager.Deployment())).To(And(HaveField("UID", old.UID), HaveField("Spec.Selector", old.Spec.Selector)))
+			Expect(framework.Current(ctx, cluster, manager.Deployment())).
+				To(And(HaveField("UID", old.UID), HaveField("Spec.Selector", old.Spec.Selector)))
 		} else {
 			cluster.AwaitGone(ctx, old)
 		}
 		Expect(manager.Status(ctx)).To(HaveField("Version", theirs.Version))
 		Consistently(ctx, rollout.Live).Should(And(
-			HaveField("GetAnnotations()", And(Equal(paused.GetAnnotations()), HaveKeyWithValue("rollout.argoproj.io/revision", "2"))),
+			HaveField("GetAnnotations()",
+				And(Equal(paused.GetAnnotations()), HaveKeyWithValue("rollout.argoproj.io/revision", "2"))),
 			HaveField("Object", HaveKeyWithValue("status", HaveKeyWithValue("phase", "Paused")))))
 		rollout.Promote(ctx)
 		Expect(rollout.Live(ctx).GetAnnotations()).To(Equal(paused.GetAnnotations()))

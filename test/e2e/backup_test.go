@@ -18,10 +18,14 @@ import (
 
 // restoreOrder is Velero's: what others need comes first, and the rest by the name of its resource.
 var restoreOrder = [][2]string{
-	{"apiextensions.k8s.io/v1", "CustomResourceDefinition"}, {"v1", "ServiceAccount"}, {"v1", "Secret"}, {"v1", "ConfigMap"}, {"v1", "Service"},
-	{"rbac.authorization.k8s.io/v1", "ClusterRoleBinding"}, {"rbac.authorization.k8s.io/v1", "ClusterRole"}, {"apps/v1", "Deployment"},
-	{"networking.k8s.io/v1", "NetworkPolicy"}, {"argoproj.io/v1alpha1", "RolloutManager"}, {"argoproj.io/v1alpha1", "Rollout"},
-	{"admissionregistration.k8s.io/v1", "ValidatingAdmissionPolicy"}, {"admissionregistration.k8s.io/v1", "ValidatingAdmissionPolicyBinding"},
+	{"apiextensions.k8s.io/v1", "CustomResourceDefinition"}, {"v1", "ServiceAccount"}, {"v1", "Secret"},
+	{"v1", "ConfigMap"}, {"v1", "Service"},
+	{"rbac.authorization.k8s.io/v1", "ClusterRoleBinding"}, {"rbac.authorization.k8s.io/v1", "ClusterRole"},
+	{"apps/v1", "Deployment"},
+	{"networking.k8s.io/v1", "NetworkPolicy"}, {"argoproj.io/v1alpha1", "RolloutManager"},
+	{"argoproj.io/v1alpha1", "Rollout"},
+	{"admissionregistration.k8s.io/v1", "ValidatingAdmissionPolicy"},
+	{"admissionregistration.k8s.io/v1", "ValidatingAdmissionPolicyBinding"},
 }
 
 // backUp returns a namespace's objects and the operator's cluster-scoped ones, without what a restore drops.
@@ -70,7 +74,9 @@ var _ = Describe("A backup of another cluster", func() {
 		}
 		manager.AwaitAvailable(ctx)
 		here := cluster.Kubectl(ctx, "get", "namespace/kube-system", "--output", "jsonpath={.metadata.uid}")
-		for _, object := range slices.DeleteFunc(backup, func(object *unstructured.Unstructured) bool { return object.GetNamespace() != "" }) {
+		for _, object := range slices.DeleteFunc(backup, func(object *unstructured.Unstructured) bool {
+			return object.GetNamespace() != ""
+		}) {
 			Eventually(ctx, func() (map[string]string, error) {
 				err := cluster.Get(ctx, client.ObjectKeyFromObject(object), object)
 				return object.GetAnnotations(), err

@@ -16,7 +16,8 @@ import (
 )
 
 var _ = Describe("The OLM bundle", func() {
-	It("holds all that the operator needs to release a canary, and owns no kind whose deletion costs a Rollout", func(ctx SpecContext) {
+	It("holds all that the operator needs to release a canary, "+
+		"and owns no kind whose deletion costs a Rollout", func(ctx SpecContext) {
 		owned := cluster.InstallBundle(ctx, "../../bundle", cluster.ClusterScoped())
 
 		manager := cluster.Install(ctx, cluster.NewNamespace(ctx), v1alpha1.RolloutManagerSpec{})
@@ -24,11 +25,13 @@ var _ = Describe("The OLM bundle", func() {
 		rollout.Release(ctx)
 
 		By("checking that the operator made Argo Rollouts' CRDs")
-		made := cluster.Kubectl(ctx, "get", "crd", "--selector", plan.LabelManaged+"=true", "--output", "jsonpath={.items[*].metadata.name}")
+		made := cluster.Kubectl(ctx, "get", "crd", "--selector", plan.LabelManaged+"=true", "--output",
+			"jsonpath={.items[*].metadata.name}")
 		Expect(strings.Fields(made)).To(ConsistOf(crds.Names))
 
 		By("deleting every operand, as a console does")
-		cluster.Kubectl(ctx, "delete", strings.Join(owned, ","), "--all", "--all-namespaces", "--timeout", framework.Timeout.String())
+		cluster.Kubectl(ctx, "delete", strings.Join(owned, ","), "--all", "--all-namespaces", "--timeout",
+			framework.Timeout.String())
 		cluster.AwaitGone(ctx, append(manager.Objects(), testenv.AggregateRoles()...)...)
 		Expect(rollout.ServingImages(ctx)).To(HaveLen(2))
 	})

@@ -53,7 +53,8 @@ var _ = Describe("A second cluster-scoped RolloutManager", func() {
 		heir.AwaitAvailable(ctx)
 
 		binding := &rbacv1.ClusterRoleBinding{ObjectMeta: metav1.ObjectMeta{Name: "argo-rollouts"}}
-		Expect(framework.Current(ctx, cluster, binding).Subjects).To(HaveExactElements(HaveField("Namespace", heir.Namespace)))
+		Expect(framework.Current(ctx, cluster, binding).Subjects).
+			To(HaveExactElements(HaveField("Namespace", heir.Namespace)))
 		rollout.Promote(ctx)
 	})
 })

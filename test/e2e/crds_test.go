@@ -41,9 +41,11 @@ var _ = Describe("Argo Rollouts' CRDs", Ordered, ContinueOnFailure, func() {
 	It("get back a field that was removed", func(ctx SpecContext) {
 		cluster.Kubectl(ctx, "patch", "crd", crds.Rollouts, "--type", "json", "--patch",
 			`[{"op": "remove", "path": "/spec/versions/0/schema/openAPIV3Schema/properties/spec/properties/minReadySeconds"}]`)
-		Eventually(ctx, framework.Fetch(ctx, cluster, definition(crds.Rollouts))).Should(WithTransform(specFields, HaveKey("minReadySeconds")))
+		Eventually(ctx, framework.Fetch(ctx, cluster, definition(crds.Rollouts))).
+			Should(WithTransform(specFields, HaveKey("minReadySeconds")))
 		Eventually(ctx, func() string {
-			return cluster.Kubectl(ctx, "patch", "rollouts.argoproj.io/app", "--namespace", team.Live(ctx).GetNamespace(), "--type", "merge",
+			return cluster.Kubectl(ctx, "patch", "rollouts.argoproj.io/app", "--namespace", team.Live(ctx).GetNamespace(),
+				"--type", "merge",
 				"--patch", `{"spec": {"minReadySeconds": 1}}`, "--output", "jsonpath={.spec.minReadySeconds}")
 		}).Should(Equal("1"))
 		team.expectWhole(ctx)
@@ -52,7 +54,8 @@ var _ = Describe("Argo Rollouts' CRDs", Ordered, ContinueOnFailure, func() {
 	It("stay as new as a user made them, whatever their annotation says", func(ctx SpecContext) {
 		const name = "analysistemplates.argoproj.io"
 		cluster.Operator.Stop(ctx)
-		cluster.Kubectl(ctx, "annotate", "crd", name, "--overwrite", "rolloutmanager.argoproj.io/argo-rollouts-version=v1.9.0")
+		cluster.Kubectl(ctx, "annotate", "crd", name, "--overwrite",
+			"rolloutmanager.argoproj.io/argo-rollouts-version=v1.9.0")
 		newer, err := crds.Load(name)
 		Expect(err).NotTo(HaveOccurred())
 		specFields(newer)["future"] = apiextensionsv1.JSONSchemaProps{Type: "string"}
@@ -64,9 +67,11 @@ var _ = Describe("Argo Rollouts' CRDs", Ordered, ContinueOnFailure, func() {
 		framework.WriteFile(filepath.Join(files, "crd.json"), content)
 		cluster.Kubectl(ctx, "apply", "--server-side", "--force-conflicts", "--filename", filepath.Join(files, "crd.json"))
 
-		const stored = `{"future": "kept", "metrics": [{"name": "a", "provider": {"prometheus": {"authentication": {"basicAuth": {"username": "kept"}}}}}]}`
+		const stored = `{"future": "kept",
+			"metrics": [{"name": "a", "provider": {"prometheus": {"authentication": {"basicAuth": {"username": "kept"}}}}}]}`
 		template := filepath.Join(files, "template.json")
-		framework.WriteFile(template, []byte(`{"apiVersion": "argoproj.io/v1alpha1", "kind": "AnalysisTemplate", "metadata": {"name": "a"}, "spec": `+stored+`}`))
+		framework.WriteFile(template, []byte(`{"apiVersion": "argoproj.io/v1alpha1", "kind": "AnalysisTemplate",
+			"metadata": {"name": "a"}, "spec": `+stored+`}`))
 		Eventually(ctx, func() error {
 			return cluster.TryKubectl(ctx, "create", "--namespace", manager.Namespace, "--filename", template)
 		}).Should(Succeed())
@@ -74,6 +79,7 @@ var _ = Describe("Argo Rollouts' CRDs", Ordered, ContinueOnFailure, func() {
 		cluster.Operator.Start(ctx)
 		Eventually(ctx, framework.Fetch(ctx, cluster, definition(name))).Should(WithTransform(specFields, HaveKey("dryRun")))
 		team.expectWhole(ctx)
-		Expect(cluster.Kubectl(ctx, "get", "--namespace", manager.Namespace, "--filename", template, "--output", "jsonpath={.spec}")).To(MatchJSON(stored))
+		Expect(cluster.Kubectl(ctx, "get", "--namespace", manager.Namespace, "--filename", template, "--output",
+			"jsonpath={.spec}")).To(MatchJSON(stored))
 	})
 })

@@ -18,7 +18,8 @@ import (
 var _ = Describe("The dashboard", func() {
 	It("shows a Rollout, and promotes it only once it is no longer read-only", func(ctx SpecContext) {
 		cluster.Operator.RunWith(ctx, cluster.ClusterScoped())
-		manager := cluster.Install(ctx, cluster.NewNamespace(ctx), v1alpha1.RolloutManagerSpec{Dashboard: &v1alpha1.DashboardSpec{Enabled: true}})
+		manager := cluster.Install(ctx, cluster.NewNamespace(ctx),
+			v1alpha1.RolloutManagerSpec{Dashboard: &v1alpha1.DashboardSpec{Enabled: true}})
 		dashboard := &appsv1.Deployment{ObjectMeta: testenv.Named(manager.Namespace, "argo-rollouts-dashboard")}
 		cluster.AwaitOnlyPod(ctx, dashboard)
 		team := cluster.NewNamespace(ctx)
@@ -34,7 +35,8 @@ var _ = Describe("The dashboard", func() {
 			return (&http.Client{Timeout: framework.Timeout}).Do(request)
 		}
 		for _, page := range []string{"/info", "/app/info"} {
-			Expect(call(http.MethodGet, page)).To(And(HaveHTTPStatus(http.StatusOK), HaveHTTPBody(ContainSubstring(`"status":"Paused"`))))
+			Expect(call(http.MethodGet, page)).
+				To(And(HaveHTTPStatus(http.StatusOK), HaveHTTPBody(ContainSubstring(`"status":"Paused"`))))
 		}
 
 		Expect(call(http.MethodPut, "/app/promote")).To(HaveHTTPBody(ContainSubstring("forbidden")))
@@ -42,6 +44,7 @@ var _ = Describe("The dashboard", func() {
 
 		manager.Edit(ctx, `{"spec": {"dashboard": {"readOnly": false}}}`)
 		Eventually(call).WithArguments(http.MethodPut, "/app/promote").Should(HaveHTTPStatus(http.StatusOK))
-		Eventually(ctx, rollout.Live).Should(HaveField("Object", HaveKeyWithValue("status", HaveKeyWithValue("phase", "Healthy"))))
+		Eventually(ctx, rollout.Live).
+			Should(HaveField("Object", HaveKeyWithValue("status", HaveKeyWithValue("phase", "Healthy"))))
 	})
 })

@@ -40,11 +40,13 @@ var _ = Describe("A changed Deployment", Ordered, ContinueOnFailure, func() {
 		manager.AwaitAvailable(ctx)
 	}
 
-	const addCommand = `{"spec": {"template": {"spec": {"containers": [{"name": "argo-rollouts", "command": ["/absent"]}]}}}}`
+	const addCommand = `{"spec": {"template": {"spec": {"containers": [{"name": "argo-rollouts",
+		"command": ["/absent"]}]}}}}`
 
 	DescribeTable("is put back in place",
 		func(ctx SpecContext, patch string) { expectUndone(ctx, patch) },
-		Entry("after a container is added", `{"spec": {"template": {"spec": {"containers": [{"name": "added", "image": "added.test/added:1"}]}}}}`),
+		Entry("after a container is added",
+			`{"spec": {"template": {"spec": {"containers": [{"name": "added", "image": "added.test/added:1"}]}}}}`),
 		Entry("after a command is added", addCommand),
 		Entry("after hostNetwork is set", `{"spec": {"template": {"spec": {"hostNetwork": true}}}}`),
 	)

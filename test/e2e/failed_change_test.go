@@ -56,7 +56,9 @@ var _ = Describe("An edit whose pod cannot start", Ordered, ContinueOnFailure, f
 
 		quota := &corev1.ResourceQuota{
 			ObjectMeta: testenv.Named(manager.Namespace, "scratch"),
-			Spec:       corev1.ResourceQuotaSpec{Hard: corev1.ResourceList{"requests.example.com/widget": resource.MustParse("1")}},
+			Spec: corev1.ResourceQuotaSpec{
+				Hard: corev1.ResourceList{"requests.example.com/widget": resource.MustParse("1")},
+			},
 		}
 		Expect(cluster.Create(ctx, quota)).To(Succeed())
 	})
@@ -80,13 +82,17 @@ var _ = Describe("An edit whose pod cannot start", Ordered, ContinueOnFailure, f
 			Expect(manager.AwaitLeader(ctx)).To(And(
 				HaveField("UID", oldPod.UID), HaveField("Status.ContainerStatuses", HaveEach(HaveField("RestartCount", BeZero())))))
 		},
-		Entry("a version that does not exist", "image", `"127.0.0.1:1/argo-rollouts:v9.9.9"`, "cannot pull", "argo-rollouts:v9.9.9"),
+		Entry("a version that does not exist", "image", `"127.0.0.1:1/argo-rollouts:v9.9.9"`, "cannot pull",
+			"argo-rollouts:v9.9.9"),
 		Entry("an unknown flag", "extraCommandArgs", `["--no-such-flag"]`, "--no-such-flag"),
 		Entry("an unreachable plugin", "plugins", `{"metric": [{"name": "a/b", "location": "`+deadPlugin+`"}]}`, deadPlugin),
 		Entry("a wrong checksum", "plugins",
-			`{"metric": [{"name": "a/b", "location": "$DOWNLOAD", "sha256": "`+strings.Repeat("0", 64)+`"}]}`, "sha256", ":8090/metrics"),
-		Entry("a request that cannot be scheduled", "controllerResources", `{"requests": {"cpu": "10000"}}`, "Insufficient cpu"),
-		Entry("a request that the quota refuses", "controllerResources", `{"limits": {"example.com/widget": "2"}}`, "exceeded quota: scratch"),
+			`{"metric": [{"name": "a/b", "location": "$DOWNLOAD", "sha256": "`+strings.Repeat("0", 64)+`"}]}`, "sha256",
+			":8090/metrics"),
+		Entry("a request that cannot be scheduled", "controllerResources", `{"requests": {"cpu": "10000"}}`,
+			"Insufficient cpu"),
+		Entry("a request that the quota refuses", "controllerResources", `{"limits": {"example.com/widget": "2"}}`,
+			"exceeded quota: scratch"),
 		Entry("env from a missing Secret", "env",
 			`[{"name": "A", "valueFrom": {"secretKeyRef": {"name": "absent", "key": "a"}}}]`, `secret "absent" not found`),
 		Entry("a volume from a missing Secret", "podTemplate", mountedSecret("absent"), `secret "absent" not found`),

@@ -35,11 +35,14 @@ var _ = Describe("The agent", func() {
 		Expect(hub.Create(ctx, fleet)).To(Succeed())
 		rollout := cluster.CreateRollout(ctx, namespace, pauseTwice, func(r *unstructured.Unstructured) { r.SetLabels(mine) })
 
-		report := &v1alpha1.WorkloadReport{ObjectMeta: metav1.ObjectMeta{Namespace: "east", Name: "rollout." + namespace + ".app"}}
+		report := &v1alpha1.WorkloadReport{
+			ObjectMeta: metav1.ObjectMeta{Namespace: "east", Name: "rollout." + namespace + ".app"},
+		}
 		awaitReport := func(phase string, revision int64, step, weight int32) {
 			GinkgoHelper()
 			Eventually(ctx, framework.Fetch(ctx, hub.Cluster, report)).Should(HaveField("Report", And(
-				HaveField("Phase", phase), HaveField("Revision", revision), HaveField("Step", &step), HaveField("Weight", &weight))))
+				HaveField("Phase", phase), HaveField("Revision", revision), HaveField("Step", &step),
+				HaveField("Weight", &weight))))
 		}
 		awaitSummary := func(summary v1alpha1.FleetSummary) {
 			GinkgoHelper()

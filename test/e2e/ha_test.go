@@ -72,7 +72,8 @@ var _ = Describe("HA on as many nodes as replicas", func() {
 			HaveEach(HaveField("Spec.Containers", HaveExactElements(HaveField("Args", ContainElement("--logformat=json")))))))
 
 		By("draining the simulated node")
-		cluster.Kubectl(ctx, "drain", simulatedNode, "--ignore-daemonsets", "--delete-emptydir-data", "--timeout", framework.Timeout.String())
+		cluster.Kubectl(ctx, "drain", simulatedNode, "--ignore-daemonsets", "--delete-emptydir-data", "--timeout",
+			framework.Timeout.String())
 		Eventually(ctx, pods).Should(ConsistOf(on(realNode), on("")))
 		var last corev1.Pod
 		Expect(pods()).To(ContainElement(on(realNode), &last))

@@ -30,7 +30,8 @@ var _ = Describe("A Helm release", func() {
 	adopt := func(ctx context.Context, release *framework.Release) {
 		GinkgoHelper()
 		By("running manager adopt")
-		printed := framework.ToolAt("MANAGER").Run(ctx, "adopt", release.Name, "--namespace", namespace, "--timeout", framework.Timeout.String())
+		printed := framework.ToolAt("MANAGER").Run(ctx, "adopt", release.Name, "--namespace", namespace, "--timeout",
+			framework.Timeout.String())
 		Expect(printed).NotTo(ContainSubstring(hookToken))
 		Expect(release.Exists(ctx)).To(BeFalse())
 	}
@@ -73,8 +74,10 @@ var _ = Describe("A Helm release", func() {
 
 		adopt(ctx, release)
 		Expect(manager.Live(ctx).Spec.Plugins.Metric).To(ConsistOf(HaveField("Name", "acme/probe")))
-		Expect(cluster.Kubectl(ctx, "logs", "deployment/argo-rollouts", "--namespace", namespace)).To(ContainSubstring("Copied plugin from /etc/hosts"))
-		Expect(cluster.Kubectl(ctx, "get", "deployments,clusterroles,clusterrolebindings", "--namespace", namespace, "--output", "name")).
+		Expect(cluster.Kubectl(ctx, "logs", "deployment/argo-rollouts", "--namespace", namespace)).
+			To(ContainSubstring("Copied plugin from /etc/hosts"))
+		Expect(cluster.Kubectl(ctx, "get", "deployments,clusterroles,clusterrolebindings", "--namespace", namespace,
+			"--output", "name")).
 			NotTo(ContainSubstring("delivery"))
 		team.expectWhole(ctx)
 	})
@@ -97,7 +100,8 @@ var _ = Describe("A Helm release", func() {
 
 			adopt(ctx, release)
 			for _, name := range crds.Names {
-				Expect(cluster.Kubectl(ctx, "get", "crd", name, "--output", `jsonpath={.metadata.annotations.helm\.sh/resource-policy}`)).To(Equal("keep"), name)
+				Expect(cluster.Kubectl(ctx, "get", "crd", name, "--output",
+					`jsonpath={.metadata.annotations.helm\.sh/resource-policy}`)).To(Equal("keep"), name)
 			}
 			team.expectWhole(ctx)
 

@@ -54,13 +54,19 @@ func startBusyHub(ctx context.Context, source string) *busyHub {
 	// The instance id keeps the two controllers from each other's Rollouts.
 	h.remote = cluster.Install(ctx, kubeconfig.Namespace, v1alpha1.RolloutManagerSpec{
 		NamespaceScoped: true, InstanceID: "hosted",
-		HostCluster: &v1alpha1.HostClusterSpec{SecretRef: v1alpha1.KubeconfigReference{Name: kubeconfig.Name}, Namespace: h.remoteInstall.Namespace},
+		HostCluster: &v1alpha1.HostClusterSpec{
+			SecretRef: v1alpha1.KubeconfigReference{Name: kubeconfig.Name}, Namespace: h.remoteInstall.Namespace,
+		},
 	})
 	h.hosted = cluster.CreateRollout(ctx, h.remoteInstall.Namespace, func(rollout *unstructured.Unstructured) {
 		rollout.SetLabels(map[string]string{"argo-rollouts.argoproj.io/controller-instance-id": "hosted"})
 	})
-	h.fleet = &v1alpha1.RolloutFleet{ObjectMeta: metav1.ObjectMeta{Name: kubeconfig.Namespace}, Spec: v1alpha1.RolloutFleetSpec{
-		ClusterSelector: metav1.LabelSelector{MatchLabels: map[string]string{"kubernetes.io/metadata.name": kubeconfig.Namespace}},
+	h.fleet = &v1alpha1.RolloutFleet{ObjectMeta: metav1.ObjectMeta{
+		Name: kubeconfig.Namespace,
+	}, Spec: v1alpha1.RolloutFleetSpec{
+		ClusterSelector: metav1.LabelSelector{
+			MatchLabels: map[string]string{"kubernetes.io/metadata.name": kubeconfig.Namespace},
+		},
 	}}
 	Expect(cluster.Create(ctx, h.fleet)).To(Succeed())
 	DeferCleanup(func(ctx context.Context) error { return client.IgnoreNotFound(cluster.Delete(ctx, h.fleet)) })
@@ -68,7 +74,8 @@ func startBusyHub(ctx context.Context, source string) *busyHub {
 	namespace := cluster.NewNamespace(ctx)
 	cluster.Kubectl(ctx, "apply", "--namespace", namespace, "--filename", "../../config/samples/accounts/release-bot.yaml")
 	h.gated = cluster.CreateRollout(ctx, namespace)
-	h.gate = armTrigger(ctx, namespace, "gate", fmt.Sprintf(gateSpec, "app", strings.Replace(copyTest("/bin/cp"), "backoffLimit: 0", "suspend: true", 1)))
+	h.gate = armTrigger(ctx, namespace, "gate",
+		fmt.Sprintf(gateSpec, "app", strings.Replace(copyTest("/bin/cp"), "backoffLimit: 0", "suspend: true", 1)))
 	h.reloaded = createConfiguredApp(ctx, func(*unstructured.Unstructured, map[string]any) {})
 	h.team.deploy(ctx)
 
@@ -96,7 +103,8 @@ func (h *busyHub) jobs(ctx context.Context) ([]batchv1.Job, error) {
 func (h *busyHub) identities(ctx context.Context) []any {
 	GinkgoHelper()
 	identities := []any{[]types.UID{
-		h.local.Live(ctx).UID, h.remote.Live(ctx).UID, framework.Current(ctx, cluster, h.gate).UID, framework.Current(ctx, cluster, h.fleet).UID,
+		h.local.Live(ctx).UID, h.remote.Live(ctx).UID, framework.Current(ctx, cluster, h.gate).UID,
+		framework.Current(ctx, cluster, h.fleet).UID,
 		cluster.AwaitOnlyPod(ctx, h.local.Deployment()).UID, cluster.AwaitOnlyPod(ctx, h.remoteInstall.Deployment()).UID,
 	}}
 	for _, rollout := range []*framework.Rollout{h.team.Rollout, h.hosted, h.gated, h.reloaded.Rollout} {
@@ -125,7 +133,8 @@ func (h *busyHub) expectToGoOn(ctx context.Context) {
 
 	By("editing the fleet and the remote install")
 	cluster.MergePatch(ctx, h.fleet, `{"spec": {"selector": {"matchLabels": {"team": "a"}}}}`)
-	Eventually(ctx, framework.Fetch(ctx, cluster, h.fleet)).Should(HaveField("Status.ObservedGeneration", h.fleet.Generation))
+	Eventually(ctx, framework.Fetch(ctx, cluster, h.fleet)).
+		Should(HaveField("Status.ObservedGeneration", h.fleet.Generation))
 	h.remote.Edit(ctx, `{"spec": {"networkPolicy": {"enabled": false}}}`)
 	h.remote.AwaitAvailable(ctx)
 

@@ -11,7 +11,8 @@ import (
 )
 
 var _ = Describe("The operator as shipped", func() {
-	It("turns an empty spec into an Argo Rollouts that releases a canary, under restricted Pod Security", func(ctx SpecContext) {
+	It("turns an empty spec into an Argo Rollouts that releases a canary, "+
+		"under restricted Pod Security", func(ctx SpecContext) {
 		cluster.Operator.RunWith(ctx, nil)
 		cluster.CreateNamespace(ctx, "argo-rollouts")
 

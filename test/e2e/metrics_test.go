@@ -22,7 +22,8 @@ var _ = Describe("The operator's metrics", Ordered, ContinueOnFailure, func() {
 
 	// A forward ends with the first connection that is reset, so each spec has its own.
 	BeforeEach(func() {
-		address = cluster.Forward(cluster.Operator.Deployment().Namespace, "argo-rollouts-manager-controller-manager-metrics-service", 8443)
+		address = cluster.Forward(cluster.Operator.Deployment().Namespace,
+			"argo-rollouts-manager-controller-manager-metrics-service", 8443)
 	})
 
 	// The certificate is self-signed, and made anew at each start.

@@ -22,8 +22,10 @@ var _ = Describe("A controller with narrowed rights", func() {
 		team := cluster.NewNamespace(ctx)
 		for group, resource := range map[string]string{"": "secrets", "networking.istio.io": "virtualservices"} {
 			review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
-				User:               "system:serviceaccount:" + manager.Namespace + ":argo-rollouts",
-				ResourceAttributes: &authorizationv1.ResourceAttributes{Namespace: team, Verb: "list", Group: group, Resource: resource},
+				User: "system:serviceaccount:" + manager.Namespace + ":argo-rollouts",
+				ResourceAttributes: &authorizationv1.ResourceAttributes{
+					Namespace: team, Verb: "list", Group: group, Resource: resource,
+				},
 			}}
 			Expect(cluster.Create(ctx, review)).To(Succeed())
 			Expect(review.Status.Allowed).To(BeFalse(), "the controller may list %s", resource)
@@ -43,9 +45,11 @@ var _ = Describe("A controller with narrowed rights", func() {
 		Eventually(ctx, framework.Fetch(ctx, cluster, canary)).Should(
 			HaveField("Annotations", HaveKeyWithValue("nginx.ingress.kubernetes.io/canary-weight", "50")))
 		rollout.Promote(ctx)
-		Expect(cluster.Kubectl(ctx, "get", "analysisruns", "--namespace", team, "--output", "jsonpath={.items[*].status.phase}")).
+		Expect(cluster.Kubectl(ctx, "get", "analysisruns", "--namespace", team, "--output",
+			"jsonpath={.items[*].status.phase}")).
 			To(Equal("Successful"))
 		// An earlier spec's namespace may still be terminating, which forbids writes too.
-		Expect(cluster.Kubectl(ctx, "logs", "--namespace", manager.Namespace, "deployment/argo-rollouts")).NotTo(ContainSubstring("forbidden: User"))
+		Expect(cluster.Kubectl(ctx, "logs", "--namespace", manager.Namespace, "deployment/argo-rollouts")).
+			NotTo(ContainSubstring("forbidden: User"))
 	})
 })

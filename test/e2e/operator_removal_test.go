@@ -15,7 +15,8 @@ import (
 var _ = Describe("kubectl delete -f install.yaml", func() {
 	deleteOperator := func(ctx context.Context) error {
 		By("deleting the operator's manifests")
-		err := cluster.TryKubectl(ctx, "delete", "--filename", cluster.Operator.Installer(), "--timeout", framework.Timeout.String())
+		err := cluster.TryKubectl(ctx, "delete", "--filename", cluster.Operator.Installer(), "--timeout",
+			framework.Timeout.String())
 		cluster.AwaitGone(ctx, testenv.Namespace(testenv.OperatorNamespace))
 		return err
 	}
@@ -44,12 +45,15 @@ var _ = Describe("kubectl delete -f install.yaml", func() {
 		})
 
 		cluster.Kubectl(ctx, "delete", "rolloutmanagers.argoproj.io", "--all", "--all-namespaces")
-		cluster.Kubectl(ctx, "wait", "--for=delete", "clusterroles,clusterrolebindings", "-l", "rolloutmanager.argoproj.io/managed=true", "--timeout=1m")
+		cluster.Kubectl(ctx, "wait", "--for=delete", "clusterroles,clusterrolebindings", "-l",
+			"rolloutmanager.argoproj.io/managed=true", "--timeout=1m")
 		Expect(deleteOperator(ctx)).To(Succeed())
 
 		cluster.AwaitGone(ctx, append(manager.Objects(), testenv.GuardObjects()...)...)
-		Expect(cluster.Kubectl(ctx, "get", "clusterroles,clusterrolebindings", "--output", "name")).NotTo(ContainSubstring("rollout"))
-		Expect(cluster.Kubectl(ctx, "get", "--filename", cluster.Operator.Installer(), "--ignore-not-found", "--output", "name")).To(BeEmpty())
+		Expect(cluster.Kubectl(ctx, "get", "clusterroles,clusterrolebindings", "--output", "name")).
+			NotTo(ContainSubstring("rollout"))
+		Expect(cluster.Kubectl(ctx, "get", "--filename", cluster.Operator.Installer(), "--ignore-not-found", "--output",
+			"name")).To(BeEmpty())
 		Expect(rollout.ServingImages(ctx)).To(HaveLen(2))
 	})
 })

@@ -26,7 +26,8 @@ var _ = Describe("A failed plugin change", func() {
 		goodList = framework.Current(ctx, cluster, manager.ConfigMap()).Data
 	})
 
-	It("is rolled back, also across a restart of the operator, so that the old pod's replacement works", func(ctx SpecContext) {
+	It("is rolled back, also across a restart of the operator, "+
+		"so that the old pod's replacement works", func(ctx SpecContext) {
 		oldPod := cluster.AwaitOnlyPod(ctx, manager.Deployment())
 		manager.Edit(ctx, `{"spec": {"plugins": {"metric": [{"name": "a/bad", "location": "`+deadPlugin+`"}]}}}`)
 		Eventually(ctx, framework.Fetch(ctx, cluster, manager.ConfigMap())).ShouldNot(HaveField("Data", goodList))
@@ -44,7 +45,9 @@ var _ = Describe("A failed plugin change", func() {
 	It("is tried again, and succeeds once the download does", func(ctx SpecContext) {
 		server := &corev1.Service{
 			ObjectMeta: testenv.Named(manager.Namespace, "downloads"),
-			Spec:       corev1.ServiceSpec{Selector: map[string]string{"app.kubernetes.io/name": "nobody"}, Ports: []corev1.ServicePort{{Port: 8090}}},
+			Spec: corev1.ServiceSpec{
+				Selector: map[string]string{"app.kubernetes.io/name": "nobody"}, Ports: []corev1.ServicePort{{Port: 8090}},
+			},
 		}
 		Expect(cluster.Create(ctx, server)).To(Succeed())
 		location := metricsURL(ctx, manager.Namespace, server.Name)

@@ -19,7 +19,8 @@ func haveTrueCondition(kind string) OmegaMatcher {
 }
 
 var _ = Describe("An upgrade from the last release", func() {
-	It("replaces no pod, and neither loses nor repeats a gated release, a reload, a remote install or a token", func(ctx SpecContext) {
+	It("replaces no pod, and neither loses nor repeats a gated release, a reload, "+
+		"a remote install or a token", func(ctx SpecContext) {
 		released := os.Getenv("E2E_RELEASED")
 		cluster.Operator.RunWith(ctx, hubEnv())
 		cluster.RemoveRolloutsCRDs(ctx)
@@ -27,14 +28,17 @@ var _ = Describe("An upgrade from the last release", func() {
 		DeferCleanup(upgrade)
 		cluster.Operator.Apply(ctx, filepath.Join(released, "dist", "install.yaml"), hubEnv())
 		hub := startBusyHub(ctx, released)
-		Expect(hub.local.Live(ctx).Status.Conditions).NotTo(ContainElement(HaveField("Type", v1alpha1.ConditionProtected)), "the release should be running")
+		Expect(hub.local.Live(ctx).Status.Conditions).NotTo(ContainElement(HaveField("Type", v1alpha1.ConditionProtected)),
+			"the release should be running")
 		before := hub.identities(ctx)
 
 		upgrade(ctx)
 		ready := And(haveTrueCondition(v1alpha1.ConditionReady), haveTrueCondition(v1alpha1.ConditionCRDsCurrent))
 		Eventually(ctx, hub.local.Status).Should(And(ready, haveTrueCondition(v1alpha1.ConditionProtected)))
-		Eventually(ctx, hub.remote.Status).Should(And(ready, HaveField("Conditions", ContainElement(HaveField("Type", v1alpha1.ConditionProtected)))))
-		Expect(cluster.Kubectl(ctx, "get", "crd/analysistemplates.argoproj.io", "--output", "json")).To(ContainSubstring("basicAuth"))
+		Eventually(ctx, hub.remote.Status).
+			Should(And(ready, HaveField("Conditions", ContainElement(HaveField("Type", v1alpha1.ConditionProtected)))))
+		Expect(cluster.Kubectl(ctx, "get", "crd/analysistemplates.argoproj.io", "--output", "json")).
+			To(ContainSubstring("basicAuth"))
 		Consistently(ctx, hub.identities).Should(Equal(before))
 		hub.expectToGoOn(ctx)
 	})

@@ -24,15 +24,20 @@ type configuredApp struct {
 	firstPods []string
 }
 
-func createConfiguredApp(ctx context.Context, change func(rollout *unstructured.Unstructured, spec map[string]any)) *configuredApp {
+func createConfiguredApp(
+	ctx context.Context, change func(rollout *unstructured.Unstructured, spec map[string]any),
+) *configuredApp {
 	GinkgoHelper()
 	settings := &corev1.ConfigMap{ObjectMeta: testenv.Named(cluster.NewNamespace(ctx), "settings")}
 	Expect(cluster.Create(ctx, settings)).To(Succeed())
-	return &configuredApp{settings: settings, Rollout: cluster.CreateRollout(ctx, settings.Namespace, func(rollout *unstructured.Unstructured) {
-		containers, _, _ := unstructured.NestedFieldNoCopy(rollout.Object, "spec", "template", "spec", "containers")
-		containers.([]any)[0].(map[string]any)["envFrom"] = []any{map[string]any{"configMapRef": map[string]any{"name": settings.Name}}}
-		change(rollout, rollout.Object["spec"].(map[string]any))
-	})}
+	return &configuredApp{settings: settings, Rollout: cluster.CreateRollout(ctx, settings.Namespace,
+		func(rollout *unstructured.Unstructured) {
+			containers, _, _ := unstructured.NestedFieldNoCopy(rollout.Object, "spec", "template", "spec", "containers")
+			containers.([]any)[0].(map[string]any)["envFrom"] = []any{
+				map[string]any{"configMapRef": map[string]any{"name": settings.Name}},
+			}
+			change(rollout, rollout.Object["spec"].(map[string]any))
+		})}
 }
 
 func (a *configuredApp) record(ctx context.Context) string {
@@ -53,9 +58,11 @@ func (a *configuredApp) awaitPods(ctx context.Context, first, later int) {
 }
 
 var _ = Describe("A config change", func() {
-	It("goes through a canary, a blue-green switch, a restart and a workloadRef, or along with an image", func(ctx SpecContext) {
+	It("goes through a canary, a blue-green switch, a restart and a workloadRef, "+
+		"or along with an image", func(ctx SpecContext) {
 		cluster.Operator.RunWith(ctx, cluster.ClusterScoped())
-		cluster.Install(ctx, cluster.NewNamespace(ctx), v1alpha1.RolloutManagerSpec{Reload: &v1alpha1.ReloadSpec{AutoReloadAll: true}})
+		cluster.Install(ctx, cluster.NewNamespace(ctx),
+			v1alpha1.RolloutManagerSpec{Reload: &v1alpha1.ReloadSpec{AutoReloadAll: true}})
 
 		canary := createConfiguredApp(ctx, func(*unstructured.Unstructured, map[string]any) {})
 		active := &corev1.Service{ObjectMeta: metav1.ObjectMeta{Name: "active"}, Spec: corev1.ServiceSpec{
@@ -73,8 +80,9 @@ var _ = Describe("A config change", func() {
 		})
 		referring := createConfiguredApp(ctx, func(rollout *unstructured.Unstructured, spec map[string]any) {
 			Expect(cluster.Create(ctx, &unstructured.Unstructured{Object: map[string]any{
-				"apiVersion": "apps/v1", "kind": "Deployment", "metadata": map[string]any{"namespace": rollout.GetNamespace(), "name": "pods"},
-				"spec": map[string]any{"replicas": int64(0), "selector": spec["selector"], "template": spec["template"]},
+				"apiVersion": "apps/v1", "kind": "Deployment",
+				"metadata": map[string]any{"namespace": rollout.GetNamespace(), "name": "pods"},
+				"spec":     map[string]any{"replicas": int64(0), "selector": spec["selector"], "template": spec["template"]},
 			}})).To(Succeed())
 			delete(spec, "template")
 			spec["workloadRef"] = map[string]any{"apiVersion": "apps/v1", "kind": "Deployment", "name": "pods"}

@@ -21,7 +21,9 @@ var _ = Describe("A RolloutManager on another cluster", func() {
 		hub.RegisterTarget(ctx, "target")
 
 		manager := hub.Install(ctx, framework.HubNamespace, v1alpha1.RolloutManagerSpec{
-			HostCluster: &v1alpha1.HostClusterSpec{SecretRef: v1alpha1.KubeconfigReference{Name: "target"}, Namespace: install.Namespace},
+			HostCluster: &v1alpha1.HostClusterSpec{
+				SecretRef: v1alpha1.KubeconfigReference{Name: "target"}, Namespace: install.Namespace,
+			},
 		})
 		Expect(manager.Status(ctx)).To(HaveField("ClusterID",
 			cluster.Kubectl(ctx, "get", "namespace/kube-system", "--output", "jsonpath={.metadata.uid}")))

@@ -21,7 +21,8 @@ const (
 	hookService = `{url: "%s", headers: [{name: Authorization, value: Bearer $hook-token}]}`
 )
 
-// A stake is what a team stands to lose: a Rollout with its pods, and the token of a webhook that hears of its releases.
+// A stake is what a team stands to lose: a Rollout with its pods, and the token of a webhook that hears of its
+// releases.
 type stake struct {
 	*framework.Rollout
 	receiver *framework.Receiver
@@ -36,7 +37,8 @@ func newStake(ctx context.Context) *stake {
 // spec is that of a RolloutManager whose controller calls the webhook.
 func (s *stake) spec() (spec v1alpha1.RolloutManagerSpec) {
 	GinkgoHelper()
-	Expect(yaml.UnmarshalStrict(fmt.Appendf(nil, `notifications: {defaults: true, services: {webhook.hook: `+hookService+`},
+	Expect(
+		yaml.UnmarshalStrict(fmt.Appendf(nil, `notifications: {defaults: true, services: {webhook.hook: `+hookService+`},
 		subscriptions: [{recipients: [hook], triggers: [on-rollout-completed]}]}`, s.receiver.URL), &spec)).To(Succeed())
 	return spec
 }
@@ -86,7 +88,8 @@ func (s *stake) expectPromoted(ctx context.Context) {
 	GinkgoHelper()
 	heard := len(s.receiver.Credentials())
 	s.Promote(ctx)
-	Eventually(ctx, func() []string { return s.receiver.Credentials()[heard:] }).Should(And(Not(BeEmpty()), HaveEach("Bearer "+hookToken)))
+	Eventually(ctx, func() []string { return s.receiver.Credentials()[heard:] }).
+		Should(And(Not(BeEmpty()), HaveEach("Bearer "+hookToken)))
 	s.remember(ctx)
 }
 

@@ -31,7 +31,8 @@ func installAsV0(ctx context.Context, namespace string, role *rbacv1.ClusterRole
 	Expect(err).NotTo(HaveOccurred())
 	roleContent, err := runtime.DefaultUnstructuredConverter.ToUnstructured(role)
 	Expect(err).NotTo(HaveOccurred())
-	owner := framework.Current(ctx, cluster, &v1alpha1.RolloutManager{ObjectMeta: testenv.Named(namespace, "argo-rollouts")})
+	owner := framework.Current(ctx, cluster,
+		&v1alpha1.RolloutManager{ObjectMeta: testenv.Named(namespace, "argo-rollouts")})
 
 	for _, document := range documents {
 		object := &unstructured.Unstructured{Object: document.Value.(map[string]any)}
@@ -43,7 +44,9 @@ func installAsV0(ctx context.Context, namespace string, role *rbacv1.ClusterRole
 			object.SetNamespace(namespace)
 		default:
 			object.SetNamespace(namespace)
-			object.SetOwnerReferences([]metav1.OwnerReference{*metav1.NewControllerRef(owner, v1alpha1.GroupVersion.WithKind("RolloutManager"))})
+			object.SetOwnerReferences([]metav1.OwnerReference{
+				*metav1.NewControllerRef(owner, v1alpha1.GroupVersion.WithKind("RolloutManager")),
+			})
 		}
 		Expect(cluster.Create(ctx, object, client.FieldOwner("manager"))).To(Succeed())
 	}

@@ -20,18 +20,22 @@ import (
 
 const (
 	// testAction takes a container's image and command, and a timeout.
-	testAction = `{name: test, wait: {timeout: %[2]s}, create: {resource: {apiVersion: batch/v1, kind: Job, spec: {backoffLimit: 0, template: {spec: {
+	testAction = `{name: test, wait: {timeout: %[2]s},
+		create: {resource: {apiVersion: batch/v1, kind: Job, spec: {backoffLimit: 0, template: {spec: {
 		restartPolicy: Never, terminationGracePeriodSeconds: 1,
 		securityContext: {runAsNonRoot: true, runAsUser: 65532, seccompProfile: {type: RuntimeDefault}},
-		containers: [{name: test, %[1]s, securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}}]}}}}}}`
+		containers: [{name: test, %[1]s,
+		securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}}]}}}}}}`
 	gateSpec = `{dependencies: [{name: paused, rollout: %s, event: Paused}],
 		actions: [%s, {name: promote, rollout: Promote}], onFailure: [{name: abort, rollout: Abort}]}`
-	pairSpec = `{dependencies: [{name: front, rollout: front, event: Paused}, {name: back, rollout: back, event: Paused}], actions: [%s]}`
+	pairSpec = `{dependencies: [{name: front, rollout: front, event: Paused},
+		{name: back, rollout: back, event: Paused}], actions: [%s]}`
 )
 
 // copyTest passes if the file exists.
 func copyTest(file string) string {
-	return fmt.Sprintf(testAction, fmt.Sprintf("image: %q, command: [/bin/cp, %s, /dev/null]", os.Getenv("E2E_PLUGIN_IMAGE"), file), "5m")
+	return fmt.Sprintf(testAction,
+		fmt.Sprintf("image: %q, command: [/bin/cp, %s, /dev/null]", os.Getenv("E2E_PLUGIN_IMAGE"), file), "5m")
 }
 
 func armTrigger(ctx context.Context, namespace, name, spec string) *v1alpha1.RolloutTrigger {
@@ -40,7 +44,8 @@ func armTrigger(ctx context.Context, namespace, name, spec string) *v1alpha1.Rol
 	Expect(yaml.UnmarshalStrict([]byte(spec), &trigger.Spec)).To(Succeed())
 	trigger.Spec.ServiceAccountName = "release-bot"
 	Expect(cluster.Create(ctx, trigger)).To(Succeed())
-	Eventually(ctx, framework.Fetch(ctx, cluster, trigger)).Should(HaveField("Status.Conditions", ConsistOf(HaveField("Reason", "Success"))))
+	Eventually(ctx, framework.Fetch(ctx, cluster, trigger)).
+		Should(HaveField("Status.Conditions", ConsistOf(HaveField("Reason", "Success"))))
 	return trigger
 }
 
@@ -56,14 +61,16 @@ var _ = Describe("RolloutTriggers", func() {
 		cluster.Operator.RunWith(ctx, cluster.ClusterScoped())
 		cluster.Install(ctx, cluster.NewNamespace(ctx), v1alpha1.RolloutManagerSpec{})
 		namespace := cluster.NewNamespace(ctx)
-		cluster.Kubectl(ctx, "apply", "--namespace", namespace, "--filename", "../../config/samples/accounts/release-bot.yaml")
+		cluster.Kubectl(ctx, "apply", "--namespace", namespace, "--filename",
+			"../../config/samples/accounts/release-bot.yaml")
 		rollouts := map[string]*framework.Rollout{}
 		for _, name := range []string{"passes", "fails", "hangs", "front", "back"} {
 			rollouts[name] = cluster.CreateNamedRollout(ctx, namespace, name)
 		}
 		passes := armTrigger(ctx, namespace, "passes", fmt.Sprintf(gateSpec, "passes", copyTest("/bin/cp")))
 		fails := armTrigger(ctx, namespace, "fails", fmt.Sprintf(gateSpec, "fails", copyTest("/missing")))
-		hangs := armTrigger(ctx, namespace, "hangs", fmt.Sprintf(gateSpec, "hangs", fmt.Sprintf(testAction, `image: "${{ event.images[0] }}"`, "5s")))
+		hangs := armTrigger(ctx, namespace, "hangs",
+			fmt.Sprintf(gateSpec, "hangs", fmt.Sprintf(testAction, `image: "${{ event.images[0] }}"`, "5s")))
 		pair := armTrigger(ctx, namespace, "pair", fmt.Sprintf(pairSpec, copyTest("/bin/cp")))
 
 		for name, rollout := range rollouts {
@@ -72,7 +79,8 @@ var _ = Describe("RolloutTriggers", func() {
 				rollout.ChangeImage(ctx)
 			}
 		}
-		Eventually(ctx, framework.Fetch(ctx, cluster, pair)).Should(HaveField("Status", And(HaveField("Met", HaveKey("front")), HaveField("Runs", BeEmpty()))))
+		Eventually(ctx, framework.Fetch(ctx, cluster, pair)).
+			Should(HaveField("Status", And(HaveField("Met", HaveKey("front")), HaveField("Runs", BeEmpty()))))
 		rollouts["back"].ChangeImage(ctx)
 
 		awaitOnlyRun(ctx, passes, v1alpha1.TriggerSucceeded, BeEmpty())
@@ -94,7 +102,8 @@ var _ = Describe("RolloutTriggers", func() {
 			HaveField("Name", HavePrefix("hangs-")), HaveField("Name", HavePrefix("pair-"))))
 
 		By("deleting the triggers as someone with the built-in role edit, which takes their Jobs")
-		cluster.Kubectl(ctx, "create", "rolebinding", "editor", "--namespace", namespace, "--clusterrole", "edit", "--user", "editor")
+		cluster.Kubectl(ctx, "create", "rolebinding", "editor", "--namespace", namespace, "--clusterrole", "edit",
+			"--user", "editor")
 		Eventually(ctx, func() string {
 			return cluster.Kubectl(ctx, "auth", "can-i", "--list", "--namespace", namespace, "--as", "editor")
 		}).Should(ContainSubstring("rollouttriggers.argoproj.io"))

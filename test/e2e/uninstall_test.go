@@ -25,7 +25,8 @@ var _ = Describe("Deleting a RolloutManager", func() {
 		survivors := func() string {
 			return cluster.Kubectl(ctx, "get", "--namespace", manager.Namespace,
 				"--output", "custom-columns=NAME:.metadata.name,UID:.metadata.uid,DELETED:.metadata.deletionTimestamp",
-				"rollouts.argoproj.io/app", "crd/rollouts.argoproj.io", "crd/experiments.argoproj.io", "crd/analysisruns.argoproj.io",
+				"rollouts.argoproj.io/app", "crd/rollouts.argoproj.io", "crd/experiments.argoproj.io",
+				"crd/analysisruns.argoproj.io",
 				"crd/analysistemplates.argoproj.io", "crd/clusteranalysistemplates.argoproj.io")
 		}
 		before := survivors()
@@ -42,7 +43,8 @@ var _ = Describe("Deleting a RolloutManager", func() {
 		cluster.Operator.Stop(ctx)
 		manager.Delete(ctx)
 		manager.AwaitNoPod(ctx)
-		Expect(cluster.Kubectl(ctx, "get", "clusterrolebinding/argo-rollouts")).NotTo(BeEmpty(), "only the operator can remove this")
+		Expect(cluster.Kubectl(ctx, "get", "clusterrolebinding/argo-rollouts")).
+			NotTo(BeEmpty(), "only the operator can remove this")
 
 		cluster.Operator.Start(ctx)
 		cluster.AwaitGone(ctx, append(manager.Objects(), testenv.AggregateRoles()...)...)

@@ -23,7 +23,8 @@ var _ = Describe("A newer default image", func() {
 		cluster.Operator.RunWith(ctx, withDefaultVersion("v1.9.0"))
 		manager := cluster.Install(ctx, cluster.NewNamespace(ctx), v1alpha1.RolloutManagerSpec{})
 		runs := func(version, available string) OmegaMatcher {
-			return And(HaveField("Phase", v1alpha1.PhaseAvailable), HaveField("Version", version), HaveField("AvailableVersion", available))
+			return And(HaveField("Phase", v1alpha1.PhaseAvailable), HaveField("Version", version),
+				HaveField("AvailableVersion", available))
 		}
 
 		cluster.Operator.Restart(ctx, withDefaultVersion("v1.9.1"))

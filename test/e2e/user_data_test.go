@@ -78,7 +78,8 @@ var _ = Describe("A user's data outlives the RolloutManager", func() {
 		cluster.Operator.Stop(ctx)
 		addToken(ctx, cluster, install)
 		Expect(cluster.Delete(ctx, install.Secret())).To(MatchError(ContainSubstring("argo-rollouts-guard")))
-		Eventually(ctx, framework.Fetch(ctx, cluster, testenv.GuardPolicy())).Should(HaveField("Status.TypeChecking.ExpressionWarnings", BeEmpty()))
+		Eventually(ctx, framework.Fetch(ctx, cluster, testenv.GuardPolicy())).
+			Should(HaveField("Status.TypeChecking.ExpressionWarnings", BeEmpty()))
 		cluster.Kubectl(ctx, "delete", "namespace", install.Namespace, "--timeout", framework.Timeout.String())
 	})
 })

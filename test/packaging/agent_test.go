@@ -13,7 +13,8 @@ var _ = Describe("config/agent", func() {
 		objects := kustomize(ctx, "config/agent")
 		Expect(objects.container().Args).To(ContainElements("agent", "--leader-elect"))
 		Expect(objects.deployment()).To(And(
-			HaveField("Namespace", testenv.AgentNamespace), HaveField("Spec.Template.Spec.ServiceAccountName", testenv.AgentAccount)))
+			HaveField("Namespace", testenv.AgentNamespace), HaveField("Spec.Template.Spec.ServiceAccountName",
+				testenv.AgentAccount)))
 
 		Expect(only[rbacv1.ClusterRole](objects, "ClusterRole").Rules).To(HaveEach(And(
 			HaveField("Verbs", HaveEach(BeElementOf("get", "list", "watch"))),
@@ -24,6 +25,7 @@ var _ = Describe("config/agent", func() {
 	It("finds its role on a hub that has config/default, bound to nobody", func(ctx SpecContext) {
 		objects := kustomize(ctx, "config/default")
 		Expect(all[rbacv1.ClusterRole](objects, "ClusterRole")).To(ContainElement(HaveField("Name", testenv.AgentHubRole)))
-		Expect(all[rbacv1.ClusterRoleBinding](objects, "ClusterRoleBinding")).NotTo(ContainElement(HaveField("RoleRef.Name", testenv.AgentHubRole)))
+		Expect(all[rbacv1.ClusterRoleBinding](objects, "ClusterRoleBinding")).
+			NotTo(ContainElement(HaveField("RoleRef.Name", testenv.AgentHubRole)))
 	})
 })

@@ -49,7 +49,9 @@ func TestOverlay(t *testing.T) {
 	Expect(output).To(ContainSubstring("FAIL: TestOverlay"))
 })
 
-var _ = It("make lint uses no findings from another checkout, also when bin/ was copied from it", func(ctx SpecContext) {
+var _ = It("make lint uses no findings from another checkout, also when bin/ was copied from it", func(
+	ctx SpecContext,
+) {
 	GinkgoT().Setenv("GOLANGCI_LINT_CACHE", GinkgoT().TempDir())
 	original, copied := GinkgoT().TempDir(), GinkgoT().TempDir()
 	Expect(os.CopyFS(original, fstest.MapFS{

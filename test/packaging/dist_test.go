@@ -50,7 +50,8 @@ var _ = Describe("make image", Ordered, func() {
 	var image v1.Image
 
 	BeforeAll(func(ctx SpecContext) {
-		dist := makeDist(ctx, "image", "IMG="+tag+digest, "ARCH="+runtime.GOARCH, "VERSION="+buildArgs["VERSION"], "COMMIT="+buildArgs["COMMIT"])
+		dist := makeDist(ctx, "image", "IMG="+tag+digest, "ARCH="+runtime.GOARCH, "VERSION="+buildArgs["VERSION"],
+			"COMMIT="+buildArgs["COMMIT"])
 		parsed, err := name.NewTag(tag)
 		Expect(err).NotTo(HaveOccurred())
 		image, err = tarball.ImageFromPath(filepath.Join(dist, "image.tar"), &parsed)

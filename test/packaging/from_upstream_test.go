@@ -149,7 +149,8 @@ var _ = Describe("The overlay from-upstream", func() {
 		c := startWithUpstream(ctx, serverSide)
 		c.sync(ctx, kustomize(ctx, fromUpstream))
 		crd := testenv.CRD(crds.Rollouts)
-		Eventually(ctx, func() error { return c.Client.Delete(ctx, crd, client.DryRunAll) }).Should(MatchError(ContainSubstring(keepPolicy)))
+		Eventually(ctx, func() error { return c.Client.Delete(ctx, crd, client.DryRunAll) }).
+			Should(MatchError(ContainSubstring(keepPolicy)))
 
 		deletion := c.kubectlCommand("delete", "--kustomize", filepath.Join(c.Root, fromUpstream), "--wait=false")
 		output, err := exec.CommandContext(ctx, "env", deletion...).CombinedOutput()
@@ -182,7 +183,8 @@ var _ = Describe("The overlay from-upstream", func() {
 		Expect(c.Client.Patch(ctx, crd, client.RawPatch(types.JSONPatchType, []byte(
 			`[{"op": "remove", "path": "/spec/versions/0/schema/openAPIV3Schema/properties/spec/properties/rollbackWindow"}]`,
 		)))).To(Succeed())
-		operator, err := c.StartOperator(ctx, testenv.OperatorOptions{Env: []string{"CLUSTER_SCOPED_ARGO_ROLLOUTS_NAMESPACES=argo-rollouts"}})
+		operator, err := c.StartOperator(ctx,
+			testenv.OperatorOptions{Env: []string{"CLUSTER_SCOPED_ARGO_ROLLOUTS_NAMESPACES=argo-rollouts"}})
 		Expect(err).NotTo(HaveOccurred())
 		Eventually(ctx, func(g Gomega) {
 			g.Expect(c.Client.Get(ctx, client.ObjectKeyFromObject(crd), crd)).To(Succeed())

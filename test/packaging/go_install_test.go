@@ -31,7 +31,8 @@ var _ = It("go install, in a clone, gives an operator that installs Argo Rollout
 	Expect(run(ctx, manager, "version")).To(ContainSubstring(commit))
 
 	GinkgoT().Setenv("MANAGER", manager)
-	operator, err := cluster.StartOperator(ctx, testenv.OperatorOptions{Env: []string{"CLUSTER_SCOPED_ARGO_ROLLOUTS_NAMESPACES=argo-rollouts"}})
+	operator, err := cluster.StartOperator(ctx,
+		testenv.OperatorOptions{Env: []string{"CLUSTER_SCOPED_ARGO_ROLLOUTS_NAMESPACES=argo-rollouts"}})
 	Expect(err).NotTo(HaveOccurred())
 	DeferCleanup(func() error {
 		GinkgoWriter.Print(operator.Log())
@@ -48,5 +49,6 @@ var _ = It("go install, in a clone, gives an operator that installs Argo Rollout
 		g.Expect(meta.IsStatusConditionTrue(resource.Status.Conditions, v1alpha1.RolloutManagerConditionType)).To(BeTrue())
 	}).Should(Succeed())
 	Expect(cluster.Client.Get(ctx, key, &appsv1.Deployment{})).To(Succeed())
-	Expect(cluster.Client.Get(ctx, client.ObjectKey{Name: "rollouts.argoproj.io"}, &apiextensionsv1.CustomResourceDefinition{})).To(Succeed())
+	Expect(cluster.Client.Get(ctx, client.ObjectKey{Name: "rollouts.argoproj.io"},
+		&apiextensionsv1.CustomResourceDefinition{})).To(Succeed())
 })

@@ -85,8 +85,10 @@ var _ = Describe("The overlay", func() {
 		secret := only[corev1.Service](objects, "Service").Annotations["service.beta.openshift.io/serving-cert-secret-name"]
 		Expect(pod.Volumes).To(HaveExactElements(HaveField("Secret.SecretName", secret)))
 		Expect(container.VolumeMounts).To(HaveExactElements(HaveField("Name", pod.Volumes[0].Name)))
-		Expect(container.Args).To(ContainElements("--leader-elect", "--metrics-cert-path="+container.VolumeMounts[0].MountPath))
-		Expect([]*int64{pod.SecurityContext.RunAsUser, pod.SecurityContext.FSGroup, container.SecurityContext.RunAsUser}).To(HaveEach(BeNil()))
+		Expect(container.Args).
+			To(ContainElements("--leader-elect", "--metrics-cert-path="+container.VolumeMounts[0].MountPath))
+		Expect([]*int64{pod.SecurityContext.RunAsUser, pod.SecurityContext.FSGroup, container.SecurityContext.RunAsUser}).
+			To(HaveEach(BeNil()))
 	})
 
 	It("monitoring offers Grafana the fleet's dashboard", func(ctx SpecContext) {
@@ -111,10 +113,13 @@ var _ = Describe("The overlay", func() {
 			HaveField("Authorization.Credentials.Key", corev1.ServiceAccountTokenKey),
 		)))
 
-		account := rbacv1.Subject{Kind: "ServiceAccount", Namespace: token.Namespace, Name: token.Annotations[corev1.ServiceAccountNameKey]}
+		account := rbacv1.Subject{
+			Kind: "ServiceAccount", Namespace: token.Namespace, Name: token.Annotations[corev1.ServiceAccountNameKey],
+		}
 		Expect(all[corev1.ServiceAccount](objects, "ServiceAccount")).To(ContainElement(HaveField("Name", account.Name)))
 		var binding rbacv1.ClusterRoleBinding
-		Expect(all[rbacv1.ClusterRoleBinding](objects, "ClusterRoleBinding")).To(ContainElement(HaveField("Subjects", ConsistOf(account)), &binding))
+		Expect(all[rbacv1.ClusterRoleBinding](objects, "ClusterRoleBinding")).
+			To(ContainElement(HaveField("Subjects", ConsistOf(account)), &binding))
 		Expect(all[rbacv1.ClusterRole](objects, "ClusterRole")).To(ContainElement(And(
 			HaveField("Name", binding.RoleRef.Name),
 			HaveField("Rules", ConsistOf(rbacv1.PolicyRule{NonResourceURLs: []string{"/metrics"}, Verbs: []string{"get"}})),
@@ -126,7 +131,8 @@ var _ = It("The API server accepts every overlay and the agent, and each pod as 
 	overlays, err := filepath.Glob(filepath.Join(cluster.Root, "config", "overlays", "*"))
 	Expect(err).NotTo(HaveOccurred())
 	Expect(overlays).NotTo(BeEmpty())
-	strict := client.WithFieldOwner(client.WithFieldValidation(cluster.Client, metav1.FieldValidationStrict), "packaging-test")
+	strict := client.WithFieldOwner(client.WithFieldValidation(cluster.Client, metav1.FieldValidationStrict),
+		"packaging-test")
 
 	for _, dir := range append(overlays, "config/default", "config/agent") {
 		By(dir)
@@ -144,7 +150,8 @@ var _ = It("The API server accepts every overlay and the agent, and each pod as 
 				To(Succeed(), "%s %s", object.GetKind(), object.GetName())
 		}
 
-		Expect(only[corev1.Namespace](objects, "Namespace").Labels).To(HaveKeyWithValue("pod-security.kubernetes.io/enforce", "restricted"))
+		Expect(only[corev1.Namespace](objects, "Namespace").Labels).
+			To(HaveKeyWithValue("pod-security.kubernetes.io/enforce", "restricted"))
 		deployment := objects.deployment()
 		pod := &corev1.Pod{ObjectMeta: deployment.ObjectMeta, Spec: deployment.Spec.Template.Spec}
 		Expect(strict.Create(ctx, pod, client.DryRunAll)).To(Succeed())

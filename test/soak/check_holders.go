@@ -30,7 +30,8 @@ func changeOf(ref plan.Ref, object client.Object) change {
 		c.manager = manager.UID
 		status := manager.Status
 		switch {
-		case status.ObservedGeneration != manager.Generation || !meta.IsStatusConditionTrue(status.Conditions, v1alpha1.RolloutManagerConditionType):
+		case status.ObservedGeneration != manager.Generation ||
+			!meta.IsStatusConditionTrue(status.Conditions, v1alpha1.RolloutManagerConditionType):
 			c.claims = nil
 		case !manager.Spec.NamespaceScoped:
 			c.claims = append(c.claims, "")
@@ -59,9 +60,11 @@ func twoHolders(history []change) (findings []string) {
 			// The object's own last version is among these, so taking it over counts too.
 			for _, other := range state {
 				holder, exists := alive[other.manager]
-				if exists && holder != taker && slices.ContainsFunc(next.claims, func(claim string) bool { return slices.Contains(other.claims, claim) }) {
-					findings = append(findings, fmt.Sprintf("at version %s, %s shows %s as the holder, while %s has shown %s since version %s",
-						next.version, next.ref, taker, other.ref, holder, other.version))
+				if exists && holder != taker &&
+					slices.ContainsFunc(next.claims, func(claim string) bool { return slices.Contains(other.claims, claim) }) {
+					findings = append(findings,
+						fmt.Sprintf("at version %s, %s shows %s as the holder, while %s has shown %s since version %s",
+							next.version, next.ref, taker, other.ref, holder, other.version))
 					break
 				}
 			}

@@ -30,15 +30,24 @@ func TestTwoHolders(t *testing.T) {
 		history []change
 		want    string
 	}{
-		"a successor":    {[]change{owns("a", deploymentRef), owns("a", serviceRef), gone(a.ref), owns("b", deploymentRef)}, ""},
+		"a successor": {
+			[]change{owns("a", deploymentRef), owns("a", serviceRef), gone(a.ref), owns("b", deploymentRef)}, "",
+		},
 		"two namespaces": {[]change{owns("a", deploymentRef), owns("c", elsewhere)}, ""},
 		"roles given up": {[]change{owns("a", clusterRoleRef), gone(clusterRoleRef), owns("c", clusterRoleRef)}, ""},
 		"a split install that heals": {
-			[]change{owns("a", deploymentRef), owns("b", serviceRef), owns("a", serviceRef)}, "Service north/argo-rollouts-metrics shows RolloutManager north/b",
+			[]change{owns("a", deploymentRef), owns("b", serviceRef), owns("a", serviceRef)},
+			"Service north/argo-rollouts-metrics shows RolloutManager north/b",
 		},
-		"a takeover that is too early":   {[]change{owns("a", clusterRoleRef), owns("c", clusterRoleRef), gone(a.ref)}, "shows RolloutManager east/c"},
-		"two that report the install":    {[]change{status("north", "a", installed), status("east", "c", installed)}, "shows RolloutManager east/c"},
-		"one that reports another's one": {[]change{owns("a", deploymentRef), status("north", "b", installed)}, "shows RolloutManager north/b"},
+		"a takeover that is too early": {
+			[]change{owns("a", clusterRoleRef), owns("c", clusterRoleRef), gone(a.ref)}, "shows RolloutManager east/c",
+		},
+		"two that report the install": {
+			[]change{status("north", "a", installed), status("east", "c", installed)}, "shows RolloutManager east/c",
+		},
+		"one that reports another's one": {
+			[]change{owns("a", deploymentRef), status("north", "b", installed)}, "shows RolloutManager north/b",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			history := append([]change{a, b, c}, test.history...)

@@ -47,9 +47,11 @@ func (e expectation) measure(now world) (int, []string) {
 
 func (e expectation) objectsOf(now world, manager *v1alpha1.RolloutManager) (objects []plan.Object, err error) {
 	facts := render.Facts{
-		HomeCluster:         e.clusterID,
-		AccountUID:          now.uid(plan.Ref{Kind: plan.ServiceAccount, Namespace: manager.Namespace, Name: render.Name}),
-		DashboardAccountUID: now.uid(plan.Ref{Kind: plan.ServiceAccount, Namespace: manager.Namespace, Name: render.DashboardName}),
+		HomeCluster: e.clusterID,
+		AccountUID:  now.uid(plan.Ref{Kind: plan.ServiceAccount, Namespace: manager.Namespace, Name: render.Name}),
+		DashboardAccountUID: now.uid(plan.Ref{
+			Kind: plan.ServiceAccount, Namespace: manager.Namespace, Name: render.DashboardName,
+		}),
 	}
 	shared, err := render.Shared(manager, facts)
 	if err != nil {
@@ -114,7 +116,8 @@ func essence(object client.Object) map[string]any {
 	content, _ := plan.Content(object) // It fails for no built-in kind.
 	maps.DeleteFunc(content, func(key string, _ any) bool { return key == "apiVersion" || key == "kind" })
 	content["metadata"] = map[string]any{
-		"labels": withoutUserKeys(object.GetLabels()), "annotations": object.GetAnnotations(), "ownerReferences": object.GetOwnerReferences(),
+		"labels": withoutUserKeys(object.GetLabels()), "annotations": object.GetAnnotations(),
+		"ownerReferences": object.GetOwnerReferences(),
 	}
 	return content
 }

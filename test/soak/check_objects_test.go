@@ -32,10 +32,14 @@ func TestConvergence(t *testing.T) {
 
 		"a user's data, owned": {fill, "would be deleted with its RolloutManager"},
 		"a missing object":     {func(w world) { delete(w, serviceRef) }, "is missing"},
-		"an added field":       {func(w world) { w[deploymentRef].(*appsv1.Deployment).Spec.Template.Spec.HostPID = true }, "hostPID"},
-		"a changed rule":       {func(w world) { w[clusterRoleRef].(*rbacv1.ClusterRole).Rules = nil }, "ClusterRole argo-rollouts of north/a is not as"},
-		"an old label":         {func(w world) { w[serviceRef].GetLabels()["red"] = "red" }, "red"},
-		"an edit not applied":  {func(w world) { holder(w).Spec.Image = "example.test/new" }, "example.test/new"},
+		"an added field": {
+			func(w world) { w[deploymentRef].(*appsv1.Deployment).Spec.Template.Spec.HostPID = true }, "hostPID",
+		},
+		"a changed rule": {func(w world) {
+			w[clusterRoleRef].(*rbacv1.ClusterRole).Rules = nil
+		}, "ClusterRole argo-rollouts of north/a is not as"},
+		"an old label":        {func(w world) { w[serviceRef].GetLabels()["red"] = "red" }, "red"},
+		"an edit not applied": {func(w world) { holder(w).Spec.Image = "example.test/new" }, "example.test/new"},
 		"a left-over object": {func(w world) {
 			w[plan.Ref{Kind: plan.PodDisruptionBudget, Namespace: "north", Name: render.Name}] = &policyv1.PodDisruptionBudget{}
 		}, "should not exist"},
@@ -43,7 +47,9 @@ func TestConvergence(t *testing.T) {
 		"an old status":       {func(w world) { holder(w).Generation++ }, "a status of generation 1"},
 		"a holder that waits": {func(w world) { add(w, reporting("north", "a", "Progressing")) }, "should report [Success]"},
 		"an admitted rival":   {func(w world) { add(w, reporting("east", "b", "Success")) }, "should report [" + multiple},
-		"an admitted flaw":    {func(w world) { holder(w).Annotations = map[string]string{annotationFlaw: plainFlaw} }, "should report [InvalidSpec]"},
+		"an admitted flaw": {func(w world) {
+			holder(w).Annotations = map[string]string{annotationFlaw: plainFlaw}
+		}, "should report [InvalidSpec]"},
 		"rivals that both yield": {func(w world) {
 			clear(w)
 			add(w, reporting("north", "a", multiple))

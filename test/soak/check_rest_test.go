@@ -32,7 +32,8 @@ func TestRest(t *testing.T) {
 				err = rest{
 					length: defaults.quiet, patience: defaults.patience,
 					requests: func() ([]testenv.Request, error) {
-						return slices.Repeat([]testenv.Request{{Verb: "get"}}, int(min(time.Since(start), test.silent)/test.interval)), nil
+						return slices.Repeat([]testenv.Request{{Verb: "get"}},
+							int(min(time.Since(start), test.silent)/test.interval)), nil
 					},
 					unconverged: func() []string {
 						if time.Since(start) < test.converged {

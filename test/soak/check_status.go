@@ -26,7 +26,8 @@ func checkStatuses(now world, namespaceScoped bool) (installed []*v1alpha1.Rollo
 			findings = append(findings, fmt.Sprintf("%s has generation %d, but a status of generation %d",
 				name, manager.Generation, manager.Status.ObservedGeneration))
 		case !slices.Contains(reasons, ready.Reason):
-			findings = append(findings, fmt.Sprintf("%s should report %s, but reports %s: %s", name, reasons, ready.Reason, ready.Message))
+			findings = append(findings,
+				fmt.Sprintf("%s should report %s, but reports %s: %s", name, reasons, ready.Reason, ready.Message))
 		}
 	}
 	return installed, findings
@@ -60,7 +61,9 @@ func refusalsOf(now world, manager *v1alpha1.RolloutManager, namespaceScoped boo
 }
 
 func outcomeOf(now world, manager *v1alpha1.RolloutManager) string {
-	notifications := now[plan.Ref{Kind: plan.ConfigMap, Namespace: manager.Namespace, Name: render.NotificationConfigMapName}]
+	notifications := now[plan.Ref{
+		Kind: plan.ConfigMap, Namespace: manager.Namespace, Name: render.NotificationConfigMapName,
+	}]
 	if manager.Spec.Notifications != nil && notifications != nil && isUsers(notifications) {
 		return v1alpha1.RolloutManagerReasonConflict
 	}

@@ -50,7 +50,8 @@ func (b userObjects) lostFrom(ref plan.Ref, now client.Object) []string {
 func lostEntries(ref plan.Ref, what string, written, now map[string]string) (findings []string) {
 	for key, value := range written {
 		if strings.HasPrefix(key, userPrefix) && now[key] != value {
-			findings = append(findings, fmt.Sprintf("%s has %q for the %s %s, which a user set to %q", ref, now[key], what, key, value))
+			findings = append(findings,
+				fmt.Sprintf("%s has %q for the %s %s, which a user set to %q", ref, now[key], what, key, value))
 		}
 	}
 	return findings

@@ -28,6 +28,8 @@ func run(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("FAILED with -seed %d -faults %d\n%w", opts.seed, opts.faults, err)
 	}
-	fmt.Println("\nPassed: every install converged, nothing of a user's was lost, there were never two holders, and the operator went quiet.")
+	fmt.Println(
+		"\nPassed: every install converged, nothing of a user's was lost, there were never two holders, " +
+			"and the operator went quiet.")
 	return nil
 }

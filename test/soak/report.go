@@ -23,7 +23,8 @@ type report struct {
 func (r *report) print(out io.Writer) {
 	r.faults.print(out, "faults hit")
 	r.actions.print(out, "changes by users")
-	fmt.Fprintf(out, "\n%5d installs matched their specs\n%5d changes were searched for two holders\n", r.installs, r.changes)
+	fmt.Fprintf(out, "\n%5d installs matched their specs\n%5d changes were searched for two holders\n",
+		r.installs, r.changes)
 }
 
 func (t tally) print(out io.Writer, title string) {

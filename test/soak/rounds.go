@@ -87,7 +87,9 @@ func (r *runner) injectBatch(ctx context.Context, faults []fault) error {
 			return err
 		}
 	}
-	return violated(converges, []string{fmt.Sprintf("for %s users made changes, and the operator sent nothing that a fault could hit", r.options.patience)})
+	return violated(converges, []string{
+		fmt.Sprintf("for %s users made changes, and the operator sent nothing that a fault could hit", r.options.patience),
+	})
 }
 
 func (r *runner) inject(ctx context.Context, f fault) error {
@@ -133,7 +135,8 @@ func (r *runner) check(ctx context.Context, silence time.Duration) error {
 	history := r.observer.history()
 	r.report.changes = len(history)
 	if err := errors.Join(restless, r.checkAlive(),
-		violated(losesNone, r.user.userObjects.lost(r.observer.world())), violated(oneHolder, twoHolders(history))); err != nil {
+		violated(losesNone, r.user.userObjects.lost(r.observer.world())), violated(oneHolder,
+			twoHolders(history))); err != nil {
 		return err
 	}
 	r.report.installs += installs

@@ -34,7 +34,9 @@ var features = []func(*spec, string){
 		s.NodePlacement = &v1alpha1.RolloutsNodePlacementSpec{NodeSelector: map[string]string{word: word}}
 	},
 	func(s *spec, word string) {
-		s.AdditionalMetadata = &v1alpha1.ResourceMetadata{Labels: map[string]string{word: word}, Annotations: map[string]string{"note": word}}
+		s.AdditionalMetadata = &v1alpha1.ResourceMetadata{
+			Labels: map[string]string{word: word}, Annotations: map[string]string{"note": word},
+		}
 	},
 	func(s *spec, word string) {
 		s.Plugins.Metric = []v1alpha1.Plugin{{Name: "example/" + word, Location: "file:///" + word}}

@@ -58,7 +58,8 @@ func (u *user) act(ctx context.Context, done tally) error {
 	switch {
 	case err == nil:
 		done[action.name]++
-	case errors.Is(err, errNoChance), apierrors.IsNotFound(err), apierrors.IsConflict(err), apierrors.IsAlreadyExists(err), isGuardsRefusal(err):
+	case errors.Is(err, errNoChance), apierrors.IsNotFound(err), apierrors.IsConflict(err), apierrors.IsAlreadyExists(
+		err), isGuardsRefusal(err):
 	default:
 		return fmt.Errorf("%s: %w", action.name, err)
 	}
@@ -76,7 +77,9 @@ func (u *user) read(ctx context.Context, ref plan.Ref) (client.Object, error) {
 
 // choose reads one of the objects that fit.
 func (u *user) choose(ctx context.Context, fits func(plan.Ref, client.Object) bool) (plan.Ref, client.Object, error) {
-	refs := u.cluster.world().refs(func(ref plan.Ref, object client.Object) bool { return ref.Kind != managerKind && fits(ref, object) })
+	refs := u.cluster.world().refs(func(ref plan.Ref, object client.Object) bool {
+		return ref.Kind != managerKind && fits(ref, object)
+	})
 	if len(refs) == 0 {
 		return plan.Ref{}, nil, errNoChance
 	}

@@ -94,7 +94,9 @@ func (u *user) createOwn(ctx context.Context) error {
 
 // deleteOwn makes room for the operator's object again.
 func (u *user) deleteOwn(ctx context.Context) error {
-	ref, object, err := u.choose(ctx, func(_ plan.Ref, object client.Object) bool { return isUsers(object) || hasUserData(object) })
+	ref, object, err := u.choose(ctx, func(_ plan.Ref, object client.Object) bool {
+		return isUsers(object) || hasUserData(object)
+	})
 	if err != nil {
 		return err
 	}

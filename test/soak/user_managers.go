@@ -64,7 +64,8 @@ func (u *user) editBadly(ctx context.Context) error {
 	return u.setSpec(ctx, manager, bad, flaw)
 }
 
-// correctSpecs leaves no holder with a spec that is refused, and no namespace empty, so that there are installs to compare.
+// correctSpecs leaves no holder with a spec that is refused, and no namespace empty, so that there are installs to
+// compare.
 func (u *user) correctSpecs(ctx context.Context) error {
 	now := u.cluster.world()
 	for _, manager := range now.managers() {
@@ -75,12 +76,16 @@ func (u *user) correctSpecs(ctx context.Context) error {
 		}
 	}
 	for _, namespace := range namespaces {
-		if slices.ContainsFunc(now.managers(), func(manager *v1alpha1.RolloutManager) bool { return manager.Namespace == namespace }) {
+		if slices.ContainsFunc(now.managers(), func(manager *v1alpha1.RolloutManager) bool {
+			return manager.Namespace == namespace
+		}) {
 			continue
 		}
 		if err := u.client.Create(ctx, &v1alpha1.RolloutManager{
-			ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: managerNames[0], Annotations: map[string]string{annotationFlaw: noFlaw}},
-			Spec:       validSpec(u.random, u.namespaceScoped),
+			ObjectMeta: metav1.ObjectMeta{
+				Namespace: namespace, Name: managerNames[0], Annotations: map[string]string{annotationFlaw: noFlaw},
+			},
+			Spec: validSpec(u.random, u.namespaceScoped),
 		}); err != nil {
 			return err
 		}
@@ -93,7 +98,8 @@ func (u *user) setSpec(ctx context.Context, manager *v1alpha1.RolloutManager, ne
 	if err != nil {
 		return err
 	}
-	patch := fmt.Appendf(nil, `[{"op":"add","path":"/spec","value":%s},{"op":"add","path":"/metadata/annotations","value":{%q:%q}}]`,
+	patch := fmt.Appendf(nil,
+		`[{"op":"add","path":"/spec","value":%s},{"op":"add","path":"/metadata/annotations","value":{%q:%q}}]`,
 		encoded, annotationFlaw, flaw)
 	return u.client.Patch(ctx, manager.DeepCopy(), client.RawPatch(types.JSONPatchType, patch))
 }
@@ -109,7 +115,8 @@ func (u *user) deleteManager(ctx context.Context) error {
 			return err
 		}
 		// An API server enforces a new guard only after up to a second, and faults can delay its making.
-		if hasUserData(object) && ownerOf(object) == manager.UID && !isGuardsRefusal(u.client.Delete(ctx, object, client.DryRunAll)) {
+		if hasUserData(object) && ownerOf(object) == manager.UID &&
+			!isGuardsRefusal(u.client.Delete(ctx, object, client.DryRunAll)) {
 			return errNoChance
 		}
 	}

@@ -31,7 +31,8 @@ var (
 )
 
 var installKinds = []plan.Kind{
-	plan.ClusterRole, plan.ClusterRoleBinding, plan.Role, plan.RoleBinding, plan.ServiceAccount, plan.ConfigMap, plan.Secret,
+	plan.ClusterRole, plan.ClusterRoleBinding, plan.Role, plan.RoleBinding, plan.ServiceAccount,
+	plan.ConfigMap, plan.Secret,
 	plan.NetworkPolicy, plan.Deployment, plan.Service, plan.PodDisruptionBudget, plan.Ingress,
 }
 

@@ -25,7 +25,8 @@ func AgentUserOnHub(clusterName string) string {
 	return "system:serviceaccount:" + clusterName + ":" + AgentAccount
 }
 
-// AdmitAgent does on a hub what docs/fleet.md says, where that is missing, and returns the path of the agent's kubeconfig.
+// AdmitAgent does on a hub what docs/fleet.md says, where that is missing, and returns the path of the agent's
+// kubeconfig.
 func (c *Cluster) AdmitAgent(ctx context.Context, clusterName string) (string, error) {
 	role, err := c.shipped("rbac", "agent_hub_role.yaml")
 	if err != nil {
@@ -48,7 +49,9 @@ func (c *Cluster) AdmitAgent(ctx context.Context, clusterName string) (string, e
 }
 
 // StartAgent runs an agent for this cluster, under the roles of config/agent, and waits until it reports ready.
-func (c *Cluster) StartAgent(ctx context.Context, hubKubeconfig, clusterName string, options OperatorOptions) (*Operator, error) {
+func (c *Cluster) StartAgent(
+	ctx context.Context, hubKubeconfig, clusterName string, options OperatorOptions,
+) (*Operator, error) {
 	objects, err := c.shipped("agent", "account.yaml", "role.yaml")
 	if err != nil {
 		return nil, err
@@ -61,7 +64,8 @@ func (c *Cluster) StartAgent(ctx context.Context, hubKubeconfig, clusterName str
 		return nil, err
 	}
 	options.Env = append([]string{"POD_NAMESPACE=" + AgentNamespace}, options.Env...)
-	agent, err := c.launch(ctx, []string{"agent", "--hub-kubeconfig=" + hubKubeconfig, "--cluster-name=" + clusterName}, kubeconfig, options)
+	agent, err := c.launch(ctx, []string{"agent", "--hub-kubeconfig=" + hubKubeconfig, "--cluster-name=" + clusterName},
+		kubeconfig, options)
 	if err != nil {
 		return nil, err
 	}

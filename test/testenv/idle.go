@@ -159,7 +159,9 @@ func (c *Cluster) notingWrites(inner client.WithWatch) client.WithWatch {
 		Patch: func(ctx context.Context, to client.WithWatch, o object, p client.Patch, opts ...client.PatchOption) error {
 			return note(o, to.Patch(ctx, o, p, opts...))
 		},
-		Apply: func(ctx context.Context, to client.WithWatch, o runtime.ApplyConfiguration, opts ...client.ApplyOption) error {
+		Apply: func(
+			ctx context.Context, to client.WithWatch, o runtime.ApplyConfiguration, opts ...client.ApplyOption,
+		) error {
 			return note(o, to.Apply(ctx, o, opts...))
 		},
 		SubResourceUpdate: func(

@@ -81,7 +81,9 @@ func (c *Cluster) LaunchOperator(ctx context.Context, options OperatorOptions) (
 	return c.launch(ctx, nil, kubeconfig, options)
 }
 
-func (c *Cluster) launch(ctx context.Context, subcommand []string, kubeconfig string, options OperatorOptions) (*Operator, error) {
+func (c *Cluster) launch(
+	ctx context.Context, subcommand []string, kubeconfig string, options OperatorOptions,
+) (*Operator, error) {
 	manager, err := c.Manager(ctx)
 	if err == nil && options.Proxy != nil {
 		kubeconfig, err = options.Proxy.Reroute(kubeconfig)

@@ -27,7 +27,9 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 )
 
-var requestParser = apirequest.RequestInfoFactory{APIPrefixes: sets.NewString("api", "apis"), GrouplessAPIPrefixes: sets.NewString("api")}
+var requestParser = apirequest.RequestInfoFactory{
+	APIPrefixes: sets.NewString("api", "apis"), GrouplessAPIPrefixes: sets.NewString("api"),
+}
 
 // Proxy stands between a process and the API server, on loopback. It has no credentials of its own:
 // it passes the caller's token on, so rights and the audit log are as without it.
@@ -58,7 +60,8 @@ func (c *Cluster) StartProxy() (*Proxy, error) {
 	}
 	quiet := log.New(io.Discard, "", 0) // Broken connections are what it is for.
 	p := &Proxy{dir: dir, upstream: &httputil.ReverseProxy{
-		Rewrite: func(r *httputil.ProxyRequest) { r.SetURL(target) }, Transport: transport, FlushInterval: -1, ErrorLog: quiet,
+		Rewrite: func(r *httputil.ProxyRequest) { r.SetURL(target) }, Transport: transport, FlushInterval: -1,
+		ErrorLog: quiet,
 	}}
 	p.server = httptest.NewUnstartedServer(http.HandlerFunc(p.serve))
 	p.server.EnableHTTP2, p.server.Config.ErrorLog = true, quiet
@@ -83,7 +86,9 @@ func (p *Proxy) Reroute(kubeconfig string) (string, error) {
 	}
 	for _, cluster := range config.Clusters {
 		cluster.Server = p.server.URL
-		cluster.CertificateAuthorityData = pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: p.server.Certificate().Raw})
+		cluster.CertificateAuthorityData = pem.EncodeToMemory(&pem.Block{
+			Type: "CERTIFICATE", Bytes: p.server.Certificate().Raw,
+		})
 	}
 	path := filepath.Join(p.dir, filepath.Base(kubeconfig))
 	return path, clientcmd.WriteToFile(*config, path)
@@ -96,7 +101,8 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	call := &Call{upstream: p.upstream, writer: w, request: r, Request: Request{
-		Verb: info.Verb, URI: r.RequestURI, Resource: info.Resource, Subresource: info.Subresource, Namespace: info.Namespace, Name: info.Name,
+		Verb: info.Verb, URI: r.RequestURI, Resource: info.Resource, Subresource: info.Subresource, Namespace: info.Namespace,
+		Name: info.Name,
 	}}
 	hook := p.hook.Load()
 	if hook != nil && *hook != nil && call.Namespace != SentinelNamespace {
@@ -180,7 +186,9 @@ func (c *Call) LoseAnswer() {
 func (c *Call) Refuse(code int) {
 	c.answered = true
 	// Only to a POST does 409 mean AlreadyExists.
-	status := apierrors.NewGenericServerResponse(code, http.MethodPut, schema.GroupResource{Resource: c.Resource}, c.Name, "refused by the proxy", 0, false).Status()
+	status := apierrors.NewGenericServerResponse(code, http.MethodPut, schema.GroupResource{
+		Resource: c.Resource,
+	}, c.Name, "refused by the proxy", 0, false).Status()
 	status.TypeMeta = metav1.TypeMeta{APIVersion: "v1", Kind: "Status"}
 	c.writer.Header().Set("Content-Type", "application/json")
 	c.writer.WriteHeader(code)

@@ -79,7 +79,9 @@ func (c *Cluster) deleteUnusedCRD(ctx context.Context, name string) {
 	c.Kubectl(ctx, "delete", "crd", name, "--timeout", Timeout.String())
 }
 
-func (c *Cluster) grant(ctx context.Context, namespace, name string, permission operatorsv1alpha1.StrategyDeploymentPermissions) {
+func (c *Cluster) grant(
+	ctx context.Context, namespace, name string, permission operatorsv1alpha1.StrategyDeploymentPermissions,
+) {
 	GinkgoHelper()
 	account := &corev1.ServiceAccount{ObjectMeta: testenv.Named(namespace, permission.ServiceAccountName)}
 	Expect(client.IgnoreAlreadyExists(c.Create(ctx, account))).To(Succeed())
@@ -96,9 +98,13 @@ func (c *Cluster) grant(ctx context.Context, namespace, name string, permission 
 	}
 }
 
-func (c *Cluster) runSubscribed(ctx context.Context, namespace string, spec operatorsv1alpha1.StrategyDeploymentSpec, env Env) {
+func (c *Cluster) runSubscribed(
+	ctx context.Context, namespace string, spec operatorsv1alpha1.StrategyDeploymentSpec, env Env,
+) {
 	GinkgoHelper()
-	deployment := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: spec.Name, Labels: spec.Label}, Spec: spec.Spec}
+	deployment := &appsv1.Deployment{
+		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: spec.Name, Labels: spec.Label}, Spec: spec.Spec,
+	}
 	container := &deployment.Spec.Template.Spec.Containers[0]
 	container.Image = Current(ctx, c, c.Operator.Deployment()).Spec.Template.Spec.Containers[0].Image
 	subscribed := Operator{shippedEnv: container.Env, env: env, rolloutsImage: c.Operator.rolloutsImage}

@@ -126,7 +126,8 @@ func (c *Cluster) AwaitOnlyPod(ctx context.Context, deployment *appsv1.Deploymen
 			HaveField("ReadyReplicas", BeEquivalentTo(1)),
 		))
 		pods = corev1.PodList{}
-		g.Expect(c.List(ctx, &pods, client.InNamespace(live.Namespace), client.MatchingLabels(live.Spec.Selector.MatchLabels))).To(Succeed())
+		g.Expect(c.List(ctx, &pods, client.InNamespace(live.Namespace),
+			client.MatchingLabels(live.Spec.Selector.MatchLabels))).To(Succeed())
 		g.Expect(pods.Items).To(HaveExactElements(Satisfy(isServing)))
 	}).Should(Succeed(), "Deployment %s should have one pod, and that ready", client.ObjectKeyFromObject(deployment))
 	return &pods.Items[0]
@@ -143,7 +144,8 @@ func (c *Cluster) awaitNoPod(ctx context.Context, namespace string, labels clien
 }
 
 func isServing(pod corev1.Pod) bool {
-	return pod.DeletionTimestamp == nil && slices.ContainsFunc(pod.Status.Conditions, func(condition corev1.PodCondition) bool {
-		return condition.Type == corev1.PodReady && condition.Status == corev1.ConditionTrue
-	})
+	return pod.DeletionTimestamp == nil &&
+		slices.ContainsFunc(pod.Status.Conditions, func(condition corev1.PodCondition) bool {
+			return condition.Type == corev1.PodReady && condition.Status == corev1.ConditionTrue
+		})
 }

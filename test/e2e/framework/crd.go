@@ -22,13 +22,15 @@ func (c *Cluster) RemoveRolloutsCRDs(ctx context.Context) {
 	GinkgoHelper()
 	By("removing Argo Rollouts' CRDs")
 	c.AwaitUninstalled(ctx)
-	c.Kubectl(ctx, append([]string{"delete", "crd", "--ignore-not-found", "--timeout", Timeout.String()}, crds.Names...)...)
+	c.Kubectl(ctx,
+		append([]string{"delete", "crd", "--ignore-not-found", "--timeout", Timeout.String()}, crds.Names...)...)
 }
 
 // AwaitUninstalled waits, as docs/install.md has users do, until the operator has removed its last cluster role.
 func (c *Cluster) AwaitUninstalled(ctx context.Context) {
 	GinkgoHelper()
 	Eventually(ctx, func() string {
-		return c.Kubectl(ctx, "get", "clusterroles,clusterrolebindings", "--selector", "rolloutmanager.argoproj.io/managed=true", "--output", "name")
+		return c.Kubectl(ctx, "get", "clusterroles,clusterrolebindings", "--selector",
+			"rolloutmanager.argoproj.io/managed=true", "--output", "name")
 	}).Should(BeEmpty())
 }

@@ -25,7 +25,9 @@ type Release struct {
 // NewRelease prepares a release for one version of Helm, which is named by its variable.
 func (c *Cluster) NewRelease(helmVariable, namespace, name string) *Release {
 	GinkgoHelper()
-	r := &Release{Name: name, Namespace: namespace, helm: ToolAt(helmVariable), chart: filepath.Join(GinkgoT().TempDir(), "chart")}
+	r := &Release{
+		Name: name, Namespace: namespace, helm: ToolAt(helmVariable), chart: filepath.Join(GinkgoT().TempDir(), "chart"),
+	}
 	Expect(os.CopyFS(r.chart, os.DirFS("testdata/chart"))).To(Succeed())
 	for _, name := range crds.Names {
 		crd, err := crds.Load(name)
@@ -51,7 +53,8 @@ func (r *Release) Install(ctx context.Context, values string, flags ...string) {
 	By("installing the Helm release " + r.Name)
 	file := filepath.Join(GinkgoT().TempDir(), "values.yaml")
 	WriteFile(file, []byte(values))
-	r.helm.Run(ctx, slices.Concat([]string{"install", r.Name, r.chart, "--namespace", r.Namespace, "--values", file, "--wait"}, flags)...)
+	r.helm.Run(ctx,
+		slices.Concat([]string{"install", r.Name, r.chart, "--namespace", r.Namespace, "--values", file, "--wait"}, flags)...)
 }
 
 // Uninstall runs "helm uninstall", which the cluster may refuse in part.

@@ -39,7 +39,10 @@ func (c *Cluster) StartHub(ctx context.Context) *Hub {
 func (h *Hub) StartOperator(ctx context.Context) {
 	GinkgoHelper()
 	By("starting the hub's operator")
-	env := []string{"REMOTE_CLUSTER_NAMESPACES=" + HubNamespace, "CLUSTER_SCOPED_ARGO_ROLLOUTS_NAMESPACES=" + h.target.allNamespaceNames()}
+	env := []string{
+		"REMOTE_CLUSTER_NAMESPACES=" + HubNamespace,
+		"CLUSTER_SCOPED_ARGO_ROLLOUTS_NAMESPACES=" + h.target.allNamespaceNames(),
+	}
 	image := h.target.Operator.rolloutsImage
 	if image != "" {
 		env = append(env, "ARGO_ROLLOUTS_IMAGE="+image)

@@ -26,7 +26,9 @@ type Manager struct {
 }
 
 // CreateManager creates a RolloutManager, and does not wait for the operator.
-func (c *Cluster) CreateManager(ctx context.Context, namespace, name string, spec v1alpha1.RolloutManagerSpec) *Manager {
+func (c *Cluster) CreateManager(
+	ctx context.Context, namespace, name string, spec v1alpha1.RolloutManagerSpec,
+) *Manager {
 	GinkgoHelper()
 	m := c.ExpectManager(namespace, name)
 	m.namespaceScoped, m.object.Spec = spec.NamespaceScoped, spec
@@ -109,7 +111,8 @@ func (m *Manager) AwaitFailure(ctx context.Context, reason string) v1alpha1.Roll
 	Eventually(ctx, func() (_ v1alpha1.RolloutManagerStatus, err error) {
 		status, err = m.Status(ctx)
 		return status, err
-	}).Should(And(HaveField("Phase", v1alpha1.PhaseFailure), testenv.HaveCondition(v1alpha1.ConditionReady, metav1.ConditionFalse, reason)))
+	}).Should(And(HaveField("Phase", v1alpha1.PhaseFailure),
+		testenv.HaveCondition(v1alpha1.ConditionReady, metav1.ConditionFalse, reason)))
 	return status
 }
 
@@ -118,7 +121,8 @@ func (m *Manager) AwaitFailure(ctx context.Context, reason string) v1alpha1.Roll
 func (m *Manager) AwaitLeader(ctx context.Context) *corev1.Pod {
 	GinkgoHelper()
 	pod := m.cluster.AwaitOnlyPod(ctx, m.Deployment())
-	m.cluster.awaitLeaseHolder(ctx, &coordinationv1.Lease{ObjectMeta: testenv.Named(m.Namespace, "argo-rollouts-controller-lock")}, pod)
+	m.cluster.awaitLeaseHolder(ctx,
+		&coordinationv1.Lease{ObjectMeta: testenv.Named(m.Namespace, "argo-rollouts-controller-lock")}, pod)
 	Eventually(ctx, m.Status).Should(HaveField("Leader", pod.Name))
 	return pod
 }

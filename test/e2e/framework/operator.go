@@ -62,7 +62,8 @@ func (o *Operator) lease() *coordinationv1.Lease {
 // environment, and its pod may have an older image under the same tag.
 func (o *Operator) Deploy(ctx context.Context) {
 	GinkgoHelper()
-	o.cluster.Kubectl(ctx, "delete", "deployment", operatorName, "--namespace", testenv.OperatorNamespace, "--ignore-not-found", "--cascade=foreground")
+	o.cluster.Kubectl(ctx, "delete", "deployment", operatorName, "--namespace", testenv.OperatorNamespace,
+		"--ignore-not-found", "--cascade=foreground")
 	o.cluster.Kubectl(ctx, "apply", "--server-side", "--force-conflicts", "--filename", o.installer)
 	o.shippedEnv = Current(ctx, o.cluster, o.Deployment()).Spec.Template.Spec.Containers[0].Env
 	o.env = nil
@@ -89,7 +90,8 @@ func (o *Operator) Apply(ctx context.Context, installer string, env Env) {
 	Expect(err).NotTo(HaveOccurred())
 	defer os.RemoveAll(overlay)
 	WriteFile(filepath.Join(overlay, "install.yaml"), manifests)
-	WriteFile(filepath.Join(overlay, "kustomization.yaml"), fmt.Appendf(nil, `{resources: [install.yaml], patches: [{target: {kind: Deployment},
+	WriteFile(filepath.Join(overlay, "kustomization.yaml"),
+		fmt.Appendf(nil, `{resources: [install.yaml], patches: [{target: {kind: Deployment},
 		patch: '[{"op": "replace", "path": "/spec/template/spec/containers/0/env", "value": %s}]'}]}`, variables))
 	o.cluster.Kubectl(ctx, "apply", "--server-side", "--force-conflicts", "--kustomize", overlay)
 	o.awaitLeader(ctx)

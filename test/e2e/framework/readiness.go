@@ -17,7 +17,9 @@ import (
 // watch, and gives the fewest that were ready at any moment.
 func (c *Cluster) WatchReadyPods(ctx context.Context, deployment *appsv1.Deployment) func() int {
 	GinkgoHelper()
-	selection := []client.ListOption{client.InNamespace(deployment.Namespace), client.MatchingLabels(deployment.Spec.Selector.MatchLabels)}
+	selection := []client.ListOption{
+		client.InNamespace(deployment.Namespace), client.MatchingLabels(deployment.Spec.Selector.MatchLabels),
+	}
 	var pods corev1.PodList
 	Expect(c.List(ctx, &pods, selection...)).To(Succeed())
 	from := &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: pods.ResourceVersion}}

@@ -51,5 +51,6 @@ func (c *Cluster) storeKubeconfig(ctx context.Context, secret metav1.ObjectMeta,
 	GinkgoHelper()
 	kubeconfig, err := clientcmd.Write(*config)
 	Expect(err).NotTo(HaveOccurred())
-	Expect(c.Create(ctx, &corev1.Secret{ObjectMeta: secret, Data: map[string][]byte{"kubeconfig": kubeconfig}})).To(Succeed())
+	Expect(c.Create(ctx, &corev1.Secret{ObjectMeta: secret, Data: map[string][]byte{"kubeconfig": kubeconfig}})).
+		To(Succeed())
 }

@@ -23,7 +23,8 @@ func (o *Operator) AddStandby(ctx context.Context) (leader, standby *corev1.Pod)
 	var pods corev1.PodList
 	Eventually(ctx, func() ([]corev1.Pod, error) {
 		pods = corev1.PodList{}
-		err := o.cluster.List(ctx, &pods, client.InNamespace(testenv.OperatorNamespace), client.MatchingLabels(deployment.Spec.Selector.MatchLabels))
+		err := o.cluster.List(ctx, &pods, client.InNamespace(testenv.OperatorNamespace),
+			client.MatchingLabels(deployment.Spec.Selector.MatchLabels))
 		return pods.Items, err
 	}).Should(And(HaveLen(2), HaveEach(Satisfy(isServing))))
 

@@ -36,7 +36,9 @@ func (r *Rollout) ServingPods(ctx context.Context) ([]string, error) {
 
 func (r *Rollout) describeServing(ctx context.Context, describe func(corev1.Pod) string) ([]string, error) {
 	var pods corev1.PodList
-	if err := r.cluster.List(ctx, &pods, client.InNamespace(r.object.GetNamespace()), client.MatchingLabels{"app": r.object.GetName()}); err != nil {
+	err := r.cluster.List(ctx, &pods, client.InNamespace(r.object.GetNamespace()),
+		client.MatchingLabels{"app": r.object.GetName()})
+	if err != nil {
 		return nil, err
 	}
 	var descriptions []string

@@ -28,16 +28,21 @@ type Rollout struct {
 }
 
 // CreateRollout creates the Rollout with the given changes, and does not wait for a controller.
-func (c *Cluster) CreateRollout(ctx context.Context, namespace string, changes ...func(*unstructured.Unstructured)) *Rollout {
+func (c *Cluster) CreateRollout(
+	ctx context.Context, namespace string, changes ...func(*unstructured.Unstructured),
+) *Rollout {
 	GinkgoHelper()
 	return c.CreateNamedRollout(ctx, namespace, "app", changes...)
 }
 
 // CreateNamedRollout is CreateRollout for a namespace that has several.
-func (c *Cluster) CreateNamedRollout(ctx context.Context, namespace, name string, changes ...func(*unstructured.Unstructured)) *Rollout {
+func (c *Cluster) CreateNamedRollout(
+	ctx context.Context, namespace, name string, changes ...func(*unstructured.Unstructured),
+) *Rollout {
 	GinkgoHelper()
 	r := &Rollout{cluster: c, object: &unstructured.Unstructured{}, stable: c.appImages[0], next: c.appImages[1]}
-	Expect(yaml.Unmarshal([]byte(strings.NewReplacer("$NAME", name, "$IMAGE", r.stable).Replace(rolloutManifest)), r.object)).To(Succeed())
+	Expect(yaml.Unmarshal([]byte(strings.NewReplacer("$NAME", name, "$IMAGE", r.stable).Replace(rolloutManifest)),
+		r.object)).To(Succeed())
 	r.object.SetNamespace(namespace)
 	for _, change := range changes {
 		change(r.object)
