@@ -75,11 +75,11 @@ func (r *Reconciler) startWatches(ctx context.Context) *watches {
 		}),
 		heartbeats: informer.New(r.Dynamic.ListWatch(informer.Source{Resource: coordinationv1.SchemeGroupVersion.WithResource("leases"), Name: v1alpha1.AgentLease}), informer.Options[fleet.Heartbeat]{
 			Summarize: informer.FromUnstructured(func(lease *unstructured.Unstructured) *fleet.Heartbeat { return fleet.ReadHeartbeat(lease, time.Now()) }),
-			Inherit:   func(before, after *fleet.Heartbeat) { after.Succeed(before, time.Now()) },
+			Inherit:   func(before, after *fleet.Heartbeat) { after.Inherit(before, time.Now()) },
 			Changed: func(_ types.NamespacedName, before, after *fleet.Heartbeat) {
 				// A heartbeat that is on time changes no summary.
 				wakeIf(func(current *v1alpha1.RolloutFleet) bool {
-					return before == nil || after == nil || time.Since(before.Heard) >= fleet.StaleAfter(&current.Spec)
+					return before == nil || after == nil || time.Since(before.RenewedAt) >= fleet.StaleAfter(&current.Spec)
 				})
 			},
 			Synced: wakeAll,
@@ -111,7 +111,7 @@ func (w *watches) clusters() []fleet.Cluster {
 		cluster := *namespace
 		cluster.Workloads = func() []*fleet.Workload { return w.reports.In(namespace.Name) }
 		if heartbeat := w.heartbeats.Get(cluster.Name, v1alpha1.AgentLease); heartbeat != nil {
-			cluster.Heard = heartbeat.Heard
+			cluster.RenewedAt = heartbeat.RenewedAt
 		}
 		clusters = append(clusters, cluster)
 	}

@@ -30,7 +30,7 @@ func (p *pass) act(ctx context.Context, s reload.Situation, d reload.Decision) (
 	stored := p.subject.Record(s.Epoch)
 	if (d.Record == nil && !p.subject.HasRecord()) || (d.Record != nil && stored != nil && d.Record.Serial == stored.Serial) {
 		p.memory.unwritten = nil
-		return d.LookAgain, nil
+		return d.RequeueAt, nil
 	}
 	if stored == nil {
 		// Until it is written, the baseline must outlast a patch that fails or has to wait.
@@ -39,10 +39,10 @@ func (p *pass) act(ctx context.Context, s reload.Situation, d reload.Decision) (
 	if next := p.memory.nextRestore(p.subject); s.Now.Before(next) {
 		p.warn(reasonStripped, "the annotation "+reload.AnnotationRecord+" keeps being removed or overwritten, so it is restored only once an hour, "+
 			"and a change made while the operator is down goes unnoticed; tell your GitOps tool to ignore it")
-		if d.LookAgain.IsZero() || next.Before(d.LookAgain) {
+		if d.RequeueAt.IsZero() || next.Before(d.RequeueAt) {
 			return next, nil
 		}
-		return d.LookAgain, nil
+		return d.RequeueAt, nil
 	}
 
 	body, err := p.subject.RecordPatch(d.Record)
@@ -52,7 +52,7 @@ func (p *pass) act(ctx context.Context, s reload.Situation, d reload.Decision) (
 	if err == nil {
 		p.memory.wrote(p.subject, d.Record, s.Now)
 	}
-	return d.LookAgain, err
+	return d.RequeueAt, err
 }
 
 // reload makes one patch. If that went to a workload, it brings the pass that copies the record to the Rollout.

@@ -46,7 +46,7 @@ func (r *Reconciler) startWatches(ctx context.Context) *watches {
 	}
 	w.rollouts = informer.New(r.Dynamic.ListWatch(informer.Source{Resource: rollout.Resource, Optional: true}), informer.Options[reload.Subject]{
 		Summarize: informer.FromUnstructured(reload.ReadSubject),
-		Inherit:   func(before, after *reload.Subject) { after.Succeed(before, time.Now()) },
+		Inherit:   func(before, after *reload.Subject) { after.Inherit(before, time.Now()) },
 		Changed: func(key types.NamespacedName, _, _ *reload.Subject) {
 			w.queue.Add(reconcile.Request{NamespacedName: key})
 		},
@@ -62,7 +62,7 @@ func (r *Reconciler) startWatches(ctx context.Context) *watches {
 	w.startWorkloads = func(kind string, resource schema.GroupVersionResource) *informer.Informer[reload.Object] {
 		workloads := informer.New(r.Dynamic.ListWatch(informer.Source{Resource: resource}), informer.Options[reload.Object]{
 			Summarize: informer.FromUnstructured(reload.ReadObject),
-			Inherit:   func(before, after *reload.Object) { after.Succeed(before, time.Now()) },
+			Inherit:   func(before, after *reload.Object) { after.Inherit(before, time.Now()) },
 			Changed:   func(key types.NamespacedName, _, _ *reload.Object) { w.wakeUsers(use{kind, key.Namespace, key.Name}) },
 		})
 		workloads.Start(ctx)

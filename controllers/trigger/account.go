@@ -57,13 +57,13 @@ func (a *account) reach(kind schema.GroupVersionKind) (dynamic.ResourceInterface
 	case err != nil:
 		return nil, fmt.Errorf("looking up %s: %w", kind.Kind, err)
 	case mapping.Scope.Name() != meta.RESTScopeNameNamespace:
-		return nil, trigger.Refuse("%s is cluster-scoped, and a trigger creates only in its own namespace", kind.Kind)
+		return nil, trigger.Terminalf("%s is cluster-scoped, and a trigger creates only in its own namespace", kind.Kind)
 	}
 	return a.objects.Resource(mapping.Resource).Namespace(a.namespace), nil
 }
 
 func notServed(kind schema.GroupVersionKind) error {
-	return trigger.Refuse("the cluster does not serve %s %s; install its CRD, or correct the template", kind.GroupVersion(), kind.Kind)
+	return trigger.Terminalf("the cluster does not serve %s %s; install its CRD, or correct the template", kind.GroupVersion(), kind.Kind)
 }
 
 // call makes requests for one kind, and tells a refusal from trouble that may pass.
@@ -84,7 +84,7 @@ func (a *account) call(ctx context.Context, kind schema.GroupVersionKind, reques
 		code == http.StatusUnauthorized, code == http.StatusRequestTimeout, code == http.StatusConflict, code == http.StatusTooManyRequests:
 		return err
 	default:
-		return trigger.Refuse("as ServiceAccount %s: %w", a.name, err)
+		return trigger.Terminalf("as ServiceAccount %s: %w", a.name, err)
 	}
 }
 
@@ -96,7 +96,7 @@ func (a *account) ReadTemplate(ctx context.Context, ref v1alpha1.TemplateReferen
 		}
 		var found bool
 		if text, found, _ = unstructured.NestedString(configMap.Object, "data", ref.Key); !found {
-			return trigger.Refuse("ConfigMap %s has no key %q; add it, or correct configMapRef.key", ref.Name, ref.Key)
+			return trigger.Terminalf("ConfigMap %s has no key %q; add it, or correct configMapRef.key", ref.Name, ref.Key)
 		}
 		return nil
 	})
@@ -123,7 +123,7 @@ func (a *account) create(ctx context.Context, object *unstructured.Unstructured)
 		case apierrors.IsForbidden(refusal):
 			return refusal
 		case err == nil:
-			return trigger.Refuse("%s %s exists, and is not this trigger's; delete it", object.GetKind(), object.GetName())
+			return trigger.Terminalf("%s %s exists, and is not this trigger's; delete it", object.GetKind(), object.GetName())
 		case apierrors.IsForbidden(err):
 			// An account that may only create cannot look. Nobody else arrives at that name.
 			created = object
@@ -178,7 +178,7 @@ func (a *account) Patch(ctx context.Context, name string, patch rollout.Patch) (
 		patched, err := objects.Patch(ctx, name, types.MergePatchType, patch.Body, metav1.PatchOptions{FieldManager: plan.FieldManager}, patch.Subresources...)
 		switch {
 		case apierrors.IsConflict(err), apierrors.IsNotFound(err):
-			return trigger.ErrChanged
+			return trigger.ErrConflict
 		case err == nil:
 			generation = patched.GetGeneration()
 		}

@@ -30,7 +30,7 @@ type cluster struct {
 	created         []*unstructured.Unstructured
 }
 
-var _ trigger.Cluster = (*cluster)(nil)
+var _ trigger.Client = (*cluster)(nil)
 
 func (r *Reconciler) clusterFor(t *stored, w *watches) (*cluster, error) {
 	account, err := r.accountFor(t, w)

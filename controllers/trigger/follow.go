@@ -38,17 +38,17 @@ func (c *cluster) Create(ctx context.Context, object *unstructured.Unstructured)
 	return created, err
 }
 
-func (c *cluster) Follow(object v1alpha1.CreatedObject) trigger.Sighting {
+func (c *cluster) Watch(object v1alpha1.CreatedObject) trigger.WatchState {
 	entry, _ := c.followers.LoadOrStore(c.trigger.key(), &followers{})
 	all, key := *entry.(*followers), followed{object, c.name}
 	if all[key] == nil {
 		ctx, stop := context.WithCancel(c.lifetime)
 		r, request := c.Reconciler, reconcile.Request{NamespacedName: c.trigger.key()}
 		f := &follower{account: c.account, ref: object, stop: stop, changed: func() { r.queue.Add(request) }}
-		f.latest.Store(&trigger.Sighting{})
+		f.latest.Store(&trigger.WatchState{})
 		for _, created := range c.created {
 			if created.GetUID() == object.UID {
-				f.latest.Store(&trigger.Sighting{Object: created})
+				f.latest.Store(&trigger.WatchState{Object: created})
 			}
 		}
 		all[key] = f

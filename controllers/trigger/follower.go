@@ -33,7 +33,7 @@ type follower struct {
 	ref     v1alpha1.CreatedObject
 	changed func()
 	stop    context.CancelFunc
-	latest  atomic.Pointer[trigger.Sighting]
+	latest  atomic.Pointer[trigger.WatchState]
 }
 
 func (f *follower) run(ctx context.Context) {
@@ -53,7 +53,7 @@ func (f *follower) note(object *unstructured.Unstructured, gone bool, err error)
 	if object == nil {
 		object = f.latest.Load().Object
 	}
-	f.latest.Store(&trigger.Sighting{Object: object, Gone: gone, Err: err})
+	f.latest.Store(&trigger.WatchState{Object: object, Gone: gone, Err: err})
 	f.changed()
 }
 

@@ -61,7 +61,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	}
 	machine := trigger.Machine{
 		Trigger: &current.RolloutTrigger, Program: current.program(), Rollouts: w.viewsFor(current),
-		AccountAllowed: cluster.isAllowed(), Cluster: cluster, Now: time.Now,
+		AccountAllowed: cluster.isAllowed(), Client: cluster, Now: time.Now,
 	}
 	wake, err := machine.Advance(ctx)
 	cluster.stopIdleFollowers()

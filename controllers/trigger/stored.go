@@ -41,7 +41,7 @@ func readTrigger(object *unstructured.Unstructured) *stored {
 		// Starting afresh runs nothing twice, since the first look at a Rollout starts nothing.
 		s.Status = v1alpha1.RolloutTriggerStatus{}
 	}
-	s.Spec, s.follows = *spec, trigger.NewSelection(spec).Follows
+	s.Spec, s.follows = *spec, trigger.NewSelection(spec).Matches
 	s.program = sync.OnceValue(func() *trigger.Program {
 		if unreadable != nil {
 			return &trigger.Program{Err: unreadable}

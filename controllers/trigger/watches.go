@@ -56,13 +56,13 @@ func (r *Reconciler) startWatches(ctx context.Context) *watches {
 	}
 	wakeFor := func(namespace string, origin rollout.Origin) {
 		view := w.rollouts.Get(namespace, w.rootOf(namespace, origin).OwnerName)
-		wakeIf(namespace, func(t *stored) bool { return t.follows(view) })
+		wakeIf(namespace, func(t *stored) bool { return t.matches(view) })
 	}
 
 	w.rollouts = informer.New(r.Dynamic.ListWatch(informer.Source{Resource: rollout.Resource, Optional: true}), informer.Options[trigger.View]{
 		Summarize: informer.FromUnstructured(func(object *unstructured.Unstructured) *trigger.View { return trigger.ReadView(object, time.Now()) }),
 		Changed: func(key types.NamespacedName, before, after *trigger.View) {
-			wakeIf(key.Namespace, func(t *stored) bool { return t.follows(before) || t.follows(after) })
+			wakeIf(key.Namespace, func(t *stored) bool { return t.matches(before) || t.matches(after) })
 		},
 		Synced: wakeAll,
 	})
@@ -123,7 +123,7 @@ func (w *watches) viewsFor(t *stored) []*trigger.View {
 	var views []*trigger.View
 	byUID := map[types.UID]*trigger.View{}
 	for _, view := range w.rollouts.In(t.Namespace) {
-		if t.follows(view) {
+		if t.matches(view) {
 			byUID[view.UID] = new(*view)
 			views = append(views, byUID[view.UID])
 		}

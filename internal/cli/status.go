@@ -57,7 +57,7 @@ func runStatus(ctx context.Context, process Process, flags statusFlags) error {
 	if flags.watch {
 		first := true
 		return survey.Watch(ctx, client, flags.namespace, func(seen overview.Overview) error {
-			if first && seen.Blind() && seen.Err() != nil {
+			if first && seen.NothingRead() && seen.Err() != nil {
 				return seen.Err()
 			}
 			first = false
@@ -68,7 +68,7 @@ func runStatus(ctx context.Context, process Process, flags statusFlags) error {
 	switch {
 	case ctx.Err() != nil:
 		return errors.New("interrupted")
-	case seen.Blind() && seen.Err() != nil:
+	case seen.NothingRead() && seen.Err() != nil:
 		return seen.Err()
 	default:
 		return cmp.Or(out.show(seen), seen.Err())

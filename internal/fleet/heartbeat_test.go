@@ -24,7 +24,7 @@ func TestAHeartbeatCountsFromWhenTheHubStoredIt(t *testing.T) {
 		ahead    = `{time: "2026-01-01T13:00:00Z", fieldsV1: {"f:spec": {"f:renewTime": {}}}}`
 	)
 	for managedFields, ago := range map[string]time.Duration{"": 4 * time.Hour, renewed + "," + labelled: 3 * time.Hour, ahead: 0} {
-		NewWithT(t).Expect(heartbeat(t, "2099-01-01T00:00:00.000000Z", managedFields).Heard).
+		NewWithT(t).Expect(heartbeat(t, "2099-01-01T00:00:00.000000Z", managedFields).RenewedAt).
 			To(BeTemporally("~", noon.Add(-ago), time.Second), managedFields)
 	}
 }
@@ -32,8 +32,8 @@ func TestAHeartbeatCountsFromWhenTheHubStoredIt(t *testing.T) {
 func TestOnlyARenewalIsAHeartbeat(t *testing.T) {
 	g, before := NewWithT(t), heartbeat(t, "2099-01-01T00:00:00.000000Z", "")
 	relabelled, setBack := heartbeat(t, "2099-01-01T00:00:00.000000Z", ""), heartbeat(t, "1999-01-01T00:00:00.000000Z", "")
-	relabelled.Succeed(before, noon)
-	setBack.Succeed(before, noon)
-	g.Expect(relabelled.Heard).To(Equal(before.Heard))
-	g.Expect(setBack.Heard).To(Equal(noon))
+	relabelled.Inherit(before, noon)
+	setBack.Inherit(before, noon)
+	g.Expect(relabelled.RenewedAt).To(Equal(before.RenewedAt))
+	g.Expect(setBack.RenewedAt).To(Equal(noon))
 }

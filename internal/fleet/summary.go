@@ -25,8 +25,8 @@ const (
 type Cluster struct {
 	Name   string
 	Labels labels.Set
-	// Heard is when its last heartbeat came, by the hub's clock. It is zero if none ever did.
-	Heard time.Time
+	// RenewedAt is when its last heartbeat came, by the hub's clock. It is zero if none ever did.
+	RenewedAt time.Time
 	// Workloads returns its reports in a stable order. It is called only if the cluster is selected.
 	Workloads func() []*Workload
 }
@@ -53,7 +53,7 @@ func Summarize(fleet *v1alpha1.RolloutFleet, clusters []Cluster, now time.Time) 
 			continue
 		}
 		summary.Clusters++
-		deadline := cluster.Heard.Add(StaleAfter(&fleet.Spec))
+		deadline := cluster.RenewedAt.Add(StaleAfter(&fleet.Spec))
 		stale := !now.Before(deadline)
 		if stale {
 			if summary.StaleClusters++; len(status.StaleClusters) < maxListed {

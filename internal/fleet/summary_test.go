@@ -32,7 +32,7 @@ func TestASummaryAgreesWithCountingByHand(t *testing.T) {
 		counts := map[string]int32{}
 		for i := range random.IntN(80) {
 			isSelected, age := random.IntN(8) > 0, time.Duration(random.IntN(8))*time.Minute
-			cluster := fleet.Cluster{Name: fmt.Sprintf("cluster-%02d", i), Labels: labels.Set{"wanted": fmt.Sprint(isSelected)}, Heard: noon.Add(-age)}
+			cluster := fleet.Cluster{Name: fmt.Sprintf("cluster-%02d", i), Labels: labels.Set{"wanted": fmt.Sprint(isSelected)}, RenewedAt: noon.Add(-age)}
 			isStale := age >= 2*time.Minute
 			var workloads []*fleet.Workload
 			for range random.IntN(5) {

@@ -38,7 +38,7 @@ type Decision struct {
 	// Changed lists the configs that the pods lack. Then either Reload or Held is true, or there is a time to look again.
 	Changed                 []Ref
 	Reload, Held            bool
-	WaitingSince, LookAgain time.Time
+	WaitingSince, RequeueAt time.Time
 }
 
 // Decide compares what the Rollout uses with what was recorded for it.
@@ -51,14 +51,14 @@ func Decide(s Situation) Decision {
 		content := s.Contents[ref]
 		switch delivered, known := s.delivered(content); {
 		case !known:
-			d.Changed, d.LookAgain = append(d.Changed, ref), s.Workload.Template.Changed.At.Add(observationWait)
+			d.Changed, d.RequeueAt = append(d.Changed, ref), s.Workload.Template.Changed.At.Add(observationWait)
 		case delivered:
 			digests[ref.String()] = content.Digest
 		default:
 			d.Changed, newest = append(d.Changed, ref), later(newest, content.Since.At)
 		}
 	}
-	if len(d.Changed) > 0 && d.LookAgain.IsZero() {
+	if len(d.Changed) > 0 && d.RequeueAt.IsZero() {
 		s.schedule(&d, newest)
 	}
 	if d.Reload {
@@ -130,7 +130,7 @@ func (s Situation) schedule(d *Decision, newest time.Time) {
 	due := slices.MinFunc([]time.Time{newest.Add(s.Policy.Debounce), d.WaitingSince.Add(longestWait * s.Policy.Debounce)}, time.Time.Compare)
 	switch {
 	case s.Now.Before(due):
-		d.LookAgain = due
+		d.RequeueAt = due
 	case s.Subject.Aborted && !s.isReloaded():
 		d.Held, d.WaitingSince = true, time.Time{}
 	default:

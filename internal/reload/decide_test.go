@@ -15,7 +15,7 @@ import (
 
 func recordedWorld(t *testing.T) *world {
 	w := newWorld(t, "", usesBoth)
-	w.g.Expect(w.pass().Changed).To(BeEmpty())
+	w.g.Expect(w.reconcile().Changed).To(BeEmpty())
 	w.wait(time.Minute)
 	return w
 }
@@ -24,7 +24,7 @@ func TestConfigThatNeverRestsIsReleasedAfterTenDebounces(t *testing.T) {
 	w := recordedWorld(t)
 	start := w.now
 	for i := 1; i < 100; i++ {
-		if w.set(refA, strconv.Itoa(i)); w.pass().Reload {
+		if w.set(refA, strconv.Itoa(i)); w.reconcile().Reload {
 			break
 		}
 		w.wait(debounce / 2)
@@ -39,29 +39,29 @@ func TestALaggingWatchDoesNotPassAnOlderTemplateOffAsTheReload(t *testing.T) {
 	w.wait(5 * time.Second)
 	w.setImage("1")
 	w.report("second", "first", false)
-	w.g.Expect(w.pass().Reload).To(BeTrue())
+	w.g.Expect(w.reconcile().Reload).To(BeTrue())
 }
 
 func TestANewTemplateCarriesTheChangeEvenIfTheControllerIsDown(t *testing.T) {
 	w := recordedWorld(t)
 	w.set(refA, "1")
 	w.setImage("1")
-	waiting := w.pass()
+	waiting := w.reconcile()
 	w.g.Expect(waiting.Changed).To(ConsistOf(refA))
-	w.now = waiting.LookAgain
-	w.g.Expect(w.pass()).To(And(HaveField("Changed", BeEmpty()), HaveField("Record.Digests", HaveKeyWithValue("ConfigMap/a", "1"))))
+	w.now = waiting.RequeueAt
+	w.g.Expect(w.reconcile()).To(And(HaveField("Changed", BeEmpty()), HaveField("Record.Digests", HaveKeyWithValue("ConfigMap/a", "1"))))
 }
 
 func TestAnImageThatWasAbortedAfterAReloadIsHeld(t *testing.T) {
 	w := recordedWorld(t)
 	w.set(refA, "1")
 	w.wait(debounce)
-	w.g.Expect(w.pass().Reload).To(BeTrue())
+	w.g.Expect(w.reconcile().Reload).To(BeTrue())
 	w.setImage("1")
 	w.report("third", "first", true)
 	w.set(refA, "2")
 	w.wait(debounce)
-	w.g.Expect(w.pass()).To(And(HaveField("Held", true), HaveField("Reload", false)))
+	w.g.Expect(w.reconcile()).To(And(HaveField("Held", true), HaveField("Reload", false)))
 }
 
 func TestVariablesGoToTheFirstContainerThatUsesTheConfig(t *testing.T) {
@@ -75,7 +75,7 @@ func TestVariablesGoToTheFirstContainerThatUsesTheConfig(t *testing.T) {
 			w.set(ref, strconv.Itoa(round))
 		}
 		w.wait(debounce)
-		w.g.Expect(w.pass().Reload).To(Equal(round > 0))
+		w.g.Expect(w.reconcile().Reload).To(Equal(round > 0))
 	}
 	pod, err := rollout.Template(w.object)
 	w.g.Expect(err).NotTo(HaveOccurred())

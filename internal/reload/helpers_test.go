@@ -102,7 +102,7 @@ func (w *world) apply(body []byte) {
 	next.SetResourceVersion(w.stamp().ResourceVersion)
 	before := w.subject
 	w.object, w.subject = next, reload.ReadSubject(next)
-	w.subject.Succeed(before, w.now)
+	w.subject.Inherit(before, w.now)
 }
 
 func (w *world) setImage(image string) {
@@ -115,8 +115,8 @@ func (w *world) report(current, stable string, aborted bool) {
 		w.object.GetGeneration(), current, stable, aborted))
 }
 
-// pass decides, and writes what was decided.
-func (w *world) pass() reload.Decision {
+// reconcile decides, and writes what was decided.
+func (w *world) reconcile() reload.Decision {
 	w.wait(time.Millisecond)
 	s := reload.Situation{
 		Now: w.now, Epoch: epoch, Subject: w.subject, Workload: &w.subject.Object, Policy: policyOf(w.spec, w.object),

@@ -43,9 +43,9 @@ func (h *history) control() {
 
 func (h *history) operate() reload.Decision {
 	recorded := h.subject.Record(epoch)
-	d := h.pass()
+	d := h.reconcile()
 	changed := len(d.Changed) > 0
-	h.g.Expect(changed).To(Equal(d.Reload || d.Held || d.LookAgain.After(h.now)), "a change has a fate, and nothing else has")
+	h.g.Expect(changed).To(Equal(d.Reload || d.Held || d.RequeueAt.After(h.now)), "a change has a fate, and nothing else has")
 	h.g.Expect(d.Held && (!h.aborted || h.current == h.byReload)).To(BeFalse(), "held without cause")
 	if d.Reload {
 		h.g.Expect(h.aborted && h.current != h.byReload).To(BeFalse(), "an aborted release was revived")
@@ -56,7 +56,7 @@ func (h *history) operate() reload.Decision {
 		h.control()
 		h.g.Expect(h.current).NotTo(BeElementOf(before, h.stable), "a reload must start pods")
 		h.byReload = h.current
-		h.g.Expect(h.pass().Changed).To(BeEmpty(), "a reload is doubled")
+		h.g.Expect(h.reconcile().Changed).To(BeEmpty(), "a reload is doubled")
 	}
 	return d
 }

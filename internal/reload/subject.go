@@ -35,8 +35,8 @@ func ReadObject(object *unstructured.Unstructured) *Object {
 	return o
 }
 
-// Succeed notes whether the template differs from that of the version just before, which arrived at the given time.
-func (o *Object) Succeed(before *Object, now time.Time) {
+// Inherit notes whether the template differs from that of the version just before, which arrived at the given time.
+func (o *Object) Inherit(before *Object, now time.Time) {
 	o.Template.Changed = before.Template.Changed
 	if o.Template.digest != before.Template.digest || o.Template.marks != before.Template.marks {
 		o.Template.Changed = Stamp{At: now, ResourceVersion: o.resourceVersion}
@@ -65,9 +65,9 @@ func ReadSubject(object *unstructured.Unstructured) *Subject {
 	}
 }
 
-// Succeed is Object.Succeed for a Rollout.
-func (s *Subject) Succeed(before *Subject, now time.Time) {
-	s.Object.Succeed(&before.Object, now)
+// Inherit is Object.Inherit for a Rollout.
+func (s *Subject) Inherit(before *Subject, now time.Time) {
+	s.Object.Inherit(&before.Object, now)
 	if s.promoted = before.promoted; s.StableHash != before.StableHash {
 		s.promoted = Stamp{At: now, ResourceVersion: s.ResourceVersion}
 	}

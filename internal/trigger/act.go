@@ -16,9 +16,9 @@ const (
 	controllerWait = 15 * time.Second
 )
 
-// intend notes that the Rollout is as the action needs it. The patch waits until that is stored.
-func (m *Machine) intend(ctx context.Context, s step) error {
-	r, ok, err := m.check(ctx, s)
+// prepareRolloutAction notes that the Rollout is as the action needs it. The patch waits until that is stored.
+func (m *Machine) prepareRolloutAction(ctx context.Context, s step) error {
+	r, ok, err := m.checkPrecondition(ctx, s)
 	if !ok {
 		return err
 	}
@@ -33,13 +33,13 @@ func (m *Machine) intend(ctx context.Context, s step) error {
 }
 
 func (m *Machine) actOnRollout(ctx context.Context, s step) error {
-	r, ok, err := m.check(ctx, s)
+	r, ok, err := m.checkPrecondition(ctx, s)
 	if !ok {
 		return err
 	}
-	switch generation, err := m.Cluster.Patch(ctx, r.Name, patchFor(s, r)); {
-	case errors.Is(err, ErrChanged):
-		m.wakeAt(m.Now().Add(conflictWait))
+	switch generation, err := m.Client.Patch(ctx, r.Name, patchFor(s, r)); {
+	case errors.Is(err, ErrConflict):
+		m.requeueBy(m.Now().Add(conflictWait))
 	case err != nil:
 		return err
 	default:
@@ -49,25 +49,25 @@ func (m *Machine) actOnRollout(ctx context.Context, s step) error {
 	return nil
 }
 
-// check reports whether the action can be done now. If not, it has ended the step or set it waiting.
-func (m *Machine) check(ctx context.Context, s step) (r rollout.Rollout, ok bool, err error) {
-	object, err := m.Cluster.Rollout(ctx, s.run.Rollout)
+// checkPrecondition reports whether the action can be done now. If not, it has ended the step or set it waiting.
+func (m *Machine) checkPrecondition(ctx context.Context, s step) (r rollout.Rollout, ok bool, err error) {
+	object, err := m.Client.Rollout(ctx, s.run.Rollout)
 	if err != nil {
 		return r, false, err
 	}
 	if object != nil {
 		r = readRollout(object)
 	}
-	switch v := (guard{step: s, rollout: r, cursor: m.cursorOf(s.run.Event), now: m.Now()}).judge(); v.answer {
+	switch v := (precondition{step: s, rollout: r, cursor: m.cursorOf(s.run.Event), now: m.Now()}).check(); v.answer {
 	case proceed:
 		return r, true, nil
 	case done:
 		s.end(v1alpha1.TriggerSucceeded, v.why)
 	case notYet:
 		s.state.Message, s.state.TroubledSince, m.stalled[s.run.ID] = v.why, nil, true
-		m.wakeAt(m.Now().Add(controllerWait))
+		m.requeueBy(m.Now().Add(controllerWait))
 	case impossible:
-		return r, false, Refuse("%s", v.why)
+		return r, false, Terminalf("%s", v.why)
 	case movedOn:
 		s.end(v1alpha1.TriggerSuperseded, v.why)
 		message := fmt.Sprintf("action %s was not done: %s", s.action.Name, v.why)

@@ -9,9 +9,9 @@ import (
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 )
 
-// hold returns why no run may start, if that is so. Occurrences are not taken then, just as while the operator
+// holdReason returns why no run may start, if that is so. Occurrences are not taken then, just as while the operator
 // is down: a state that still holds afterwards starts its run, and one that came and went does not.
-func (m *Machine) hold() (reason, message string) {
+func (m *Machine) holdReason() (reason, message string) {
 	spec := &m.Trigger.Spec
 	switch {
 	case m.Program.Err != nil:
@@ -33,14 +33,14 @@ func (m *Machine) hold() (reason, message string) {
 }
 
 func (m *Machine) isHeld() bool {
-	reason, _ := m.hold()
+	reason, _ := m.holdReason()
 	return reason != ""
 }
 
-// describe sets the conditions. A trigger that was suspended on purpose is still Ready.
-func (m *Machine) describe() {
+// setConditions sets the conditions. A trigger that was suspended on purpose is still Ready.
+func (m *Machine) setConditions() {
 	m.status.ObservedGeneration = m.Trigger.Generation
-	reason, message := m.hold()
+	reason, message := m.holdReason()
 	condition := metav1.Condition{
 		Reason: reason, Message: shorten(message), ObservedGeneration: m.Trigger.Generation, LastTransitionTime: metav1.NewTime(m.Now()),
 	}

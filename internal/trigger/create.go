@@ -11,8 +11,8 @@ import (
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/trigger/expression"
 )
 
-// plan names the object. It is created once that is stored.
-func (m *Machine) plan(ctx context.Context, s step) error {
+// prepareCreate names the object. It is created once that is stored.
+func (m *Machine) prepareCreate(ctx context.Context, s step) error {
 	object, err := m.fill(ctx, s)
 	if err == nil {
 		m.notePlanned(s, object)
@@ -26,8 +26,8 @@ func (m *Machine) create(ctx context.Context, s step) error {
 	delete(m.filled, planned.Name)
 	if object == nil {
 		// An earlier call may have made it, from a template that has changed or gone since.
-		switch existing, err := m.Cluster.Get(ctx, planned); {
-		case err != nil && !isRefusal(err):
+		switch existing, err := m.Client.Get(ctx, planned); {
+		case err != nil && !isTerminal(err):
 			return err
 		case existing != nil && metav1.IsControlledBy(existing, m.Trigger):
 			m.noteCreated(s, existing)
@@ -43,7 +43,7 @@ func (m *Machine) create(ctx context.Context, s step) error {
 		}
 		object.SetName(planned.Name)
 	}
-	created, err := m.Cluster.Create(ctx, object)
+	created, err := m.Client.Create(ctx, object)
 	if err == nil {
 		m.noteCreated(s, created)
 	}
@@ -61,10 +61,10 @@ func (m *Machine) fill(ctx context.Context, s step) (*unstructured.Unstructured,
 	}
 	object := &unstructured.Unstructured{}
 	if object.Object, err = template.Fill(ctx, values); err == nil {
-		err = m.claim(object, s)
+		err = m.setMetadata(object, s)
 	}
 	if err != nil {
-		return nil, Refusal{err}
+		return nil, TerminalError{err}
 	}
 	return object, nil
 }
@@ -95,18 +95,18 @@ func (m *Machine) templateOf(ctx context.Context, a *action) (*expression.Templa
 		return a.template, nil
 	}
 	ref := *a.Create.ConfigMapRef
-	text, err := m.Cluster.ReadTemplate(ctx, ref)
+	text, err := m.Client.ReadTemplate(ctx, ref)
 	if err != nil {
 		return nil, err
 	}
 	field := fmt.Sprintf("ConfigMap %s[%s]", ref.Name, ref.Key)
 	encoded, err := manifestToJSON(text)
 	if err != nil {
-		return nil, Refuse("%s: %w", field, err)
+		return nil, Terminalf("%s: %w", field, err)
 	}
 	template, err := a.compileTemplate(field, encoded)
 	if err != nil {
-		return nil, Refusal{err}
+		return nil, TerminalError{err}
 	}
 	return template, nil
 }

@@ -9,10 +9,10 @@ import (
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/trigger/expression"
 )
 
-// take meets the dependencies that an occurrence matches, and queues a run if that is enough. It reports
+// handleOccurrence meets the dependencies that an occurrence matches, and queues a run if that is enough. It reports
 // false if the occurrence must be taken later, which it is for as long as its state lasts.
-func (m *Machine) take(ctx context.Context, view *View, attempt int32, o occurrence) bool {
-	candidates := slices.DeleteFunc(slices.Clone(m.Program.dependencies), func(d dependency) bool { return d.Event != o.kind || !d.follows(view) })
+func (m *Machine) handleOccurrence(ctx context.Context, view *View, attempt int32, o occurrence) bool {
+	candidates := slices.DeleteFunc(slices.Clone(m.Program.dependencies), func(d dependency) bool { return d.Event != o.kind || !d.matches(view) })
 	if len(candidates) == 0 {
 		return true
 	}
@@ -28,7 +28,7 @@ func (m *Machine) take(ctx context.Context, view *View, attempt int32, o occurre
 
 	matched := false
 	for _, d := range candidates {
-		if d.filter == nil || m.decide(ctx, d.filter, values) {
+		if d.filter == nil || m.evaluate(ctx, d.filter, values) {
 			if m.status.Met == nil {
 				m.status.Met = map[string]v1alpha1.TriggerEvent{}
 			}
@@ -56,7 +56,7 @@ func (m *Machine) describeEvent(ctx context.Context, view *View, o occurrence, f
 	}
 	images, err := view.Images, error(nil)
 	if view.Workload != nil {
-		if images, err = m.Cluster.Images(ctx, *view.Workload); err != nil {
+		if images, err = m.Client.Images(ctx, *view.Workload); err != nil {
 			return event, nil, err
 		}
 	}
@@ -77,11 +77,11 @@ func (m *Machine) isSatisfied(ctx context.Context, event v1alpha1.TriggerEvent) 
 	for _, d := range m.Program.dependencies {
 		_, values[d.Name] = m.status.Met[d.Name]
 	}
-	return m.decide(ctx, m.Program.when, values)
+	return m.evaluate(ctx, m.Program.when, values)
 }
 
-// decide takes an expression that fails as false, and says so, since there is no run yet that could fail.
-func (m *Machine) decide(ctx context.Context, condition *expression.Expression, values expression.Values) bool {
+// evaluate takes an expression that fails as false, and says so, since there is no run yet that could fail.
+func (m *Machine) evaluate(ctx context.Context, condition *expression.Expression, values expression.Values) bool {
 	verdict, err := condition.IsTrue(ctx, values)
 	if err != nil {
 		m.status.LastError = shorten(err.Error())

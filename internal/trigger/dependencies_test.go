@@ -35,7 +35,7 @@ func TestWhen(t *testing.T) {
 	} {
 		w := start(t, both+justNote+fmt.Sprintf("when: %q", when))
 		api := w.add("api")
-		w.settle()
+		w.converge()
 		w.deploy("v2")
 		w.do(w.web.promote, func() { api.deploy("v2") }, api.promote)
 		var rollouts []string

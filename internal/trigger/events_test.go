@@ -108,7 +108,7 @@ func TestRolloutsThatComeAndGo(t *testing.T) {
 	w.Expect(w.noted()).To(BeEmpty(), "it was released before the trigger was made")
 
 	api := w.add("api")
-	w.settle()
+	w.converge()
 	w.do(label(api, "back"), label(api, "front"))
 	w.Expect(w.noted()).To(Equal("1/4"))
 	w.Expect(w.status().Memory.Rollouts).To(HaveLen(2))
@@ -133,8 +133,8 @@ func TestACursorMadeBetweenTheControllersWritesRecovers(t *testing.T) {
 	w.web.deploy("v2")
 	w.web.reconcile()
 	w.edit(onPause + noteEvent)
-	w.Expect(w.wake).NotTo(BeZero())
-	w.sleep(w.wake.Sub(w.now))
+	w.Expect(w.requeueAt).NotTo(BeZero())
+	w.sleep(w.requeueAt.Sub(w.now))
 	w.Expect(w.noted()).To(Equal("2/1"))
 }
 

@@ -191,7 +191,7 @@ func (c *canary) patch(patch rollout.Patch) error {
 	var body struct{ Metadata, Spec, Status map[string]any }
 	c.world.Expect(json.Unmarshal(patch.Body, &body)).To(Succeed())
 	if version, ok := body.Metadata["resourceVersion"]; ok && version != strconv.FormatInt(c.version, 10) {
-		return ErrChanged
+		return ErrConflict
 	}
 	fields := body.Spec
 	if slices.Equal(patch.Subresources, []string{"status"}) {

@@ -45,7 +45,7 @@ func (m *Machine) isWithinRate() bool {
 	if len(*starts) == 0 || len(*starts) < int(limit.Runs) {
 		return true
 	}
-	m.wakeAt((*starts)[0].Add(limit.Per.Duration))
+	m.requeueBy((*starts)[0].Add(limit.Per.Duration))
 	return false
 }
 
@@ -85,8 +85,8 @@ func (m *Machine) deleteExpired(ctx context.Context) {
 		if !m.canDelete(object) {
 			return false
 		}
-		switch err := m.Cluster.Delete(ctx, object); {
-		case isRefusal(err):
+		switch err := m.Client.Delete(ctx, object); {
+		case isTerminal(err):
 			m.warn("CleanUpFailed", "%s %s stays until the trigger is deleted: %s", object.Kind, object.Name, err)
 		case err != nil:
 			m.stall(object.Kind, err)

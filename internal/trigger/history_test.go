@@ -68,13 +68,13 @@ func TestRateLimit(t *testing.T) {
 	w := start(t, on("Completed")+justNote+"rateLimit: {runs: 2, per: 1m}")
 	w.release(5)
 	for _, runs := range []int{2, 4} {
-		w.Expect(w.wake).To(BeTemporally("==", w.now.Add(time.Minute)))
+		w.Expect(w.requeueAt).To(BeTemporally("==", w.now.Add(time.Minute)))
 		w.sleep(time.Minute - time.Millisecond)
 		w.Expect(w.created).To(HaveLen(runs))
 		w.sleep(time.Millisecond)
 	}
 	w.Expect(w.created).To(HaveLen(5))
-	w.Expect(w.wake).To(BeZero())
+	w.Expect(w.requeueAt).To(BeZero())
 }
 
 func TestSuspendOnFailure(t *testing.T) {

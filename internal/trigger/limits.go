@@ -86,8 +86,8 @@ func (m *Machine) isFull() bool {
 	return len(m.status.Waiting) >= maxWaiting || size > fullEventsBytes
 }
 
-// shed drops what runs can do without, oldest first. The objects of earlier tries then stay until the trigger goes.
-func (m *Machine) shed() {
+// trimStatus drops what runs can do without, oldest first. The objects of earlier tries then stay until the trigger goes.
+func (m *Machine) trimStatus() {
 	excess := sizeOf(m.status) - fullStatusBytes
 	for i := len(m.status.Runs) - 1; i >= 0 && excess > 0; i-- {
 		actions := m.status.Runs[i].Actions

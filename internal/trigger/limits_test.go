@@ -58,7 +58,7 @@ func TestTheLargestStatusCanBeStored(t *testing.T) {
 	m.status.Waiting = slices.Repeat([]v1alpha1.TriggerRun{{ID: long(10), Rollout: long(253)}}, maxWaiting)
 	m.status.Waiting[0].Event, m.status.Waiting[0].Events = &event, m.status.Met
 
-	m.shed()
+	m.trimStatus()
 	t.Log("bytes:", sizeOf(m.status))
 	w.Expect(sizeOf(m.status)).To(BeNumerically("<", 1_400_000))
 }

@@ -27,14 +27,14 @@ type Machine struct {
 	Rollouts []*View
 	// AccountAllowed says that the account exists, and has agreed.
 	AccountAllowed bool
-	Cluster        Cluster
+	Client         Client
 	Now            func() time.Time
 
 	status, stored *v1alpha1.RolloutTriggerStatus
 	notices        []Notice
-	wake           time.Time
-	// troubles are the errors that may pass by themselves.
-	troubles []error
+	requeueAt      time.Time
+	// transientErrs are the errors that may pass by themselves.
+	transientErrs []error
 	// stalled has the runs, Rollouts and kinds that must wait, and are left alone for the rest of this call.
 	stalled map[string]bool
 	// filled has the objects that this call has planned and not yet tried to create, by name.
@@ -42,18 +42,18 @@ type Machine struct {
 }
 
 // Advance goes as far as it can without waiting. It returns when time alone will allow more, if ever.
-func (m *Machine) Advance(ctx context.Context) (wake time.Time, err error) {
+func (m *Machine) Advance(ctx context.Context) (requeueAt time.Time, err error) {
 	m.stored, m.status = &m.Trigger.Status, m.Trigger.Status.DeepCopy()
 	m.stalled, m.filled = map[string]bool{}, map[string]*unstructured.Unstructured{}
 	for first := true; ; first = false {
 		m.observe(ctx)
 		m.startRuns()
 		m.eachRun(ctx, m.prepare)
-		m.describe()
-		m.shed()
+		m.setConditions()
+		m.trimStatus()
 		if equality.Semantic.DeepEqual(m.stored, m.status) {
 			if !first {
-				return m.wake, errors.Join(m.troubles...)
+				return m.requeueAt, errors.Join(m.transientErrs...)
 			}
 		} else if err := m.store(ctx); err != nil {
 			return time.Time{}, err
@@ -68,7 +68,7 @@ func (m *Machine) store(ctx context.Context) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	if err := m.Cluster.Store(ctx, m.status, m.notices); err != nil {
+	if err := m.Client.Store(ctx, m.status, m.notices); err != nil {
 		return err
 	}
 	m.stored, m.notices = m.status.DeepCopy(), nil
@@ -87,12 +87,12 @@ func (m *Machine) canAct() bool { return m.Program.Err == nil && m.AccountAllowe
 
 // stall leaves a run, a Rollout or a kind alone after an error that may pass.
 func (m *Machine) stall(key string, err error) {
-	m.troubles, m.stalled[key] = append(m.troubles, err), true
+	m.transientErrs, m.stalled[key] = append(m.transientErrs, err), true
 }
 
-func (m *Machine) wakeAt(at time.Time) {
-	if m.wake.IsZero() || at.Before(m.wake) {
-		m.wake = at
+func (m *Machine) requeueBy(at time.Time) {
+	if m.requeueAt.IsZero() || at.Before(m.requeueAt) {
+		m.requeueAt = at
 	}
 }
 

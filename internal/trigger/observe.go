@@ -41,7 +41,7 @@ func (m *Machine) observe(ctx context.Context) {
 		if !ok {
 			cursor = m.firstCursor(view, armed)
 		}
-		if !held && m.believes(view, &cursor) {
+		if !held && m.isCurrent(view, &cursor) {
 			m.advanceCursor(ctx, view, &cursor)
 		}
 		cursors = append(cursors, cursor)
@@ -81,7 +81,7 @@ func (m *Machine) forgetOldSpec() {
 	maps.DeleteFunc(m.status.Met, func(name string, event v1alpha1.TriggerEvent) bool {
 		at := slices.IndexFunc(m.Rollouts, func(view *View) bool { return view.UID == event.RolloutUID })
 		return at < 0 || !slices.ContainsFunc(m.Program.dependencies, func(d dependency) bool {
-			return d.Name == name && d.Event == event.Type && d.follows(m.Rollouts[at])
+			return d.Name == name && d.Event == event.Type && d.matches(m.Rollouts[at])
 		})
 	})
 }
@@ -97,17 +97,17 @@ func (m *Machine) firstCursor(view *View, armed bool) v1alpha1.RolloutCursor {
 	cursor.Version, cursor.Revision, cursor.PodHash = view.ResourceVersion, view.Revision, view.PodHash
 	for _, o := range view.occurrences() {
 		if late := unedited && o.kind == v1alpha1.EventPaused && view.PausedAt != nil && view.PausedAt.After(made); !late {
-			note(&cursor, view, o)
+			markSeen(&cursor, view, o)
 		}
 	}
 	if view.AbortedAt != nil && view.Aborted {
 		// The phase hides this for as long as the controller has a change to see.
-		note(&cursor, view, occurrence{key: string(v1alpha1.EventDegraded)})
+		markSeen(&cursor, view, occurrence{key: string(v1alpha1.EventDegraded)})
 	}
 	return cursor
 }
 
-func note(cursor *v1alpha1.RolloutCursor, view *View, o occurrence) {
+func markSeen(cursor *v1alpha1.RolloutCursor, view *View, o occurrence) {
 	for _, key := range o.keys() {
 		if !slices.Contains(cursor.Seen, key) {
 			cursor.Version, cursor.Seen = view.ResourceVersion, append(cursor.Seen, key)
@@ -115,13 +115,13 @@ func note(cursor *v1alpha1.RolloutCursor, view *View, o occurrence) {
 	}
 }
 
-// believes reports whether the view is about its revision, and no older than what the cursor has seen.
+// isCurrent reports whether the view is about its revision, and no older than what the cursor has seen.
 // A stale one would look like a retry, or like another revision.
-func (m *Machine) believes(view *View, cursor *v1alpha1.RolloutCursor) bool {
+func (m *Machine) isCurrent(view *View, cursor *v1alpha1.RolloutCursor) bool {
 	order, err := resourceversion.CompareResourceVersion(view.ResourceVersion, cursor.Version)
 	sameHash := view.PodHash == cursor.PodHash
 	switch {
-	case !view.Settled(), view.Revision == 0, err == nil && order < 0:
+	case !view.StatusIsCurrent(), view.Revision == 0, err == nil && order < 0:
 		return false
 	case view.Revision < cursor.Revision:
 		// The count starts again if the ReplicaSets are lost. With the same pods, it is an old annotation applied anew.
@@ -131,7 +131,7 @@ func (m *Machine) believes(view *View, cursor *v1alpha1.RolloutCursor) bool {
 	}
 	torn := (view.Revision == cursor.Revision+1 && sameHash) || (view.Revision == cursor.Revision && !sameHash)
 	if until := view.Seen.Add(statusLag); torn && m.Now().Before(until) {
-		m.wakeAt(until)
+		m.requeueBy(until)
 		return false
 	}
 	return true
@@ -152,10 +152,10 @@ func (m *Machine) advanceCursor(ctx context.Context, view *View, cursor *v1alpha
 		if o.source != "" && slices.Contains(cursor.Seen, o.source) {
 			continue
 		}
-		if !o.silent && !slices.Contains(cursor.Seen, o.key) && !m.take(ctx, view, cursor.Attempt, o) {
+		if !o.silent && !slices.Contains(cursor.Seen, o.key) && !m.handleOccurrence(ctx, view, cursor.Attempt, o) {
 			return
 		}
-		note(cursor, view, o)
+		markSeen(cursor, view, o)
 	}
 }
 

@@ -84,7 +84,7 @@ func (a *audit) pauses() map[string]int {
 	return pauses
 }
 
-// check is for a world at rest.
+// checkPrecondition is for a world at rest.
 func (a *audit) check() {
 	runs, counts := map[string]v1alpha1.TriggerRun{}, map[v1alpha1.TriggerPhase]int64{}
 	for _, version := range a.triggers {
@@ -127,7 +127,7 @@ func (a *audit) endJobs(condition string) (ended bool) {
 func (a *audit) comeToRest() {
 	a.heal()
 	for range 20 {
-		if a.sleep(5 * time.Second); !a.endJobs("Complete") && a.wake.IsZero() {
+		if a.sleep(5 * time.Second); !a.endJobs("Complete") && a.requeueAt.IsZero() {
 			break
 		}
 	}

@@ -14,8 +14,8 @@ import (
 const (
 	defaultBackoff = 10 * time.Second
 	longestBackoff = time.Hour
-	// patience is how long an action outlasts an API server that fails, before that counts as its own failure.
-	patience = 5 * time.Minute
+	// transientErrorTimeout is how long an action outlasts an API server that fails, before that counts as its own failure.
+	transientErrorTimeout = 5 * time.Minute
 )
 
 // step is the action that a run is at.
@@ -72,9 +72,9 @@ func (m *Machine) prepare(ctx context.Context, run *v1alpha1.TriggerRun) {
 		case s.isPrepared() || !m.isDue(s):
 			return
 		case s.action.Rollout != "":
-			m.handle(s, m.intend(ctx, s))
+			m.handleError(s, m.prepareRolloutAction(ctx, s))
 		default:
-			m.handle(s, m.plan(ctx, s))
+			m.handleError(s, m.prepareCreate(ctx, s))
 		}
 	}
 }
@@ -84,17 +84,17 @@ func (m *Machine) perform(ctx context.Context, run *v1alpha1.TriggerRun) {
 	switch s, ok := m.stepOf(run); {
 	case !ok || s.state == nil || !s.isPrepared():
 	case s.action.Rollout != "":
-		m.handle(s, m.actOnRollout(ctx, s))
+		m.handleError(s, m.actOnRollout(ctx, s))
 	case s.state.Object == nil:
-		m.handle(s, m.create(ctx, s))
+		m.handleError(s, m.create(ctx, s))
 	default:
-		m.handle(s, m.await(ctx, s))
+		m.handleError(s, m.await(ctx, s))
 	}
 }
 
 func (m *Machine) isDue(s step) bool {
 	if s.state.Retries > 0 && m.Now().Before(s.state.StartedAt.Time) {
-		m.wakeAt(s.state.StartedAt.Time)
+		m.requeueBy(s.state.StartedAt.Time)
 		return false
 	}
 	return true
@@ -126,11 +126,11 @@ func (s step) end(phase v1alpha1.TriggerPhase, message string) {
 	s.state.Phase, s.state.Message, s.state.TroubledSince, s.state.Planned = phase, shorten(message), nil, nil
 }
 
-// handle deals with the outcome of a try that did not end well.
-func (m *Machine) handle(s step, err error) {
+// handleError deals with the outcome of a try that did not end well.
+func (m *Machine) handleError(s step, err error) {
 	switch since := s.state.TroubledSince; {
 	case err == nil:
-	case isRefusal(err), since != nil && m.Now().Sub(since.Time) > patience:
+	case isTerminal(err), since != nil && m.Now().Sub(since.Time) > transientErrorTimeout:
 		m.fail(s, err)
 	default:
 		if since == nil {

@@ -64,7 +64,7 @@ func TestTimeouts(t *testing.T) {
 		{"{timeout: 90s, continueOnTimeout: true}", 90 * time.Second, "2 Succeeded: test Succeeded, go Succeeded"},
 	} {
 		w := started(t, strings.Replace(gate, "wait: {}", "wait: "+c.wait, 1))
-		w.Expect(w.wake).To(BeTemporally("==", w.now.Add(c.after)))
+		w.Expect(w.requeueAt).To(BeTemporally("==", w.now.Add(c.after)))
 		w.sleep(c.after - time.Millisecond)
 		w.expectRuns("2 Running: test Running")
 		w.sleep(time.Millisecond)
@@ -83,7 +83,7 @@ func TestRetry(t *testing.T) {
 	w := started(t, strings.Replace(gate, "wait: {}", "wait: {}, retry: {limit: 3, backoff: 20m}", 1))
 	for i, backoff := range []time.Duration{20 * time.Minute, 40 * time.Minute, time.Hour} {
 		w.do(w.failJob)
-		w.Expect(w.wake).To(BeTemporally("==", w.now.Add(backoff)))
+		w.Expect(w.requeueAt).To(BeTemporally("==", w.now.Add(backoff)))
 		w.sleep(backoff - time.Second)
 		w.Expect(w.created).To(HaveLen(i + 1))
 		w.sleep(time.Second)
@@ -116,15 +116,15 @@ func TestTroubleIsBorneForAWhile(t *testing.T) {
 	w.breakCalls("Create", lostRequest)
 	w.Expect(w.advance()).To(MatchError(errLost))
 	writes := len(w.triggers)
-	w.now = w.now.Add(patience)
+	w.now = w.now.Add(transientErrorTimeout)
 	w.Expect(w.advance()).To(MatchError(errLost))
 	w.Expect(w.triggers).To(HaveLen(writes), "a write would bring the next try at once")
 	w.sleep(time.Second)
 	w.expectRuns("2 Failed: test Failed, stop Succeeded")
 }
 
-func TestARefusalFailsAtOnce(t *testing.T) {
-	for _, call := range []string{"Create", "Follow", "Patch"} {
+func TestATerminalErrorFailsAtOnce(t *testing.T) {
+	for _, call := range []string{"Create", "Watch", "Patch"} {
 		w := start(t, gate)
 		w.breakCalls(call, refused)
 		if w.deploy("v2"); call == "Patch" {

@@ -32,11 +32,11 @@ func NewSelection(spec *v1alpha1.RolloutTriggerSpec) Selection {
 	return selection
 }
 
-// Follows reports whether any dependency is about the Rollout, which may be nil.
-func (s Selection) Follows(view *View) bool {
-	return view != nil && slices.ContainsFunc(s, func(t target) bool { return t.follows(view) })
+// Matches reports whether any dependency is about the Rollout, which may be nil.
+func (s Selection) Matches(view *View) bool {
+	return view != nil && slices.ContainsFunc(s, func(t target) bool { return t.matches(view) })
 }
 
-func (t target) follows(view *View) bool {
+func (t target) matches(view *View) bool {
 	return t.name == view.Name || t.selector.Matches(view.Labels)
 }

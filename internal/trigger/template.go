@@ -61,8 +61,8 @@ func (a *action) checkKind(object *unstructured.Unstructured) error {
 	return nil
 }
 
-// claim gives a filled template its place, its owner and the name that follows from the run.
-func (m *Machine) claim(object *unstructured.Unstructured, s step) error {
+// setMetadata gives a filled template its place, its owner and the name that follows from the run.
+func (m *Machine) setMetadata(object *unstructured.Unstructured, s step) error {
 	if err := s.action.checkKind(object); err != nil {
 		return err
 	}

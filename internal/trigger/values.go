@@ -38,7 +38,7 @@ func (m *Machine) valuesFor(ctx context.Context, run *v1alpha1.TriggerRun, uses 
 
 // addRollout gives null for a Rollout that is gone.
 func (m *Machine) addRollout(ctx context.Context, values expression.Values, event *v1alpha1.TriggerEvent) error {
-	object, err := m.Cluster.Rollout(ctx, event.Rollout)
+	object, err := m.Client.Rollout(ctx, event.Rollout)
 	if values[expression.Rollout] = nil; object != nil && object.GetUID() == event.RolloutUID {
 		values[expression.Rollout] = object.Object
 	}
@@ -53,8 +53,8 @@ func (m *Machine) addActions(ctx context.Context, values expression.Values, run 
 		if ref == nil {
 			continue
 		}
-		switch object, err := m.Cluster.Get(ctx, *ref); {
-		case err != nil && !isRefusal(err):
+		switch object, err := m.Client.Get(ctx, *ref); {
+		case err != nil && !isTerminal(err):
 			return err
 		case object != nil:
 			objects[state.Name] = object.Object

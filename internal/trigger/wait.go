@@ -46,7 +46,7 @@ func byPhase(good string, bad ...string) func(*unstructured.Unstructured) outcom
 
 func jobOutcome(object *unstructured.Unstructured) (o outcome) {
 	var job batchv1.Job
-	o.doubt = runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &job)
+	o.evalErr = runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &job)
 	for _, condition := range job.Status.Conditions {
 		if condition.Status == corev1.ConditionTrue && condition.Type == batchv1.JobFailed {
 			o.failed, o.detail = true, cmp.Or(condition.Message, condition.Reason)
@@ -63,8 +63,8 @@ func (m *Machine) await(ctx context.Context, s step) error {
 		s.end(v1alpha1.TriggerSucceeded, "created "+name)
 		return nil
 	}
-	seen := m.Cluster.Follow(*s.state.Object)
-	if seen.Err != nil || seen == (Sighting{}) {
+	seen := m.Client.Watch(*s.state.Object)
+	if seen.Err != nil || seen == (WatchState{}) {
 		return seen.Err
 	}
 	o, err := m.outcomeOf(ctx, s, seen.Object)
@@ -76,24 +76,24 @@ func (m *Machine) await(ctx context.Context, s step) error {
 		timeout = wait.Timeout.Duration
 	}
 	var doubt string
-	if o.doubt != nil {
-		doubt = fmt.Sprintf(" (%s)", o.doubt)
+	if o.evalErr != nil {
+		doubt = fmt.Sprintf(" (%s)", o.evalErr)
 	}
 
 	switch deadline := s.state.StartedAt.Add(timeout); {
 	case o.failed:
-		return Refuse("%s failed: %s", name, o.detail)
+		return Terminalf("%s failed: %s", name, o.detail)
 	case o.succeeded:
 		s.end(v1alpha1.TriggerSucceeded, name+" succeeded")
 	case seen.Gone:
-		return Refuse("%s was deleted before its result was seen", name)
+		return Terminalf("%s was deleted before its result was seen", name)
 	case m.Now().Before(deadline):
 		s.state.Message, s.state.TroubledSince, m.stalled[s.run.ID] = shorten("waiting for "+name+doubt), nil, true
-		m.wakeAt(deadline)
+		m.requeueBy(deadline)
 	case wait.ContinueOnTimeout:
 		s.end(v1alpha1.TriggerSucceeded, fmt.Sprintf("%s timed out after %s, which continueOnTimeout allows", name, timeout))
 	default:
-		return Refuse("%s timed out after %s%s", name, timeout, doubt)
+		return Terminalf("%s timed out after %s%s", name, timeout, doubt)
 	}
 	return nil
 }
@@ -124,9 +124,9 @@ func (m *Machine) outcomeOf(ctx context.Context, s step, object *unstructured.Un
 	}
 	for _, err := range []error{successErr, failureErr} {
 		if errors.Is(err, expression.ErrTooCostly) {
-			return o, Refusal{err}
+			return o, TerminalError{err}
 		}
 	}
-	o.doubt = cmp.Or(successErr, failureErr, o.doubt)
+	o.evalErr = cmp.Or(successErr, failureErr, o.evalErr)
 	return o, nil
 }

@@ -45,10 +45,10 @@ type world struct {
 	templates map[string]string
 	objects   map[string]*unstructured.Unstructured
 
-	created []*unstructured.Unstructured
-	patches int
-	notices []Notice
-	wake    time.Time
+	created   []*unstructured.Unstructured
+	patches   int
+	notices   []Notice
+	requeueAt time.Time
 
 	faultOf     func(call string) fault
 	beforePatch func(c *canary, fields map[string]any)
@@ -72,7 +72,7 @@ func newWorld(t *testing.T) *world {
 func start(t *testing.T, spec string) *world {
 	w := newWorld(t)
 	w.apply(spec)
-	w.settle()
+	w.converge()
 	return w
 }
 
@@ -144,14 +144,14 @@ func (w *world) advance() (err error) {
 	trigger := w.triggers[version-1]
 	m := Machine{
 		Trigger: trigger, Program: w.programs[trigger.Generation], AccountAllowed: w.allowed,
-		Cluster: &pass{world: w, version: version}, Now: func() time.Time { return w.now },
+		Client: &fakeClient{world: w, version: version}, Now: func() time.Time { return w.now },
 	}
 	for _, c := range w.canaries {
-		if view := c.versions[max(len(c.versions)-1-w.lag(), 0)]; NewSelection(&trigger.Spec).Follows(view) {
+		if view := c.versions[max(len(c.versions)-1-w.lag(), 0)]; NewSelection(&trigger.Spec).Matches(view) {
 			m.Rollouts = append(m.Rollouts, view)
 		}
 	}
-	w.wake, err = m.Advance(w.t.Context())
+	w.requeueAt, err = m.Advance(w.t.Context())
 	return err
 }
 
@@ -164,8 +164,8 @@ func (w *world) reconcile() {
 	}
 }
 
-// settle lets both controllers take turns, so that the trigger sees every version, until neither has work.
-func (w *world) settle() {
+// converge lets both controllers take turns, so that the trigger sees every version, until neither has work.
+func (w *world) converge() {
 	w.t.Helper()
 	for range 200 {
 		versions, patches := len(w.triggers), w.patches
@@ -177,12 +177,12 @@ func (w *world) settle() {
 	w.t.Fatal("the trigger does not come to rest")
 }
 
-// do settles after each change.
+// do converges after each change.
 func (w *world) do(changes ...func()) {
 	w.t.Helper()
 	for _, change := range changes {
 		change()
-		w.settle()
+		w.converge()
 	}
 }
 

@@ -76,7 +76,7 @@ func (a *adoption) propose(ctx context.Context, stored storage) (*proposal, erro
 	if err != nil {
 		return nil, err
 	}
-	p.weigh(replaced, bindings)
+	p.chooseDeletions(replaced, bindings)
 	return p, nil
 }
 

@@ -61,8 +61,8 @@ func (b binding) grants(role plan.Ref) bool {
 	return b.role.Kind == string(role.Kind) && b.role.Name == role.Name && (role.Namespace == "" || role.Namespace == b.ref.Namespace)
 }
 
-// weigh decides which of the replaced objects go, and says what does not follow them to their new names.
-func (p *proposal) weigh(replaced []replacement, bindings []binding) {
+// chooseDeletions decides which of the replaced objects go, and says what does not follow them to their new names.
+func (p *proposal) chooseDeletions(replaced []replacement, bindings []binding) {
 	for _, r := range replaced {
 		old := refOf(r.live)
 		if old.Kind == plan.ServiceAccount {

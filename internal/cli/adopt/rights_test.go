@@ -16,7 +16,7 @@ func weighed(kind plan.Kind, name string, annotations map[string]string, binding
 		TypeMeta: metav1.TypeMeta{Kind: string(kind)}, ObjectMeta: metav1.ObjectMeta{Namespace: "ops", Name: "old", Annotations: annotations},
 	}
 	p := &proposal{}
-	p.weigh([]replacement{{live: live, successor: plan.Ref{Kind: kind, Namespace: "ops", Name: name}}}, bindings)
+	p.chooseDeletions([]replacement{{live: live, successor: plan.Ref{Kind: kind, Namespace: "ops", Name: name}}}, bindings)
 	return p
 }
 

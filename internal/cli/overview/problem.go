@@ -28,8 +28,8 @@ func NewProblem(reason Reason, message string) *Problem {
 
 func (s Section[T]) wasRead() bool { return s.Problem == nil || len(s.Items) > 0 }
 
-// Blind reports whether nothing at all could be read.
-func (o Overview) Blind() bool {
+// NothingRead reports whether nothing at all could be read.
+func (o Overview) NothingRead() bool {
 	return !o.Installs.wasRead() && !o.Rollouts.wasRead() && !o.Fleets.wasRead()
 }
 
@@ -37,7 +37,7 @@ func (o Overview) Blind() bool {
 // so a refusal counts only if it leaves nothing to show.
 func (o Overview) Err() error {
 	problem := o.firstProblem(Failed)
-	if o.Blind() {
+	if o.NothingRead() {
 		problem = cmp.Or(problem, o.firstProblem(Forbidden))
 	}
 	if problem == nil {

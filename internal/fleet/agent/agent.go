@@ -60,12 +60,12 @@ func (a *Agent) Start(ctx context.Context) error {
 
 // awaitRotation keeps the old credential for as long as the new one cannot be read.
 func awaitRotation(ctx context.Context, old *Credential) (next *Credential) {
-	var complaint string
+	var lastError string
 	_ = wait.PollUntilContextCancel(ctx, credentialPoll, false, func(ctx context.Context) (bool, error) {
 		var err error
-		switch next, err = old.successor(); {
-		case err != nil && err.Error() != complaint:
-			complaint = err.Error()
+		switch next, err = old.reloadIfChanged(); {
+		case err != nil && err.Error() != lastError:
+			lastError = err.Error()
 			log.FromContext(ctx).Error(err, "Keeping the previous credential for the hub")
 		case next != nil:
 			log.FromContext(ctx).Info("The hub's kubeconfig has changed")

@@ -31,11 +31,11 @@ type Credential struct {
 
 // LoadCredential reads a kubeconfig. It never falls back to the cluster that it runs in, and its errors never quote the file.
 func LoadCredential(path string) (*Credential, error) {
-	return (&Credential{path: path}).successor()
+	return (&Credential{path: path}).reloadIfChanged()
 }
 
-// successor returns nil if nothing has changed.
-func (c *Credential) successor() (*Credential, error) {
+// reloadIfChanged returns nil if nothing has changed.
+func (c *Credential) reloadIfChanged() (*Credential, error) {
 	config, content, err := readKubeconfig(c.path)
 	if err != nil {
 		return nil, fmt.Errorf("the hub's kubeconfig %s: %w", c.path, err)

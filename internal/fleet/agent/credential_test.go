@@ -40,15 +40,15 @@ func TestACertificateRotatesOnceItsKeyHasToo(t *testing.T) {
 	writeFile(t, dir, "tls.key", renewCertificate())
 	first, err := LoadCredential(writeFile(t, dir, "kubeconfig", kubeconfigWith("client-certificate: tls.crt, client-key: tls.key")))
 	g.Expect(err).NotTo(HaveOccurred())
-	g.Expect(first.successor()).To(BeNil())
+	g.Expect(first.reloadIfChanged()).To(BeNil())
 
 	key := renewCertificate()
-	g.Expect(first.successor()).Error().To(MatchError(ContainSubstring("private key does not match")))
+	g.Expect(first.reloadIfChanged()).Error().To(MatchError(ContainSubstring("private key does not match")))
 	writeFile(t, dir, "tls.key", key)
-	second, err := first.successor()
+	second, err := first.reloadIfChanged()
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(second).NotTo(BeNil())
-	g.Expect(second.successor()).To(BeNil())
+	g.Expect(second.reloadIfChanged()).To(BeNil())
 }
 
 func TestABadKubeconfigIsExplainedAndNotQuoted(t *testing.T) {

@@ -19,20 +19,20 @@ const (
 	// longestLag is how long a heartbeat waits for the reports, and so how old the state is that it vouches for.
 	longestLag  = 30 * time.Second
 	backlogPoll = 50 * time.Millisecond
-	// complaintPeriod is how often a silence is explained.
-	complaintPeriod = time.Minute
+	// errorLogPeriod is how often a silence is explained.
+	errorLogPeriod = time.Minute
 )
 
-// beat sends heartbeats until ctx ends, and logs why whenever it cannot.
-func (s *session) beat(ctx context.Context) {
+// runHeartbeats sends heartbeats until ctx ends, and logs why whenever it cannot.
+func (s *session) runHeartbeats(ctx context.Context) {
 	var complained time.Time
 	for beating, next := false, time.Duration(0); pause.For(ctx, next) == nil; {
-		err := s.vouch(ctx)
+		err := s.sendHeartbeat(ctx)
 		switch {
 		case err == nil && !beating:
 			log.FromContext(ctx).Info("The hub is up to date", "namespace", s.ClusterName)
 			complained = time.Time{}
-		case err != nil && ctx.Err() == nil && time.Since(complained) >= complaintPeriod:
+		case err != nil && ctx.Err() == nil && time.Since(complained) >= errorLogPeriod:
 			log.FromContext(ctx).Error(err, "No heartbeat, so the hub will count this cluster as stale")
 			complained = time.Now()
 		}
@@ -42,10 +42,10 @@ func (s *session) beat(ctx context.Context) {
 	}
 }
 
-// vouch renews the Lease once everything that has happened so far is on the hub, which believes the reports
+// sendHeartbeat renews the Lease once everything that has happened so far is on the hub, which believes the reports
 // for as long as it hears that.
-func (s *session) vouch(ctx context.Context) error {
-	if err := errors.Join(s.sources.check(ctx), s.written.Err()); err != nil {
+func (s *session) sendHeartbeat(ctx context.Context) error {
+	if err := errors.Join(s.sources.check(ctx), s.hubReports.Err()); err != nil {
 		return err
 	}
 	if err := s.awaitWritten(ctx); err != nil {

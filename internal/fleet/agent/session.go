@@ -17,17 +17,17 @@ import (
 const (
 	workers     = 4
 	callTimeout = 10 * time.Second
-	// breather follows each failure, so that a hub that is down gets a few requests a second however many reports wait.
-	breather     = 250 * time.Millisecond
+	// firstRetry follows each failure, so that a hub that is down gets a few requests a second however many reports wait.
+	firstRetry   = 250 * time.Millisecond
 	longestRetry = 10 * time.Second
 )
 
 // session keeps the hub's reports equal to the sources', with one credential.
 type session struct {
 	*Agent
-	sources *sources
-	hub     informer.Client
-	written *informer.Informer[written]
+	sources    *sources
+	hub        informer.Client
+	hubReports *informer.Informer[hubReport]
 	// queue has names of reports.
 	queue   workqueue.TypedRateLimitingInterface[string]
 	backlog backlog
@@ -38,11 +38,11 @@ type session struct {
 func newSession(a *Agent, local *sources, hub informer.Client) *session {
 	s := &session{
 		Agent: a, sources: local, hub: hub, listed: make(chan struct{}),
-		queue: workqueue.NewTypedRateLimitingQueue(workqueue.NewTypedItemExponentialFailureRateLimiter[string](breather, longestRetry)),
+		queue: workqueue.NewTypedRateLimitingQueue(workqueue.NewTypedItemExponentialFailureRateLimiter[string](firstRetry, longestRetry)),
 	}
-	s.written = informer.New(hub.ListWatch(informer.Source{Resource: fleet.Reports, Namespace: a.ClusterName}), informer.Options[written]{
-		Summarize: informer.FromUnstructured(readWritten),
-		Changed:   func(key types.NamespacedName, _, _ *written) { s.enqueue(key.Name) },
+	s.hubReports = informer.New(hub.ListWatch(informer.Source{Resource: fleet.Reports, Namespace: a.ClusterName}), informer.Options[hubReport]{
+		Summarize: informer.FromUnstructured(readHubReport),
+		Changed:   func(key types.NamespacedName, _, _ *hubReport) { s.enqueue(key.Name) },
 	})
 	return s
 }
@@ -56,7 +56,7 @@ func (s *session) enqueueAll() {
 	for _, name := range s.sources.names() {
 		s.enqueue(name)
 	}
-	for _, report := range s.written.All() {
+	for _, report := range s.hubReports.All() {
 		s.enqueue(report.name)
 	}
 }
@@ -67,24 +67,24 @@ func (s *session) run(ctx context.Context) {
 	defer running.Wait()
 	defer s.queue.ShutDown()
 
-	s.written.Start(ctx)
-	running.Go(func() { s.beat(ctx) })
-	if s.sources.waitForSync(ctx) != nil || s.written.WaitForSync(ctx) != nil {
+	s.hubReports.Start(ctx)
+	running.Go(func() { s.runHeartbeats(ctx) })
+	if s.sources.waitForSync(ctx) != nil || s.hubReports.WaitForSync(ctx) != nil {
 		return
 	}
 	s.enqueueAll()
 	close(s.listed)
 	for range workers {
 		running.Go(func() {
-			for s.work(ctx) {
+			for s.processNextItem(ctx) {
 			}
 		})
 	}
 	<-ctx.Done()
 }
 
-// work reports whether to go on.
-func (s *session) work(ctx context.Context) bool {
+// processNextItem reports whether to go on.
+func (s *session) processNextItem(ctx context.Context) bool {
 	name, closed := s.queue.Get()
 	if closed || ctx.Err() != nil {
 		return false
@@ -93,12 +93,12 @@ func (s *session) work(ctx context.Context) bool {
 	started := time.Now()
 	limited, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	if err := s.settle(limited, name); err != nil {
+	if err := s.reconcile(limited, name); err != nil {
 		if s.queue.NumRequeues(name) == 0 && ctx.Err() == nil {
 			log.FromContext(ctx).Error(err, "Cannot write a report, and will keep trying", "report", name)
 		}
 		s.queue.AddRateLimited(name)
-		return pause.For(ctx, breather) == nil
+		return pause.For(ctx, firstRetry) == nil
 	}
 	s.queue.Forget(name)
 	s.backlog.done(name, started)

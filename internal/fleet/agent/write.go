@@ -17,8 +17,8 @@ import (
 
 const fieldManager = "argo-rollouts-agent"
 
-// written is a report as the hub has it.
-type written struct {
+// hubReport is a report as the hub has it.
+type hubReport struct {
 	name     string
 	uid      types.UID
 	deleting bool
@@ -26,8 +26,8 @@ type written struct {
 	digest [sha256.Size]byte
 }
 
-func readWritten(object *unstructured.Unstructured) *written {
-	w := &written{name: object.GetName(), uid: object.GetUID(), deleting: object.GetDeletionTimestamp() != nil}
+func readHubReport(object *unstructured.Unstructured) *hubReport {
+	w := &hubReport{name: object.GetName(), uid: object.GetUID(), deleting: object.GetDeletionTimestamp() != nil}
 	var report fleet.Report
 	if runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &report) == nil {
 		w.digest = digestOf(&report)
@@ -41,13 +41,13 @@ func digestOf(report *fleet.Report) [sha256.Size]byte {
 	return sha256.Sum256(encoded)
 }
 
-// settle makes at most one write, and none if the hub is right.
-func (s *session) settle(ctx context.Context, name string) error {
+// reconcile makes at most one write, and none if the hub is right.
+func (s *session) reconcile(ctx context.Context, name string) error {
 	wanted, err := s.sources.report(ctx, name)
 	if err != nil {
 		return err
 	}
-	switch present := s.written.Get(s.ClusterName, name); {
+	switch present := s.hubReports.Get(s.ClusterName, name); {
 	case wanted == nil && (present == nil || present.deleting):
 		return nil
 	case wanted == nil:
@@ -88,12 +88,12 @@ func (s *session) replace(ctx context.Context, name string, report *fleet.Report
 
 func (s *session) record(verb string, response *unstructured.Unstructured, err error) error {
 	if countWrite(verb, err); err == nil {
-		s.written.Record(response)
+		s.hubReports.Record(response)
 	}
 	return err
 }
 
-func (s *session) delete(ctx context.Context, report *written) error {
+func (s *session) delete(ctx context.Context, report *hubReport) error {
 	err := s.hub.Objects.Resource(fleet.Reports).Namespace(s.ClusterName).
 		Delete(ctx, report.name, metav1.DeleteOptions{Preconditions: metav1.NewUIDPreconditions(string(report.uid))})
 	if apierrors.IsNotFound(err) || apierrors.IsConflict(err) {

@@ -114,8 +114,8 @@ func (r Rollout) Released() bool {
 	return r.PodHash != "" && r.PodHash == r.StableHash
 }
 
-// Settled reports whether the controller has seen the latest spec, and the latest retry.
-func (r Rollout) Settled() bool {
+// StatusIsCurrent reports whether the controller has seen the latest spec, and the latest retry.
+func (r Rollout) StatusIsCurrent() bool {
 	return r.Observed && (r.Aborted || r.AbortedAt == nil)
 }
 

@@ -65,15 +65,15 @@ func TestAFieldOfTheWrongTypeIsAbsent(t *testing.T) {
 	g.Expect(rollout.Read(odd)).To(Equal(rollout.Read(parse(g, ""))))
 }
 
-func TestReleasedAndSettled(t *testing.T) {
+func TestReleasedAndStatusIsCurrent(t *testing.T) {
 	g := NewWithT(t)
 	g.Expect(rollout.Rollout{}.Released()).To(BeFalse())
 	g.Expect(rollout.Rollout{PodHash: "new", StableHash: "old"}.Released()).To(BeFalse())
 	g.Expect(rollout.Rollout{PodHash: "new", StableHash: "new", Phase: rollout.PhaseProgressing}.Released()).To(BeTrue())
 
-	g.Expect(rollout.Rollout{}.Settled()).To(BeFalse())
-	g.Expect(rollout.Rollout{Observed: true, Aborted: true, AbortedAt: &noon}.Settled()).To(BeTrue())
-	g.Expect(rollout.Rollout{Observed: true, AbortedAt: &noon}.Settled()).To(BeFalse(), "the retry is not seen yet")
+	g.Expect(rollout.Rollout{}.StatusIsCurrent()).To(BeFalse())
+	g.Expect(rollout.Rollout{Observed: true, Aborted: true, AbortedAt: &noon}.StatusIsCurrent()).To(BeTrue())
+	g.Expect(rollout.Rollout{Observed: true, AbortedAt: &noon}.StatusIsCurrent()).To(BeFalse(), "the retry is not seen yet")
 }
 
 func TestWeight(t *testing.T) {

@@ -89,11 +89,11 @@ func TestRolloutActionsAndTheirGuards(t *testing.T) {
 			t.Run(fmt.Sprint(c.event, ": ", c.before, ": ", c.verbs, ", ", hurried), func(t *testing.T) {
 				w := started(t, afterJob(c.event, c.verbs))
 				for _, person := range strings.Fields(c.before) {
-					w.settle()
+					w.converge()
 					people[person](w)
 				}
 				if !hurried || len(w.created) == 0 || (c.event == "Progressing" && c.before == "promote promote") {
-					w.settle()
+					w.converge()
 				}
 				w.Expect([]any{w.firstRun(), w.web.String(), w.patches}).To(Equal([]any{c.phase, c.rollout, c.patches}))
 				w.Expect(strings.Contains(w.runs()[0], "note")).To(Equal(c.phase == "Failed"), "onFailure")

@@ -11,9 +11,9 @@ import (
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/rollout"
 )
 
-// Cluster is all that the machine can do, in the trigger's namespace. An error is taken to pass by itself,
-// and to leave open whether a write happened, unless it is a Refusal.
-type Cluster interface {
+// Client is all that the machine can do, in the trigger's namespace. An error is taken to pass by itself,
+// and to leave open whether a write happened, unless it is a TerminalError.
+type Client interface {
 	// Store writes the status unless someone else has changed the trigger, and then announces the notices.
 	Store(ctx context.Context, status *v1alpha1.RolloutTriggerStatus, notices []Notice) error
 	// Rollout reads past every cache. It returns nil for one that is gone.
@@ -32,38 +32,38 @@ type Account interface {
 	Create(ctx context.Context, object *unstructured.Unstructured) (*unstructured.Unstructured, error)
 	// Get returns nil for an object that is gone.
 	Get(ctx context.Context, object v1alpha1.CreatedObject) (*unstructured.Unstructured, error)
-	// Follow returns what is known of an object now, and has the machine advanced again when that changes.
-	Follow(object v1alpha1.CreatedObject) Sighting
+	// Watch returns what is known of an object now, and has the machine advanced again when that changes.
+	Watch(object v1alpha1.CreatedObject) WatchState
 	// Delete accepts an object that is gone.
 	Delete(ctx context.Context, object v1alpha1.CreatedObject) error
 	// Patch returns the Rollout's new generation.
 	Patch(ctx context.Context, name string, patch rollout.Patch) (int64, error)
 }
 
-// Sighting is the latest news of an object. It is zero until the first look.
-type Sighting struct {
+// WatchState is the latest news of an object. It is zero until the first look.
+type WatchState struct {
 	// Object is its last state, even if it is Gone.
 	Object *unstructured.Unstructured
 	Gone   bool
 	Err    error
 }
 
-// Refusal is an error that trying again at once would repeat. It fails the action.
-type Refusal struct{ Err error }
+// TerminalError is an error that trying again at once would repeat. It fails the action.
+type TerminalError struct{ Err error }
 
-func (r Refusal) Error() string { return r.Err.Error() }
-func (r Refusal) Unwrap() error { return r.Err }
+func (r TerminalError) Error() string { return r.Err.Error() }
+func (r TerminalError) Unwrap() error { return r.Err }
 
-// Refuse formats a Refusal.
-func Refuse(format string, args ...any) error { return Refusal{fmt.Errorf(format, args...)} }
+// Terminalf formats a TerminalError.
+func Terminalf(format string, args ...any) error { return TerminalError{fmt.Errorf(format, args...)} }
 
-func isRefusal(err error) bool {
-	_, ok := errors.AsType[Refusal](err)
+func isTerminal(err error) bool {
+	_, ok := errors.AsType[TerminalError](err)
 	return ok
 }
 
-// ErrChanged is a Patch that was not applied, as the Rollout has changed since it was read.
-var ErrChanged = errors.New("the Rollout has changed")
+// ErrConflict is a Patch that was not applied, as the Rollout has changed since it was read.
+var ErrConflict = errors.New("the Rollout has changed")
 
 // Notice is something that happened, for an Event.
 type Notice struct {

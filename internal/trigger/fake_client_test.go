@@ -34,14 +34,14 @@ var (
 	errOvertaken = errors.New("the trigger has changed")
 )
 
-// pass is the Cluster of one call of Advance.
-type pass struct {
+// fakeClient is the Client of one call of Advance.
+type fakeClient struct {
 	*world
 	// version is the trigger's resourceVersion, as the pass knows it.
 	version, calls int
 }
 
-func (p *pass) call(name string, effect func() error) error {
+func (p *fakeClient) call(name string, effect func() error) error {
 	if p.calls++; p.calls > 2000 {
 		p.t.Fatal("Advance does not end")
 	}
@@ -52,7 +52,7 @@ func (p *pass) call(name string, effect func() error) error {
 	case lostRequest:
 		return errLost
 	case refused:
-		return Refuse("%s is forbidden", name)
+		return Terminalf("%s is forbidden", name)
 	default:
 	}
 	err := effect()
@@ -65,7 +65,7 @@ func (p *pass) call(name string, effect func() error) error {
 	return err
 }
 
-func (p *pass) Store(_ context.Context, status *v1alpha1.RolloutTriggerStatus, notices []Notice) error {
+func (p *fakeClient) Store(_ context.Context, status *v1alpha1.RolloutTriggerStatus, notices []Notice) error {
 	return p.call("Store", func() error {
 		if p.version != len(p.triggers) {
 			return errOvertaken
@@ -80,7 +80,7 @@ func (p *pass) Store(_ context.Context, status *v1alpha1.RolloutTriggerStatus, n
 	})
 }
 
-func (p *pass) Rollout(_ context.Context, name string) (object *unstructured.Unstructured, err error) {
+func (p *fakeClient) Rollout(_ context.Context, name string) (object *unstructured.Unstructured, err error) {
 	err = p.call("Rollout", func() error {
 		if c := p.canary(name); c != nil {
 			object = c.object()
@@ -90,22 +90,22 @@ func (p *pass) Rollout(_ context.Context, name string) (object *unstructured.Uns
 	return object, err
 }
 
-func (p *pass) Images(_ context.Context, workload rollout.Workload) ([]string, error) {
+func (p *fakeClient) Images(_ context.Context, workload rollout.Workload) ([]string, error) {
 	return []string{"image-of-" + workload.Name}, p.call("Images", func() error { return nil })
 }
 
-func (p *pass) ReadTemplate(_ context.Context, ref v1alpha1.TemplateReference) (text string, err error) {
+func (p *fakeClient) ReadTemplate(_ context.Context, ref v1alpha1.TemplateReference) (text string, err error) {
 	err = p.call("ReadTemplate", func() error {
 		var found bool
 		if text, found = p.templates[ref.Key]; !found {
-			return Refuse("ConfigMap %s has no key %q", ref.Name, ref.Key)
+			return Terminalf("ConfigMap %s has no key %q", ref.Name, ref.Key)
 		}
 		return nil
 	})
 	return text, err
 }
 
-func (p *pass) Create(_ context.Context, object *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+func (p *fakeClient) Create(_ context.Context, object *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 	err := p.call("Create", func() error {
 		if p.objects[describe(referenceTo(object))] == nil {
 			created := object.DeepCopy()
@@ -120,33 +120,33 @@ func (p *pass) Create(_ context.Context, object *unstructured.Unstructured) (*un
 	return p.objects[describe(referenceTo(object))].DeepCopy(), nil
 }
 
-func (p *pass) Get(_ context.Context, ref v1alpha1.CreatedObject) (*unstructured.Unstructured, error) {
+func (p *fakeClient) Get(_ context.Context, ref v1alpha1.CreatedObject) (*unstructured.Unstructured, error) {
 	if err := p.call("Get", func() error { return nil }); err != nil {
 		return nil, err
 	}
 	return p.objects[describe(&ref)].DeepCopy(), nil
 }
 
-func (p *pass) Follow(ref v1alpha1.CreatedObject) Sighting {
-	if err := p.call("Follow", func() error { return nil }); err != nil {
-		return Sighting{Err: err}
+func (p *fakeClient) Watch(ref v1alpha1.CreatedObject) WatchState {
+	if err := p.call("Watch", func() error { return nil }); err != nil {
+		return WatchState{Err: err}
 	}
 	at := slices.IndexFunc(p.created, func(object *unstructured.Unstructured) bool { return object.GetUID() == ref.UID })
-	return Sighting{Object: p.created[at].DeepCopy(), Gone: p.objects[describe(&ref)] == nil}
+	return WatchState{Object: p.created[at].DeepCopy(), Gone: p.objects[describe(&ref)] == nil}
 }
 
-func (p *pass) Delete(_ context.Context, ref v1alpha1.CreatedObject) error {
+func (p *fakeClient) Delete(_ context.Context, ref v1alpha1.CreatedObject) error {
 	return p.call("Delete", func() error {
 		delete(p.objects, describe(&ref))
 		return nil
 	})
 }
 
-func (p *pass) Patch(_ context.Context, name string, patch rollout.Patch) (generation int64, err error) {
+func (p *fakeClient) Patch(_ context.Context, name string, patch rollout.Patch) (generation int64, err error) {
 	err = p.call("Patch", func() error {
 		c := p.canary(name)
 		if c == nil {
-			return ErrChanged
+			return ErrConflict
 		}
 		err := c.patch(patch)
 		generation = c.generation
