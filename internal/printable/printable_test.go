@@ -23,7 +23,9 @@ func TestLine(t *testing.T) {
 }
 
 func FuzzLine(f *testing.F) {
-	for _, seed := range []string{"plain é", "\x1b[2J", "\xc2\x1b\x9b", "\u202e\u2069", "\xed\xa0\x80", "\U000e0041\u2029"} {
+	for _, seed := range []string{
+		"plain é", "\x1b[2J", "\xc2\x1b\x9b", "\u202e\u2069", "\xed\xa0\x80", "\U000e0041\u2029",
+	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
@@ -40,4 +42,15 @@ func FuzzLine(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestCut(t *testing.T) {
+	for given, want := range map[string]string{
+		"":          "",
+		"12345678":  "12345678",
+		"123456789": "12345...",
+		"日本語":       "日...",
+	} {
+		NewWithT(t).Expect(printable.Cut(given, 8)).To(Equal(want))
+	}
 }

@@ -18,13 +18,13 @@ import (
 // Kind is ConfigMap or Secret.
 type Kind string
 
-// The kinds of config.
+// These are the kinds of config.
 const (
 	ConfigMap Kind = "ConfigMap"
 	Secret    Kind = "Secret"
 )
 
-// Kinds lists both.
+// Kinds lists every Kind.
 var Kinds = []Kind{ConfigMap, Secret}
 
 // Ref names a ConfigMap or Secret in the Rollout's namespace.
@@ -44,14 +44,14 @@ type Stamp struct {
 // watchSkew is how far two healthy watches may lag each other.
 const watchSkew = time.Second
 
-// after needs both witnesses, since a wrong yes loses a reload. The times mislead when one watch was
-// cut, and the resourceVersions of two kinds do unless one etcd holds both.
+// after requires the resourceVersions and the times to agree, since a wrong true loses a reload. The times mislead
+// when one watch was disconnected, and the resourceVersions of two kinds mislead unless one etcd holds both.
 func (s Stamp) after(other Stamp) bool {
 	order, err := resourceversion.CompareResourceVersion(s.ResourceVersion, other.ResourceVersion)
 	return err == nil && order > 0 && s.At.Add(watchSkew).After(other.At)
 }
 
-// Config is what the metadata of a ConfigMap or Secret tells.
+// Config is the summary of a ConfigMap's or a Secret's metadata.
 type Config struct {
 	Name            string
 	Seen            Stamp
@@ -74,7 +74,7 @@ type Content struct {
 	Since Stamp
 }
 
-// Key makes digests that tell nothing to whoever lacks it.
+// Key is the HMAC key of the digests, so that reading a Rollout's record reveals nothing about a Secret.
 type Key []byte
 
 // Digest covers the object's identity too, so that two Secrets with equal data cannot be told to be so.
@@ -86,8 +86,8 @@ func (k Key) Digest(namespace string, ref Ref, data map[string][]byte) string {
 	return k.sum(parts...)
 }
 
-// Epoch identifies the records that are valid for one Rollout: those made with this key, since reload was
-// last turned on. No other record is compared, so none of these changes can start a wave of reloads.
+// Epoch identifies the records that are valid for one Rollout: those made with this key, since reload was last turned
+// on. No other record is compared, so a new key, or turning reload off and on, starts no wave of reloads.
 func (k Key) Epoch(activation, rolloutUID string) string {
 	return k.sum([]byte("epoch"), []byte(activation), []byte(rolloutUID))
 }

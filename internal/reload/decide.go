@@ -1,6 +1,7 @@
 package reload
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strconv"
@@ -9,9 +10,9 @@ import (
 )
 
 const (
-	// longestWait, in debounces, releases config that never comes to rest.
+	// longestWait is the number of debounce periods after which config that keeps changing is released anyway.
 	longestWait = 10
-	// observationWait is how long the controller gets to say whether a new template brings new pods.
+	// observationWait is how long Argo Rollouts gets to report whether a new template brings new pods.
 	observationWait = 5 * time.Second
 )
 
@@ -25,9 +26,9 @@ type Situation struct {
 	Policy   *Policy
 	// Contents has the selected configs. A nil entry is one that exists but is not selected.
 	Contents map[Ref]*Content
-	// Record is nil at first sight.
+	// Record is nil when the Rollout is reconciled for the first time.
 	Record *Record
-	// WaitingSince is the previous Decision's.
+	// WaitingSince is copied from the previous Decision.
 	WaitingSince time.Time
 }
 
@@ -35,7 +36,7 @@ type Situation struct {
 type Decision struct {
 	// Record is what must be stored. It is the Situation's own if nothing is new, and nil if nothing is selected.
 	Record *Record
-	// Changed lists the configs that the pods lack. Then either Reload or Held is true, or there is a time to look again.
+	// Changed lists the configs that the pods lack. If there are any, one of Reload, Held and RequeueAt is set.
 	Changed                 []Ref
 	Reload, Held            bool
 	WaitingSince, RequeueAt time.Time
@@ -51,11 +52,15 @@ func Decide(s Situation) Decision {
 		content := s.Contents[ref]
 		switch delivered, known := s.delivered(content); {
 		case !known:
-			d.Changed, d.RequeueAt = append(d.Changed, ref), s.Workload.Template.Changed.At.Add(observationWait)
+			d.Changed = append(d.Changed, ref)
+			d.RequeueAt = s.Workload.Template.Changed.At.Add(observationWait)
 		case delivered:
 			digests[ref.String()] = content.Digest
 		default:
-			d.Changed, newest = append(d.Changed, ref), later(newest, content.Since.At)
+			d.Changed = append(d.Changed, ref)
+			if content.Since.At.After(newest) {
+				newest = content.Since.At
+			}
 		}
 	}
 	if len(d.Changed) > 0 && d.RequeueAt.IsZero() {
@@ -89,28 +94,31 @@ func (s Situation) compare() (digests map[string]string, changed []Ref) {
 	digests = map[string]string{}
 	for _, ref := range slices.SortedFunc(maps.Keys(s.Contents), compareRefs) {
 		content := s.Contents[ref]
-		switch old, known := recorded[ref.String()]; {
-		case content == nil:
-		case !known:
-			digests[ref.String()] = content.Digest
-		default:
-			if digests[ref.String()] = old; old != content.Digest {
-				changed = append(changed, ref)
-			}
+		if content == nil {
+			continue
+		}
+		digest, known := recorded[ref.String()]
+		if !known {
+			digest = content.Digest
+		}
+		digests[ref.String()] = digest
+		if digest != content.Digest {
+			changed = append(changed, ref)
 		}
 	}
 	// A deletion reloads nothing, but a config that comes back with other data does.
 	for _, name := range slices.Sorted(maps.Keys(recorded)) {
 		ref := parseRef(name)
-		if _, exists := s.Contents[ref]; !exists && len(digests) < MaxConfigs && s.Policy.Selects(ref.Kind, &Config{Name: ref.Name, Matched: true}) {
+		_, exists := s.Contents[ref]
+		if !exists && len(digests) < MaxConfigs && s.Policy.Selects(ref.Kind, &Config{Name: ref.Name, Matched: true}) {
 			digests[name] = recorded[name]
 		}
 	}
 	return digests, changed
 }
 
-// delivered reports whether a later change of the template is already replacing every pod. A return
-// to the stable revision is not: it keeps the pods that it has.
+// delivered reports whether the pod template changed after the config did, so that every pod is being replaced
+// anyway. A return to the stable revision does not count, because it keeps the stable pods.
 func (s Situation) delivered(content *Content) (delivered, known bool) {
 	changed := s.Workload.Template.Changed
 	switch {
@@ -124,15 +132,17 @@ func (s Situation) delivered(content *Content) (delivered, known bool) {
 }
 
 func (s Situation) schedule(d *Decision, newest time.Time) {
-	if d.WaitingSince = s.WaitingSince; d.WaitingSince.IsZero() {
-		d.WaitingSince = s.Now
+	d.WaitingSince = cmp.Or(s.WaitingSince, s.Now)
+	due := newest.Add(s.Policy.Debounce)
+	if latest := d.WaitingSince.Add(longestWait * s.Policy.Debounce); latest.Before(due) {
+		due = latest
 	}
-	due := slices.MinFunc([]time.Time{newest.Add(s.Policy.Debounce), d.WaitingSince.Add(longestWait * s.Policy.Debounce)}, time.Time.Compare)
 	switch {
 	case s.Now.Before(due):
 		d.RequeueAt = due
 	case s.Subject.Aborted && !s.isReloaded():
-		d.Held, d.WaitingSince = true, time.Time{}
+		d.Held = true
+		d.WaitingSince = time.Time{}
 	default:
 		d.Reload = true
 	}
@@ -159,15 +169,9 @@ func (s Situation) nextRecord(digests map[string]string, reload bool) *Record {
 		next.After = stored.Serial
 	}
 	if reload && s.Policy.Effect != EffectRestart {
-		// New each time, even for data that was there before: the template may still carry that mark.
-		next.Template, next.Mark = s.Workload.Template.digest, Key(s.Epoch).sum([]byte(next.Serial))
+		// The mark is new each time, even for data that was released before: the template may still carry the old mark.
+		next.Template = s.Workload.Template.digest
+		next.Mark = Key(s.Epoch).sum([]byte(next.Serial))
 	}
 	return next
-}
-
-func later(a, b time.Time) time.Time {
-	if b.After(a) {
-		return b
-	}
-	return a
 }

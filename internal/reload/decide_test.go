@@ -24,7 +24,8 @@ func TestConfigThatNeverRestsIsReleasedAfterTenDebounces(t *testing.T) {
 	w := recordedWorld(t)
 	start := w.now
 	for i := 1; i < 100; i++ {
-		if w.set(refA, strconv.Itoa(i)); w.reconcile().Reload {
+		w.set(refA, strconv.Itoa(i))
+		if w.reconcile().Reload {
 			break
 		}
 		w.wait(debounce / 2)
@@ -35,7 +36,9 @@ func TestConfigThatNeverRestsIsReleasedAfterTenDebounces(t *testing.T) {
 func TestALaggingWatchDoesNotPassAnOlderTemplateOffAsTheReload(t *testing.T) {
 	w := recordedWorld(t)
 	// The image changed first, but the news of it came five seconds after that of the config.
-	w.configs[refA] = &reload.Content{Digest: "1", Since: reload.Stamp{At: w.now, ResourceVersion: strconv.Itoa(w.version + 2)}}
+	w.configs[refA] = &reload.Content{
+		Digest: "1", Since: reload.Stamp{At: w.now, ResourceVersion: strconv.Itoa(w.version + 2)},
+	}
 	w.wait(5 * time.Second)
 	w.setImage("1")
 	w.report("second", "first", false)
@@ -49,7 +52,8 @@ func TestANewTemplateCarriesTheChangeEvenIfTheControllerIsDown(t *testing.T) {
 	waiting := w.reconcile()
 	w.g.Expect(waiting.Changed).To(ConsistOf(refA))
 	w.now = waiting.RequeueAt
-	w.g.Expect(w.reconcile()).To(And(HaveField("Changed", BeEmpty()), HaveField("Record.Digests", HaveKeyWithValue("ConfigMap/a", "1"))))
+	w.g.Expect(w.reconcile()).To(And(HaveField("Changed", BeEmpty()),
+		HaveField("Record.Digests", HaveKeyWithValue("ConfigMap/a", "1"))))
 }
 
 func TestAnImageThatWasAbortedAfterAReloadIsHeld(t *testing.T) {
@@ -67,7 +71,8 @@ func TestAnImageThatWasAbortedAfterAReloadIsHeld(t *testing.T) {
 func TestVariablesGoToTheFirstContainerThatUsesTheConfig(t *testing.T) {
 	w := newWorld(t, v1alpha1.ReloadEnvVars, `{
 		containers: [{name: first}, {name: mounts, volumeMounts: [{name: v}]}, {name: too, volumeMounts: [{name: v}]}],
-		initContainers: [{name: init, env: [{name: OWN}], envFrom: [{configMapRef: {name: b}}]}], volumes: [{name: v, configMap: {name: a}}]}`)
+		initContainers: [{name: init, env: [{name: OWN}], envFrom: [{configMapRef: {name: b}}]}], volumes: [{name: v,
+		configMap: {name: a}}]}`)
 	// These two are not referenced, and have one variable's name.
 	refs := []reload.Ref{refA, refB, {Kind: reload.Secret, Name: "x.tls"}, {Kind: reload.Secret, Name: "x--tls"}}
 	for round := range 3 {
@@ -83,7 +88,8 @@ func TestVariablesGoToTheFirstContainerThatUsesTheConfig(t *testing.T) {
 	w.g.Expect(pod.Spec.Containers).To(HaveExactElements(
 		HaveField("Env", []corev1.EnvVar{{Name: "STAKATER_X_TLS_SECRET", Value: mark}}),
 		HaveField("Env", []corev1.EnvVar{{Name: "STAKATER_A_CONFIGMAP", Value: mark}}), HaveField("Env", BeEmpty())))
-	w.g.Expect(pod.Spec.InitContainers[0].Env).To(Equal([]corev1.EnvVar{{Name: "OWN"}, {Name: "STAKATER_B_CONFIGMAP", Value: mark}}))
+	w.g.Expect(pod.Spec.InitContainers[0].Env).
+		To(Equal([]corev1.EnvVar{{Name: "OWN"}, {Name: "STAKATER_B_CONFIGMAP", Value: mark}}))
 }
 
 func TestADigestDependsOnTheKeyTheObjectAndEachBoundary(t *testing.T) {

@@ -12,7 +12,9 @@ import (
 )
 
 func FuzzAnnotations(f *testing.F) {
-	for _, value := range []string{"", "true", "a,b-.*", "a)|(b", `\Qa`, "(?m)^a$", "(a{1000}){1000}", "1h30m", "-9223372036854775808ns", "\xff,"} {
+	for _, value := range []string{
+		"", "true", "a,b-.*", "a)|(b", `\Qa`, "(?m)^a$", "(a{1000}){1000}", "1h30m", "-9223372036854775808ns", "\xff,",
+	} {
 		f.Add(value)
 	}
 	f.Fuzz(func(t *testing.T, value string) {
@@ -38,8 +40,10 @@ func FuzzAnnotations(f *testing.F) {
 // Whatever the annotation holds, the Rollout comes to rest with a true record after one reload at most.
 func FuzzRecord(f *testing.F) {
 	for _, record := range []string{
-		"", "null", "[]", `{"epoch": "other", "digests": {"ConfigMap/a": "1"}}`, `{"epoch": "epoch"}`, `{"epoch": "epoch", "digests": 1}`,
-		`{"epoch": "epoch", "serial": "s", "after": "s", "mark": "m", "digests": {"ConfigMap/a": "1", "": "", "Pod/a/b": "2"}}`,
+		"", "null", "[]", `{"epoch": "other", "digests": {"ConfigMap/a": "1"}}`, `{"epoch": "epoch"}`, `{"epoch": ` +
+			`"epoch", "digests": 1}`,
+		`{"epoch": "epoch", "serial": "s", "after": "s", "mark": "m", "digests": {"ConfigMap/a": "1", "": "", ` +
+			`"Pod/a/b": "2"}}`,
 	} {
 		f.Add(record)
 	}
@@ -48,11 +52,12 @@ func FuzzRecord(f *testing.F) {
 		w.object.SetAnnotations(map[string]string{domain + "auto": "true", reload.AnnotationRecord: record})
 		w.restart()
 		w.wait(debounce)
-		if w.pass().Reload {
-			w.g.Expect(strings.ToLower(record)).To(Or(ContainSubstring("configmap"), ContainSubstring(`\`)), "a reload with nothing on record")
+		if w.reconcile().Reload {
+			w.g.Expect(strings.ToLower(record)).To(Or(ContainSubstring("configmap"), ContainSubstring(`\`)), "a reload with "+
+				"nothing on record")
 		}
 		version := w.version
-		w.g.Expect(w.pass().Record.Digests).To(Equal(map[string]string{"ConfigMap/a": "0", "ConfigMap/b": "0"}))
+		w.g.Expect(w.reconcile().Record.Digests).To(Equal(map[string]string{"ConfigMap/a": "0", "ConfigMap/b": "0"}))
 		w.g.Expect(w.version).To(Equal(version))
 	})
 }

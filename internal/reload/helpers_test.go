@@ -36,7 +36,8 @@ func rolloutOf(g Gomega, annotations, podAnnotations, pod string) *unstructured.
 		metadata: {namespace: shop, name: web, generation: 1, resourceVersion: "1", annotations: {%s}, managedFields: [
 			{manager: argo-rollouts-manager, fieldsV1: {"f:metadata": {"f:annotations": {"f:%s": {}}}}}]},
 		spec: {template: {metadata: {annotations: {%s}}, spec: %s}},
-		status: {observedGeneration: "1", currentPodHash: first, stableRS: first}}`, annotations, reload.AnnotationRecord, podAnnotations, pod))
+		status: {observedGeneration: "1", currentPodHash: first,
+		stableRS: first}}`, annotations, reload.AnnotationRecord, podAnnotations, pod))
 	g.Expect(err).NotTo(HaveOccurred())
 	object := &unstructured.Unstructured{}
 	g.Expect(object.UnmarshalJSON(content)).To(Succeed())
@@ -111,7 +112,8 @@ func (w *world) setImage(image string) {
 
 // report plays Argo Rollouts, which has seen the present spec.
 func (w *world) report(current, stable string, aborted bool) {
-	w.apply(fmt.Appendf(nil, `[{"op": "add", "path": "/status", "value": {"observedGeneration": "%d", "currentPodHash": %q, "stableRS": %q, "abort": %t}}]`,
+	w.apply(fmt.Appendf(nil, `[{"op": "add", "path": "/status", "value": {"observedGeneration": "%d", `+
+		`"currentPodHash": %q, "stableRS": %q, "abort": %t}}]`,
 		w.object.GetGeneration(), current, stable, aborted))
 }
 
@@ -125,7 +127,8 @@ func (w *world) reconcile() reload.Decision {
 	d := reload.Decide(s)
 	var body []byte
 	var err error
-	switch w.waiting = d.WaitingSince; {
+	w.waiting = d.WaitingSince
+	switch {
 	case d.Reload:
 		w.waiting = time.Time{}
 		body, err = s.ReloadPatch(d)

@@ -32,7 +32,8 @@ func (s Situation) ReloadPatch(d Decision) ([]byte, error) {
 	template := "/" + strings.Join(rollout.TemplatePath(s.Workload.kind), "/")
 	switch s.Policy.Effect {
 	case EffectRestart:
-		return s.Subject.patch(d.Record, operation{"add", "/spec/restartAt", rollout.RestartTime(s.Now).Format(time.RFC3339)})
+		restartAt := rollout.RestartTime(s.Now).Format(time.RFC3339)
+		return s.Subject.patch(d.Record, operation{"add", "/spec/restartAt", restartAt})
 	case EffectEnv:
 		if len(s.Workload.Template.containers) == 0 {
 			return nil, errors.New("the pod template has no container to set a variable on")
@@ -41,7 +42,8 @@ func (s Situation) ReloadPatch(d Decision) ([]byte, error) {
 	default:
 		first := d.Changed[0]
 		source, err := json.Marshal(map[string]string{
-			"type": strings.ToUpper(string(first.Kind)), "namespace": s.Subject.Namespace, "name": first.Name, "hash": d.Record.Mark,
+			"type": strings.ToUpper(string(first.Kind)), "namespace": s.Subject.Namespace, "name": first.Name,
+			"hash": d.Record.Mark,
 		})
 		if err != nil {
 			return nil, err
@@ -50,11 +52,12 @@ func (s Situation) ReloadPatch(d Decision) ([]byte, error) {
 		if !s.Workload.Template.hasMetadata {
 			operations = append(operations, operation{"add", template + "/metadata", struct{}{}})
 		}
-		return s.Workload.patch(d.Record, append(operations, annotate(template, s.Workload.Template.hasAnnotations, annotationReloaded, string(source)))...)
+		mark := annotate(template, s.Workload.Template.hasAnnotations, annotationReloaded, string(source))
+		return s.Workload.patch(d.Record, append(operations, mark)...)
 	}
 }
 
-// patch applies only to the version of the object that the decision was made from.
+// patch returns a patch that applies only to the version of the object that the decision was made from.
 func (o *Object) patch(record *Record, effect ...operation) ([]byte, error) {
 	store := operation{Op: "remove", Path: "/metadata/annotations/" + escape(AnnotationRecord)}
 	if record != nil {
@@ -64,7 +67,8 @@ func (o *Object) patch(record *Record, effect ...operation) ([]byte, error) {
 		}
 		store = annotate("", o.hasAnnotations, AnnotationRecord, string(encoded))
 	}
-	return json.Marshal(append([]operation{{"replace", "/metadata/resourceVersion", o.resourceVersion}, store}, effect...))
+	precondition := operation{"replace", "/metadata/resourceVersion", o.resourceVersion}
+	return json.Marshal(append([]operation{precondition, store}, effect...))
 }
 
 func annotate(root string, hasAnnotations bool, name, value string) operation {
@@ -82,7 +86,8 @@ func (t *Template) setVariables(root string, d Decision) []operation {
 	// written has each list and each variable that an earlier operation made. Two names can give one variable.
 	written := map[string]bool{}
 	for _, ref := range d.Changed {
-		c := t.containers[max(0, slices.IndexFunc(t.containers, func(c container) bool { return slices.Contains(c.references, ref) }))]
+		user := slices.IndexFunc(t.containers, func(c container) bool { return slices.Contains(c.references, ref) })
+		c := t.containers[max(0, user)]
 		list := fmt.Sprintf("%s/spec/containers/%d/env", root, c.index)
 		if c.init {
 			list = fmt.Sprintf("%s/spec/initContainers/%d/env", root, c.index)

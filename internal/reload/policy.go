@@ -3,14 +3,16 @@ package reload
 import (
 	"fmt"
 	"regexp"
+	"regexp/syntax"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 )
 
-// Stakater Reloader's annotations.
+// These are Stakater Reloader's annotations.
 const (
 	reloaderDomain = "reloader.stakater.com/"
 
@@ -23,7 +25,7 @@ const (
 	annotationPausePeriod = "deployment." + reloaderDomain + "pause-period"
 )
 
-// Limits, which docs/reload.md states.
+// docs/reload.md states these limits.
 const (
 	// MaxConfigs keeps a Rollout's record far below the 256 KiB that its annotations may have.
 	MaxConfigs      = 256
@@ -38,7 +40,7 @@ const (
 // Effect is how a reload reaches the pods.
 type Effect string
 
-// The effects.
+// These are the values of Effect.
 const (
 	EffectAnnotation Effect = "annotation"
 	EffectEnv        Effect = "env"
@@ -97,7 +99,8 @@ func (p *Policy) complain(annotation, value, advice string) {
 }
 
 func (p *Policy) chooseEffect(spec v1alpha1.ReloadSpec, strategy string) {
-	if p.Effect = EffectAnnotation; spec.Strategy == v1alpha1.ReloadEnvVars {
+	p.Effect = EffectAnnotation
+	if spec.Strategy == v1alpha1.ReloadEnvVars {
 		p.Effect = EffectEnv
 	}
 	switch strategy {
@@ -110,7 +113,8 @@ func (p *Policy) chooseEffect(spec v1alpha1.ReloadSpec, strategy string) {
 }
 
 func (p *Policy) chooseDebounce(spec v1alpha1.ReloadSpec, period string) {
-	if p.Debounce = defaultDebounce; spec.Debounce != nil {
+	p.Debounce = defaultDebounce
+	if spec.Debounce != nil {
 		p.Debounce = spec.Debounce.Duration
 	}
 	if own, err := time.ParseDuration(period); err == nil && own >= 0 && own <= v1alpha1.MaxReloadDebounce {
@@ -151,4 +155,63 @@ func (p *Policy) Selects(kind Kind, config *Config) bool {
 	default:
 		return (r.auto || (p.search && config.Matched)) && slices.Contains(p.referenced, Ref{kind, config.Name})
 	}
+}
+
+// parseSwitch returns neither for a value that is absent or not understood.
+func (p *Policy) parseSwitch(annotation, value string) (on, off bool) {
+	parsed, err := strconv.ParseBool(value)
+	if err != nil && value != "" {
+		p.complain(annotation, value, "use true or false")
+	}
+	return parsed, err == nil && !parsed
+}
+
+func (p *Policy) parseNames(annotation, list string) (named []string, patterns []*regexp.Regexp) {
+	tried := 0
+	for _, item := range splitList(list) {
+		if regexp.QuoteMeta(item) == item {
+			named = append(named, item)
+			continue
+		}
+		tried++
+		if tried > maxPatterns {
+			p.complain(annotation, item, fmt.Sprintf("use at most %d regular expressions", maxPatterns))
+		} else if pattern, err := compileWhole(item); err != nil {
+			p.complain(annotation, item, err.Error())
+		} else {
+			patterns = append(patterns, pattern)
+		}
+	}
+	return named, patterns
+}
+
+func compileWhole(expression string) (*regexp.Regexp, error) {
+	if len(expression) > maxPatternBytes {
+		return nil, fmt.Errorf("use a regular expression of at most %d bytes", maxPatternBytes)
+	}
+	// The expression is parsed alone first, so that a stray parenthesis cannot escape the anchors.
+	parsed, err := syntax.Parse(expression, syntax.Perl)
+	if err != nil {
+		return nil, fmt.Errorf("%w; correct the regular expression", err)
+	}
+	if program, err := syntax.Compile(parsed.Simplify()); err != nil || len(program.Inst) > maxPatternSteps {
+		return nil, fmt.Errorf("it expands to over %d steps; use fewer counted repetitions", maxPatternSteps)
+	}
+	return regexp.Compile("^(?:" + expression + ")$")
+}
+
+func splitList(list string) []string {
+	var items []string
+	for item := range strings.SplitSeq(list, ",") {
+		item = strings.TrimSpace(item)
+		if item != "" {
+			items = append(items, item)
+		}
+	}
+	return items
+}
+
+func isTrue(value string) bool {
+	parsed, _ := strconv.ParseBool(strings.TrimSpace(value))
+	return parsed
 }

@@ -20,7 +20,8 @@ func TestAnnotationsSelect(t *testing.T) {
 		"ignored": {domain + "ignore": "true", domain + "match": "true"},
 	}
 	const (
-		pod = `{containers: [{name: app, envFrom: [{configMapRef: {name: plain}}, {configMapRef: {name: matched}}, {configMapRef: {name: ignored}},
+		pod = `{containers: [{name: app, envFrom: [{configMapRef: {name: plain}}, {configMapRef: {name: matched}},
+			{configMapRef: {name: ignored}},
 			{secretRef: {name: plain}}, {secretRef: {name: matched}}, {secretRef: {name: ignored}}]}]}`
 		off, search = domain + "auto: 'false'", domain + "search: 'true'"
 		maps, both  = "configmap." + domain, "matched plain"
@@ -35,25 +36,32 @@ func TestAnnotationsSelect(t *testing.T) {
 		"auto":                          {onRollout: auto, configMaps: both, secrets: both},
 		"auto on the pod template":      {onPod: auto, configMaps: both, secrets: both},
 		"the Rollout over its template": {onRollout: off, onPod: auto},
-		"each from where it is":         {onRollout: maps + "reload: other", onPod: secrets + "auto: 'true'", configMaps: "other", secrets: both},
+		"each from where it is": {onRollout: maps + "reload: other", onPod: secrets + "auto: 'true'",
+			configMaps: "other", secrets: both},
 		"auto for ConfigMaps":           {onRollout: maps + "auto: 'true'", configMaps: both},
 		"auto for Secrets, not for all": {onRollout: off + ", " + secrets + "auto: 'true'", secrets: both},
 		"search":                        {onRollout: search, configMaps: "matched", secrets: "matched"},
-		"search beside auto":            {onRollout: search + ", " + maps + "auto: 'true'", configMaps: both, secrets: "matched"},
-		"names, referenced or not":      {onRollout: maps + "reload: ' other , plain,'", configMaps: "other plain"},
-		"names despite auto false":      {onRollout: off + ", " + secrets + "reload: other", secrets: "other"},
-		"names add to auto":             {onRollout: auto + ", " + secrets + "reload: other", configMaps: both, secrets: "matched other plain"},
-		"a pattern":                     {onRollout: secrets + "reload: 'other.*'", secrets: "other other-matched"},
-		"a pattern for the whole name":  {onRollout: secrets + "reload: 'the.|pla|matched'", secrets: "matched"},
-		"ignore over names":             {onRollout: maps + "reload: ignored, " + secrets + "reload: 'ig.*'"},
-		"exclude over auto":             {onRollout: auto + ", configmaps.exclude." + domain + "reload: 'x, plain'", configMaps: "matched", secrets: both},
-		"exclude over search":           {onRollout: search + ", secrets.exclude." + domain + "reload: matched", configMaps: "matched"},
-		"exclude over names":            {onRollout: secrets + "reload: 'plain,other.*', secrets.exclude." + domain + "reload: 'plain,other'", secrets: "other-matched"},
-		"exclude takes no pattern":      {onRollout: auto + ", secrets.exclude." + domain + "reload: '.*'", configMaps: both, secrets: both},
-		"autoReloadAll":                 {all: true, configMaps: both, secrets: both},
-		"autoReloadAll, refused":        {all: true, onPod: off},
-		"autoReloadAll, half refused":   {all: true, onRollout: secrets + "auto: 'false'", configMaps: both},
-		"autoReloadAll, and a typo":     {all: true, onRollout: domain + "auto: ture", configMaps: both, secrets: both},
+		"search beside auto": {onRollout: search + ", " + maps + "auto: 'true'", configMaps: both,
+			secrets: "matched"},
+		"names, referenced or not": {onRollout: maps + "reload: ' other , plain,'", configMaps: "other plain"},
+		"names despite auto false": {onRollout: off + ", " + secrets + "reload: other", secrets: "other"},
+		"names add to auto": {onRollout: auto + ", " + secrets + "reload: other", configMaps: both,
+			secrets: "matched other plain"},
+		"a pattern":                    {onRollout: secrets + "reload: 'other.*'", secrets: "other other-matched"},
+		"a pattern for the whole name": {onRollout: secrets + "reload: 'the.|pla|matched'", secrets: "matched"},
+		"ignore over names":            {onRollout: maps + "reload: ignored, " + secrets + "reload: 'ig.*'"},
+		"exclude over auto": {onRollout: auto + ", configmaps.exclude." + domain + "reload: 'x, plain'",
+			configMaps: "matched", secrets: both},
+		"exclude over search": {onRollout: search + ", secrets.exclude." + domain + "reload: matched",
+			configMaps: "matched"},
+		"exclude over names": {onRollout: secrets + "reload: 'plain,other.*', " +
+			"secrets.exclude." + domain + "reload: 'plain,other'", secrets: "other-matched"},
+		"exclude takes no pattern": {onRollout: auto + ", secrets.exclude." + domain + "reload: '.*'", configMaps: both,
+			secrets: both},
+		"autoReloadAll":               {all: true, configMaps: both, secrets: both},
+		"autoReloadAll, refused":      {all: true, onPod: off},
+		"autoReloadAll, half refused": {all: true, onRollout: secrets + "auto: 'false'", configMaps: both},
+		"autoReloadAll, and a typo":   {all: true, onRollout: domain + "auto: ture", configMaps: both, secrets: both},
 	} {
 		t.Run(name, func(t *testing.T) {
 			g := NewWithT(t)

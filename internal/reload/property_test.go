@@ -34,7 +34,8 @@ func (h *history) data() map[reload.Ref]string {
 // control starts pods for a new template. A return to the stable one starts none.
 func (h *history) control() {
 	if template := fmt.Sprint(rollout.RawTemplate(h.object)); template != h.current {
-		if h.current, h.aborted = template, false; template != h.stable {
+		h.current, h.aborted = template, false
+		if template != h.stable {
 			h.pods[template] = h.data()
 		}
 	}
@@ -45,7 +46,8 @@ func (h *history) operate() reload.Decision {
 	recorded := h.subject.Record(epoch)
 	d := h.reconcile()
 	changed := len(d.Changed) > 0
-	h.g.Expect(changed).To(Equal(d.Reload || d.Held || d.RequeueAt.After(h.now)), "a change has a fate, and nothing else has")
+	h.g.Expect(changed).To(Equal(d.Reload || d.Held || d.RequeueAt.After(h.now)),
+		"a change has a fate, and nothing else has")
 	h.g.Expect(d.Held && (!h.aborted || h.current == h.byReload)).To(BeFalse(), "held without cause")
 	if d.Reload {
 		h.g.Expect(h.aborted && h.current != h.byReload).To(BeFalse(), "an aborted release was revived")
@@ -88,7 +90,10 @@ func TestInAnyHistoryThePodsEndUpWithTheConfig(t *testing.T) {
 	for seed := range uint64(30) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			strategy := []v1alpha1.ReloadStrategy{v1alpha1.ReloadAnnotations, v1alpha1.ReloadEnvVars}[seed%2]
-			h := &history{world: newWorld(t, strategy, usesBoth), random: rand.New(rand.NewPCG(seed, 0)), pods: map[string]map[reload.Ref]string{}}
+			h := &history{
+				world: newWorld(t, strategy, usesBoth), random: rand.New(rand.NewPCG(seed, 0)),
+				pods: map[string]map[reload.Ref]string{},
+			}
 			h.control()
 			h.stable = h.current
 			h.control()

@@ -29,7 +29,7 @@ type Record struct {
 	// Template and Mark identify the pod template that the last reload made.
 	Template string `json:"template,omitempty"`
 	Mark     string `json:"mark,omitempty"`
-	// Digests are by Kind/name.
+	// Digests are keyed by Kind/name.
 	Digests map[string]string `json:"digests"`
 }
 
@@ -48,7 +48,8 @@ func (o *Object) HasRecord() bool { return o.hasRecord }
 // LostRecord reports whether the annotation is missing, or was overwritten by someone else.
 func (o *Object) LostRecord() bool { return o.record == "" }
 
-// wroteRecord tells our record from an old copy that a tool has applied again, which would look like a change.
+// wroteRecord reports whether our field manager owns the record. A GitOps tool may apply an old copy again, whose
+// digests would be taken for a change of config.
 func wroteRecord(object metav1.Object) bool {
 	return slices.ContainsFunc(object.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool {
 		return entry.Manager == FieldManager && entry.FieldsV1 != nil &&

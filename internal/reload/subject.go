@@ -8,14 +8,14 @@ import (
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/rollout"
 )
 
-// Object is a Rollout or a workload, as far as it is patched.
+// Object is the summary of a Rollout or of its workload, with what a patch needs to know.
 type Object struct {
 	Template Template
 
 	kind, resourceVersion string
 	generation            int64
 	hasAnnotations        bool
-	// record is empty unless the annotation is as we wrote it. hasRecord is true for anyone's.
+	// record is empty unless the annotation is as we wrote it. hasRecord is true whoever wrote it.
 	record    string
 	hasRecord bool
 }
@@ -27,15 +27,14 @@ func ReadObject(object *unstructured.Unstructured) *Object {
 		Template: readTemplate(object), kind: object.GetKind(), resourceVersion: object.GetResourceVersion(),
 		generation: object.GetGeneration(), hasAnnotations: len(annotations) > 0,
 	}
-	if record, ok := annotations[AnnotationRecord]; ok {
-		if o.hasRecord = true; wroteRecord(object) {
-			o.record = record
-		}
+	_, o.hasRecord = annotations[AnnotationRecord]
+	if o.hasRecord && wroteRecord(object) {
+		o.record = annotations[AnnotationRecord]
 	}
 	return o
 }
 
-// Inherit notes whether the template differs from that of the version just before, which arrived at the given time.
+// Inherit keeps the time of the template's last change from the previous version, or sets it to now if it differs.
 func (o *Object) Inherit(before *Object, now time.Time) {
 	o.Template.Changed = before.Template.Changed
 	if o.Template.digest != before.Template.digest || o.Template.marks != before.Template.marks {
@@ -43,14 +42,14 @@ func (o *Object) Inherit(before *Object, now time.Time) {
 	}
 }
 
-// Subject is a Rollout.
+// Subject is the summary of a Rollout that may be reloaded.
 type Subject struct {
 	rollout.Rollout
 	Object
 	InstanceID  string
 	Annotations map[string]string
 
-	// promoted is when the present stable revision was seen to become that.
+	// promoted is when the stable revision was last seen to change.
 	promoted Stamp
 }
 
@@ -65,10 +64,11 @@ func ReadSubject(object *unstructured.Unstructured) *Subject {
 	}
 }
 
-// Inherit is Object.Inherit for a Rollout.
+// Inherit does what Object.Inherit does, and the same for the time of the last promotion.
 func (s *Subject) Inherit(before *Subject, now time.Time) {
 	s.Object.Inherit(&before.Object, now)
-	if s.promoted = before.promoted; s.StableHash != before.StableHash {
+	s.promoted = before.promoted
+	if s.StableHash != before.StableHash {
 		s.promoted = Stamp{At: now, ResourceVersion: s.ResourceVersion}
 	}
 }

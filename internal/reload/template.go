@@ -17,9 +17,9 @@ const variablePrefix = "STAKATER_"
 
 // Template is what reload needs to know of a pod template.
 type Template struct {
-	// Err is set if it cannot be read, or is missing.
+	// Err is set if the template is malformed.
 	Err error
-	// Changed is when it was seen to change. It is zero if that was before we looked.
+	// Changed is when the template was seen to change. It is zero if that was before the watch started.
 	Changed Stamp
 
 	// digest leaves out what reloads have written, which is in marks.
@@ -36,7 +36,7 @@ type container struct {
 	index      int
 	references []Ref
 	hasEnv     bool
-	// variables has the positions of those that reloads have set.
+	// variables has the position in env of each variable that a reload has set.
 	variables map[string]int
 }
 
@@ -57,10 +57,11 @@ func readTemplate(object *unstructured.Unstructured) Template {
 	}
 	t.references = distinct(t.references)
 
-	// Encoded from the Go type, so that the controller's rewriting of empty fields is no change.
+	// The digest is of the Go type, so that it stays the same when Argo Rollouts rewrites empty fields.
 	encoded, err := json.Marshal(pod)
 	sum := sha256.Sum256(encoded)
-	t.digest, t.Err = hex.EncodeToString(sum[:8]), err
+	t.digest = hex.EncodeToString(sum[:8])
+	t.Err = err
 	return t
 }
 
@@ -79,7 +80,8 @@ func (t *Template) readContainers(containers []corev1.Container, volumes []corev
 			}
 		}
 		containers[i].Env = slices.DeleteFunc(source.Env, isMark)
-		t.containers, t.references = append(t.containers, c), append(t.references, c.references...)
+		t.containers = append(t.containers, c)
+		t.references = append(t.references, c.references...)
 	}
 }
 
@@ -95,4 +97,56 @@ func reloaderAnnotations(all map[string]string) map[string]string {
 		}
 	}
 	return kept
+}
+
+func volumeReferences(volume corev1.Volume) []Ref {
+	var refs []Ref
+	if source := volume.ConfigMap; source != nil {
+		refs = append(refs, Ref{ConfigMap, source.Name})
+	}
+	if source := volume.Secret; source != nil {
+		refs = append(refs, Ref{Secret, source.SecretName})
+	}
+	if volume.Projected != nil {
+		for _, source := range volume.Projected.Sources {
+			if source.ConfigMap != nil {
+				refs = append(refs, Ref{ConfigMap, source.ConfigMap.Name})
+			}
+			if source.Secret != nil {
+				refs = append(refs, Ref{Secret, source.Secret.Name})
+			}
+		}
+	}
+	return refs
+}
+
+func containerReferences(container corev1.Container, volumes []corev1.Volume) []Ref {
+	var refs []Ref
+	for _, variable := range container.Env {
+		if from := variable.ValueFrom; from != nil && from.ConfigMapKeyRef != nil {
+			refs = append(refs, Ref{ConfigMap, from.ConfigMapKeyRef.Name})
+		} else if from != nil && from.SecretKeyRef != nil {
+			refs = append(refs, Ref{Secret, from.SecretKeyRef.Name})
+		}
+	}
+	for _, from := range container.EnvFrom {
+		if from.ConfigMapRef != nil {
+			refs = append(refs, Ref{ConfigMap, from.ConfigMapRef.Name})
+		}
+		if from.SecretRef != nil {
+			refs = append(refs, Ref{Secret, from.SecretRef.Name})
+		}
+	}
+	for _, volume := range volumes {
+		mountsVolume := func(mount corev1.VolumeMount) bool { return mount.Name == volume.Name }
+		if slices.ContainsFunc(container.VolumeMounts, mountsVolume) {
+			refs = append(refs, volumeReferences(volume)...)
+		}
+	}
+	return distinct(refs)
+}
+
+func distinct(refs []Ref) []Ref {
+	slices.SortFunc(refs, compareRefs)
+	return slices.Clone(slices.Compact(refs))
 }

@@ -11,19 +11,20 @@ import (
 )
 
 const (
-	// A change to a Rollout that the trigger follows ends either wait early.
+	// Both waits are upper bounds, because any change to the Rollout enqueues the trigger.
 	conflictWait   = 100 * time.Millisecond
 	controllerWait = 15 * time.Second
 )
 
-// prepareRolloutAction notes that the Rollout is as the action needs it. The patch waits until that is stored.
+// prepareRolloutAction records the intent to patch the Rollout. The patch is sent only once that is stored.
 func (m *Machine) prepareRolloutAction(ctx context.Context, s step) error {
 	r, ok, err := m.checkPrecondition(ctx, s)
 	if !ok {
 		return err
 	}
 	// After a crash, a later pause or abort must not be taken for this one.
-	switch s.state.Intent = s.action.Rollout; {
+	s.state.Intent = s.action.Rollout
+	switch {
 	case s.action.Rollout == v1alpha1.ActionPromote:
 		s.run.Event.PausedAt = new(r.PausedAt.Unix())
 	case s.action.Rollout == v1alpha1.ActionRetry && r.AbortedAt != nil:
@@ -58,14 +59,14 @@ func (m *Machine) checkPrecondition(ctx context.Context, s step) (r rollout.Roll
 	if object != nil {
 		r = readRollout(object)
 	}
-	switch v := (precondition{step: s, rollout: r, cursor: m.cursorOf(s.run.Event), now: m.Now()}).check(); v.answer {
+	p := precondition{step: s, rollout: r, cursor: m.cursorOf(s.run.Event), now: m.Now()}
+	switch v := p.check(); v.answer {
 	case proceed:
 		return r, true, nil
 	case done:
 		s.end(v1alpha1.TriggerSucceeded, v.why)
 	case notYet:
-		s.state.Message, s.state.TroubledSince, m.stalled[s.run.ID] = v.why, nil, true
-		m.requeueBy(m.Now().Add(controllerWait))
+		m.waitUntil(m.Now().Add(controllerWait), s, v.why)
 	case impossible:
 		return r, false, Terminalf("%s", v.why)
 	case movedOn:

@@ -11,20 +11,20 @@ import (
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/rollout"
 )
 
-// Client is all that the machine can do, in the trigger's namespace. An error is taken to pass by itself,
-// and to leave open whether a write happened, unless it is a TerminalError.
+// Client has every request that the machine makes, all in the trigger's namespace. An error other than a
+// TerminalError is taken to be transient, and to leave open whether a write happened.
 type Client interface {
-	// Store writes the status unless someone else has changed the trigger, and then announces the notices.
+	// Store writes the status unless someone else has changed the trigger, and then records the notices as Events.
 	Store(ctx context.Context, status *v1alpha1.RolloutTriggerStatus, notices []Notice) error
-	// Rollout reads past every cache. It returns nil for one that is gone.
+	// Rollout reads from the API server, not from a cache. It returns nil for a Rollout that is gone.
 	Rollout(ctx context.Context, name string) (*unstructured.Unstructured, error)
-	// Images returns those of a workloadRef.
+	// Images returns the images of the workload that a workloadRef names.
 	Images(ctx context.Context, workload rollout.Workload) ([]string, error)
 
 	Account
 }
 
-// Account is what is done as the trigger's ServiceAccount.
+// Account has the requests that are made as the trigger's ServiceAccount.
 type Account interface {
 	// ReadTemplate returns a ConfigMap's value.
 	ReadTemplate(ctx context.Context, ref v1alpha1.TemplateReference) (string, error)
@@ -32,15 +32,15 @@ type Account interface {
 	Create(ctx context.Context, object *unstructured.Unstructured) (*unstructured.Unstructured, error)
 	// Get returns nil for an object that is gone.
 	Get(ctx context.Context, object v1alpha1.CreatedObject) (*unstructured.Unstructured, error)
-	// Watch returns what is known of an object now, and has the machine advanced again when that changes.
+	// Watch returns the object's last known state without blocking, and enqueues the trigger when that changes.
 	Watch(object v1alpha1.CreatedObject) WatchState
-	// Delete accepts an object that is gone.
+	// Delete succeeds if the object is already gone.
 	Delete(ctx context.Context, object v1alpha1.CreatedObject) error
 	// Patch returns the Rollout's new generation.
 	Patch(ctx context.Context, name string, patch rollout.Patch) (int64, error)
 }
 
-// WatchState is the latest news of an object. It is zero until the first look.
+// WatchState is what a watch knows of an object. It is zero until the first event or read.
 type WatchState struct {
 	// Object is its last state, even if it is Gone.
 	Object *unstructured.Unstructured
@@ -62,7 +62,7 @@ func isTerminal(err error) bool {
 	return ok
 }
 
-// ErrConflict is a Patch that was not applied, as the Rollout has changed since it was read.
+// ErrConflict says that a Patch was rejected, because the Rollout has changed since it was read.
 var ErrConflict = errors.New("the Rollout has changed")
 
 // Notice is something that happened, for an Event.

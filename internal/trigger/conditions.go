@@ -9,8 +9,8 @@ import (
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 )
 
-// holdReason returns why no run may start, if that is so. Occurrences are not taken then, just as while the operator
-// is down: a state that still holds afterwards starts its run, and one that came and went does not.
+// holdReason returns why no run may start, or nothing. Occurrences are not handled during a hold, just as while the
+// operator is down: a state that lasts beyond the hold starts its run, and one that came and went does not.
 func (m *Machine) holdReason() (reason, message string) {
 	spec := &m.Trigger.Spec
 	switch {
@@ -18,9 +18,11 @@ func (m *Machine) holdReason() (reason, message string) {
 		return v1alpha1.RolloutManagerReasonInvalidSpec, m.Program.Err.Error()
 	case !m.AccountAllowed:
 		return v1alpha1.TriggerReasonAccountNotAllowed, fmt.Sprintf(
-			`ServiceAccount %q is missing or has not agreed; annotate it with %s: "true"`, spec.ServiceAccountName, v1alpha1.AnnotationAllowTriggers)
+			`ServiceAccount %q is missing or has not agreed; annotate it with %s: "true"`,
+			spec.ServiceAccountName, v1alpha1.AnnotationAllowTriggers)
 	case len(m.Rollouts) > MaxRollouts:
-		return v1alpha1.TriggerReasonTooManyRollouts, fmt.Sprintf("the dependencies match more than %d Rollouts; narrow their selectors", MaxRollouts)
+		return v1alpha1.TriggerReasonTooManyRollouts, fmt.Sprintf(
+			"the dependencies match more than %d Rollouts; narrow their selectors", MaxRollouts)
 	case countAnalyses(m.Rollouts) > maxAnalyses:
 		return v1alpha1.TriggerReasonTooManyRollouts, fmt.Sprintf(
 			"the Rollouts that the dependencies match have more than %d AnalysisRuns; narrow their selectors", maxAnalyses)
@@ -37,12 +39,13 @@ func (m *Machine) isHeld() bool {
 	return reason != ""
 }
 
-// setConditions sets the conditions. A trigger that was suspended on purpose is still Ready.
+// setConditions leaves a trigger that was suspended on purpose Ready.
 func (m *Machine) setConditions() {
 	m.status.ObservedGeneration = m.Trigger.Generation
 	reason, message := m.holdReason()
 	condition := metav1.Condition{
-		Reason: reason, Message: shorten(message), ObservedGeneration: m.Trigger.Generation, LastTransitionTime: metav1.NewTime(m.Now()),
+		Reason: reason, Message: shorten(message), ObservedGeneration: m.Trigger.Generation,
+		LastTransitionTime: metav1.NewTime(m.Now()),
 	}
 	broken := reason != "" && reason != v1alpha1.RolloutManagerReasonSuspended
 	if reason == "" {
@@ -53,19 +56,22 @@ func (m *Machine) setConditions() {
 	}
 
 	ready := condition
-	if ready.Type, ready.Status = v1alpha1.ConditionReady, metav1.ConditionTrue; broken {
+	ready.Type, ready.Status = v1alpha1.ConditionReady, metav1.ConditionTrue
+	if broken {
 		ready.Status = metav1.ConditionFalse
 	}
 	if meta.SetStatusCondition(&m.status.Conditions, ready) && broken {
 		m.warn(reason, "%s", message)
 	}
 	setWhile := func(kind string, holds bool) {
-		if condition.Type, condition.Status = kind, metav1.ConditionTrue; holds {
+		condition.Type, condition.Status = kind, metav1.ConditionTrue
+		if holds {
 			meta.SetStatusCondition(&m.status.Conditions, condition)
 		} else {
 			meta.RemoveStatusCondition(&m.status.Conditions, kind)
 		}
 	}
 	setWhile(v1alpha1.ConditionStalled, broken)
-	setWhile(v1alpha1.ConditionSuspended, reason == v1alpha1.RolloutManagerReasonSuspended || reason == v1alpha1.TriggerReasonSuspendedOnFailure)
+	suspended := reason == v1alpha1.RolloutManagerReasonSuspended || reason == v1alpha1.TriggerReasonSuspendedOnFailure
+	setWhile(v1alpha1.ConditionSuspended, suspended)
 }

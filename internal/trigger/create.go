@@ -11,7 +11,7 @@ import (
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/trigger/expression"
 )
 
-// prepareCreate names the object. It is created once that is stored.
+// prepareCreate records the name of the object to create. The object is created only once that is stored.
 func (m *Machine) prepareCreate(ctx context.Context, s step) error {
 	object, err := m.fill(ctx, s)
 	if err == nil {
@@ -25,16 +25,17 @@ func (m *Machine) create(ctx context.Context, s step) error {
 	object := m.filled[planned.Name]
 	delete(m.filled, planned.Name)
 	if object == nil {
-		// An earlier call may have made it, from a template that has changed or gone since.
-		switch existing, err := m.Client.Get(ctx, planned); {
-		case err != nil && !isTerminal(err):
+		// An earlier reconcile may have created the object, from a template that has changed or gone since.
+		existing, err := m.Client.Get(ctx, planned)
+		if err != nil && !isTerminal(err) {
 			return err
-		case existing != nil && metav1.IsControlledBy(existing, m.Trigger):
+		}
+		if existing != nil && metav1.IsControlledBy(existing, m.Trigger) {
 			m.noteCreated(s, existing)
 			return nil
 		}
-		var err error
-		if object, err = m.fill(ctx, s); err != nil {
+		object, err = m.fill(ctx, s)
+		if err != nil {
 			return err
 		}
 		if object.GroupVersionKind().GroupKind() != KindOf(planned).GroupKind() {
@@ -60,7 +61,8 @@ func (m *Machine) fill(ctx context.Context, s step) (*unstructured.Unstructured,
 		return nil, err
 	}
 	object := &unstructured.Unstructured{}
-	if object.Object, err = template.Fill(ctx, values); err == nil {
+	object.Object, err = template.Fill(ctx, values)
+	if err == nil {
 		err = m.setMetadata(object, s)
 	}
 	if err != nil {
@@ -70,7 +72,8 @@ func (m *Machine) fill(ctx context.Context, s step) (*unstructured.Unstructured,
 }
 
 func (m *Machine) notePlanned(s step, object *unstructured.Unstructured) {
-	s.state.Planned, m.filled[object.GetName()] = referenceTo(object), object
+	s.state.Planned = referenceTo(object)
+	m.filled[object.GetName()] = object
 }
 
 func (m *Machine) noteCreated(s step, object *unstructured.Unstructured) {
@@ -80,12 +83,15 @@ func (m *Machine) noteCreated(s step, object *unstructured.Unstructured) {
 		return
 	}
 	// The timeout counts from here, however long the operator was down before.
-	s.state.StartedAt, s.state.TroubledSince = metav1.NewMicroTime(m.Now()), nil
+	s.state.StartedAt = metav1.NewMicroTime(m.Now())
+	s.state.TroubledSince = nil
 	s.state.Message = "waiting for " + describe(s.state.Object)
 }
 
 func referenceTo(object *unstructured.Unstructured) *v1alpha1.CreatedObject {
-	return &v1alpha1.CreatedObject{APIVersion: object.GetAPIVersion(), Kind: object.GetKind(), Name: object.GetName(), UID: object.GetUID()}
+	return &v1alpha1.CreatedObject{
+		APIVersion: object.GetAPIVersion(), Kind: object.GetKind(), Name: object.GetName(), UID: object.GetUID(),
+	}
 }
 
 func describe(object *v1alpha1.CreatedObject) string { return object.Kind + " " + object.Name }

@@ -9,10 +9,11 @@ import (
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/trigger/expression"
 )
 
-// handleOccurrence meets the dependencies that an occurrence matches, and queues a run if that is enough. It reports
-// false if the occurrence must be taken later, which it is for as long as its state lasts.
+// handleOccurrence marks the dependencies that an occurrence meets, and queues a run if that satisfies spec.when. It
+// returns false if it must be called again, which a later reconcile does if the Rollout is still in that state.
 func (m *Machine) handleOccurrence(ctx context.Context, view *View, attempt int32, o occurrence) bool {
-	candidates := slices.DeleteFunc(slices.Clone(m.Program.dependencies), func(d dependency) bool { return d.Event != o.kind || !d.matches(view) })
+	unrelated := func(d dependency) bool { return d.Event != o.kind || !d.matches(view) }
+	candidates := slices.DeleteFunc(slices.Clone(m.Program.dependencies), unrelated)
 	if len(candidates) == 0 {
 		return true
 	}
@@ -32,7 +33,8 @@ func (m *Machine) handleOccurrence(ctx context.Context, view *View, attempt int3
 			if m.status.Met == nil {
 				m.status.Met = map[string]v1alpha1.TriggerEvent{}
 			}
-			m.status.Met[d.Name], matched = event, true
+			m.status.Met[d.Name] = event
+			matched = true
 		}
 	}
 	if matched && m.isSatisfied(ctx, event) {
@@ -46,7 +48,9 @@ func (m *Machine) handleOccurrence(ctx context.Context, view *View, attempt int3
 }
 
 // describeEvent returns the event, and the variables for the filters.
-func (m *Machine) describeEvent(ctx context.Context, view *View, o occurrence, filters []dependency) (v1alpha1.TriggerEvent, expression.Values, error) {
+func (m *Machine) describeEvent(
+	ctx context.Context, view *View, o occurrence, filters []dependency,
+) (v1alpha1.TriggerEvent, expression.Values, error) {
 	event := v1alpha1.TriggerEvent{
 		Type: o.kind, Rollout: view.Name, RolloutUID: view.UID, Revision: view.Revision, Step: o.step,
 		PodTemplateHash: view.PodHash, Message: shorten(o.message),
@@ -54,9 +58,11 @@ func (m *Machine) describeEvent(ctx context.Context, view *View, o occurrence, f
 	if view.PausedAt != nil {
 		event.PausedAt = new(view.PausedAt.Unix())
 	}
-	images, err := view.Images, error(nil)
+	var err error
+	images := view.Images
 	if view.Workload != nil {
-		if images, err = m.Client.Images(ctx, *view.Workload); err != nil {
+		images, err = m.Client.Images(ctx, *view.Workload)
+		if err != nil {
 			return event, nil, err
 		}
 	}
@@ -80,7 +86,7 @@ func (m *Machine) isSatisfied(ctx context.Context, event v1alpha1.TriggerEvent) 
 	return m.evaluate(ctx, m.Program.when, values)
 }
 
-// evaluate takes an expression that fails as false, and says so, since there is no run yet that could fail.
+// evaluate takes an expression that fails as false, and reports the error, since there is no run yet that could fail.
 func (m *Machine) evaluate(ctx context.Context, condition *expression.Expression, values expression.Values) bool {
 	verdict, err := condition.IsTrue(ctx, values)
 	if err != nil {

@@ -13,7 +13,8 @@ import (
 
 func TestFilters(t *testing.T) {
 	for filter, want := range map[string]string{
-		"event.step == 3": "2/3", "rollout.status.currentStepIndex == 1": "2/1", "event.images == ['app:v3']": "", "rollout.spec.nothing": "",
+		"event.step == 3": "2/3", "rollout.status.currentStepIndex == 1": "2/1", "event.images == ['app:v3']": "",
+		"rollout.spec.nothing": "",
 	} {
 		w := started(t, fmt.Sprintf("dependencies: [{name: d, rollout: web, event: Paused, filter: %q}]\n", filter)+noteEvent)
 		w.do(w.web.promote)
@@ -31,7 +32,8 @@ func TestWhen(t *testing.T) {
 	const both = "dependencies: [{name: a, rollout: web, event: Paused}, {name: b, rollout: api, event: Paused}]\n"
 	// web pauses twice, and then api twice.
 	for when, want := range map[string]string{
-		"": "api", "a || b": "web web api api", "b && !a": "", "a && events.a.step == 3": "web", "a && event.rollout == 'api'": "api",
+		"": "api", "a || b": "web web api api", "b && !a": "", "a && events.a.step == 3": "web",
+		"a && event.rollout == 'api'": "api",
 	} {
 		w := start(t, both+justNote+fmt.Sprintf("when: %q", when))
 		api := w.add("api")

@@ -10,7 +10,8 @@ import (
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/rollout"
 )
 
-const noteEvent = `actions: [{name: note, create: {resource: {apiVersion: v1, kind: ConfigMap, at: "${{ event.revision }}/${{ event.step }}", event: "${{ event }}"}}}]`
+const noteEvent = `actions: [{name: note, create: {resource: {apiVersion: v1, kind: ConfigMap, ` +
+	`at: "${{ event.revision }}/${{ event.step }}", event: "${{ event }}"}}}]`
 
 // noted gives the revision and step of each event that noteEvent got.
 func (w *world) noted() string {
@@ -23,7 +24,8 @@ func (w *world) noted() string {
 
 func TestEachEventStartsOneRun(t *testing.T) {
 	for event, want := range map[string]string{
-		"Progressing": "2/0 2/0 3/0", "Paused": "2/1 2/1 2/2 3/1", "Completed": "2/4 4/4", "Aborted": "2/0 3/1", "Degraded": "2/0 3/0",
+		"Progressing": "2/0 2/0 3/0", "Paused": "2/1 2/1 2/2 3/1", "Completed": "2/4 4/4", "Aborted": "2/0 3/1",
+		"Degraded":          "2/0 3/0",
 		"AnalysisSucceeded": "2/3", "AnalysisFailed": "2/2", "AnalysisInconclusive": "2/2",
 	} {
 		t.Run(event, func(t *testing.T) {
@@ -33,7 +35,9 @@ func TestEachEventStartsOneRun(t *testing.T) {
 			analyse := func(phase string) func() { return func() { c.analyse(phase) } }
 			w.deploy("v2")
 			w.do(c.promote, analyse(rollout.AnalysisFailed), w.retry, c.promote, analyse(rollout.AnalysisInconclusive))
-			w.do(func() { w.Expect(c.patch(rollout.Read(c.object()).Promote())).To(Succeed()) }, analyse(rollout.AnalysisSuccessful))
+			w.do(func() {
+				w.Expect(c.patch(rollout.Read(c.object()).Promote())).To(Succeed())
+			}, analyse(rollout.AnalysisSuccessful))
 			w.deploy("v3")
 			w.do(w.abort)
 			w.deploy("v2")
@@ -75,7 +79,7 @@ func TestAStateFromBeforeTheTriggerStartsNothing(t *testing.T) {
 }
 
 func TestWhatHappensWhileTheOperatorIsDown(t *testing.T) {
-	t.Run("a pause that began before the first look counts", func(t *testing.T) {
+	t.Run("a pause that began before the first reconcile counts", func(t *testing.T) {
 		w := newWorld(t)
 		w.apply(onPause + noteEvent)
 		w.web.deploy("v2")

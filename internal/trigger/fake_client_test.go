@@ -37,12 +37,13 @@ var (
 // fakeClient is the Client of one call of Advance.
 type fakeClient struct {
 	*world
-	// version is the trigger's resourceVersion, as the pass knows it.
+	// version is the trigger's resourceVersion, as the reconcile knows it.
 	version, calls int
 }
 
 func (p *fakeClient) call(name string, effect func() error) error {
-	if p.calls++; p.calls > 2000 {
+	p.calls++
+	if p.calls > 2000 {
 		p.t.Fatal("Advance does not end")
 	}
 	fault := p.faultOf(name)
@@ -97,7 +98,8 @@ func (p *fakeClient) Images(_ context.Context, workload rollout.Workload) ([]str
 func (p *fakeClient) ReadTemplate(_ context.Context, ref v1alpha1.TemplateReference) (text string, err error) {
 	err = p.call("ReadTemplate", func() error {
 		var found bool
-		if text, found = p.templates[ref.Key]; !found {
+		text, found = p.templates[ref.Key]
+		if !found {
 			return Terminalf("ConfigMap %s has no key %q", ref.Name, ref.Key)
 		}
 		return nil

@@ -52,9 +52,11 @@ func (c *canary) object() *unstructured.Unstructured {
 		return at.Format(time.RFC3339)
 	}
 	status := map[string]any{
-		"observedGeneration": strconv.FormatInt(c.observed, 10), "currentPodHash": c.hash, "stableRS": c.stable, "currentStepIndex": int64(c.step),
-		"controllerPause": c.controllerPause, "abort": c.abort, "abortedAt": stamp(c.abortedAt), "promoteFull": c.promoteFull,
-		"canary": map[string]any{"currentStepAnalysisRunStatus": map[string]any{"status": c.verdict}},
+		"observedGeneration": strconv.FormatInt(c.observed, 10), "currentPodHash": c.hash, "stableRS": c.stable,
+		"currentStepIndex": int64(c.step),
+		"controllerPause":  c.controllerPause, "abort": c.abort, "abortedAt": stamp(c.abortedAt),
+		"promoteFull": c.promoteFull,
+		"canary":      map[string]any{"currentStepAnalysisRunStatus": map[string]any{"status": c.verdict}},
 	}
 	if !c.pausedAt.IsZero() {
 		status["pauseConditions"] = []any{map[string]any{"startTime": stamp(c.pausedAt)}}
@@ -64,12 +66,17 @@ func (c *canary) object() *unstructured.Unstructured {
 	}
 	return &unstructured.Unstructured{Object: map[string]any{
 		"metadata": map[string]any{
-			"name": c.name, "uid": string(c.uid), "resourceVersion": strconv.FormatInt(c.version, 10), "generation": c.generation, "labels": c.labels,
-			"creationTimestamp": stamp(c.created), "annotations": map[string]any{"rollout.argoproj.io/revision": strconv.FormatInt(c.revision, 10)},
+			"name": c.name, "uid": string(c.uid), "resourceVersion": strconv.FormatInt(c.version, 10),
+			"generation": c.generation, "labels": c.labels,
+			"creationTimestamp": stamp(c.created),
+			"annotations":       map[string]any{"rollout.argoproj.io/revision": strconv.FormatInt(c.revision, 10)},
 		},
 		"spec": map[string]any{
-			"paused": c.paused, "restartAt": stamp(c.restartAt), "strategy": map[string]any{"canary": map[string]any{"steps": make([]any, len(c.steps))}},
-			"template": map[string]any{"spec": map[string]any{"containers": []any{map[string]any{"image": "app:" + c.template}}}},
+			"paused": c.paused, "restartAt": stamp(c.restartAt),
+			"strategy": map[string]any{"canary": map[string]any{"steps": make([]any, len(c.steps))}},
+			"template": map[string]any{
+				"spec": map[string]any{"containers": []any{map[string]any{"image": "app:" + c.template}}},
+			},
 		},
 		"status": status,
 	}}
@@ -78,7 +85,8 @@ func (c *canary) object() *unstructured.Unstructured {
 // write makes one change, which is one version.
 func (c *canary) write(change func()) {
 	template, paused, restartAt := c.template, c.paused, c.restartAt
-	if change(); template != c.template || paused != c.paused || !restartAt.Equal(c.restartAt) {
+	change()
+	if template != c.template || paused != c.paused || !restartAt.Equal(c.restartAt) {
 		c.generation++
 	}
 	c.version++
@@ -111,7 +119,8 @@ func (c *canary) reconcile() bool {
 	// Times have whole seconds, and a real release is slower than that.
 	c.world.now = c.world.now.Add(time.Second)
 	c.write(func() {
-		if c.observed = c.generation; next != nil {
+		c.observed = c.generation
+		if next != nil {
 			next()
 		}
 	})
@@ -134,7 +143,8 @@ func (c *canary) nextWrite() func() {
 		}
 	case c.hash != c.template:
 		return func() {
-			if c.hash = c.template; c.hash == c.stable {
+			c.hash = c.template
+			if c.hash == c.stable {
 				reset(last)
 			} else {
 				reset(0)
@@ -198,7 +208,9 @@ func (c *canary) patch(patch rollout.Patch) error {
 		fields = body.Status
 	}
 	c.world.beforePatch(c, fields)
-	flags := map[string]*bool{"paused": &c.paused, "abort": &c.abort, "promoteFull": &c.promoteFull, "controllerPause": &c.controllerPause}
+	flags := map[string]*bool{
+		"paused": &c.paused, "abort": &c.abort, "promoteFull": &c.promoteFull, "controllerPause": &c.controllerPause,
+	}
 	c.write(func() {
 		for name, value := range fields {
 			switch name {

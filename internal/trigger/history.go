@@ -21,13 +21,17 @@ func (m *Machine) enqueue(run v1alpha1.TriggerRun) {
 
 func (m *Machine) startRuns() {
 	for len(m.status.Waiting) > 0 && !m.isHeld() && m.isWithinRate() && m.makeRoom() {
-		run, now := m.status.Waiting[0], m.Now()
-		run.Phase, run.StartedAt = v1alpha1.TriggerRunning, new(metav1.NewTime(now))
-		m.status.Runs, m.status.Waiting = slices.Insert(m.status.Runs, 0, run), m.status.Waiting[1:]
+		now := m.Now()
+		run := m.status.Waiting[0]
+		run.Phase = v1alpha1.TriggerRunning
+		run.StartedAt = new(metav1.NewTime(now))
+		m.status.Waiting = m.status.Waiting[1:]
+		m.status.Runs = slices.Insert(m.status.Runs, 0, run)
 		if m.Trigger.Spec.RateLimit != nil {
 			m.status.Memory.Starts = append(m.status.Memory.Starts, metav1.NewMicroTime(now))
 		}
-		m.notices = append(m.notices, Notice{Reason: "RunStarted", Message: fmt.Sprintf("%s started on the event %s", title(&run), run.Event.Type)})
+		message := fmt.Sprintf("%s started on the event %s", title(&run), run.Event.Type)
+		m.notices = append(m.notices, Notice{Reason: "RunStarted", Message: message})
 	}
 }
 
@@ -36,16 +40,18 @@ func title(run *v1alpha1.TriggerRun) string {
 }
 
 func (m *Machine) isWithinRate() bool {
-	limit, starts := m.Trigger.Spec.RateLimit, &m.status.Memory.Starts
+	memory := &m.status.Memory
+	limit := m.Trigger.Spec.RateLimit
 	if limit == nil {
-		*starts = nil
+		memory.Starts = nil
 		return true
 	}
-	*starts = slices.DeleteFunc(*starts, func(start metav1.MicroTime) bool { return !m.Now().Before(start.Add(limit.Per.Duration)) })
-	if len(*starts) == 0 || len(*starts) < int(limit.Runs) {
+	isOld := func(start metav1.MicroTime) bool { return !m.Now().Before(start.Add(limit.Per.Duration)) }
+	memory.Starts = slices.DeleteFunc(memory.Starts, isOld)
+	if len(memory.Starts) == 0 || len(memory.Starts) < int(limit.Runs) {
 		return true
 	}
-	m.requeueBy((*starts)[0].Add(limit.Per.Duration))
+	m.requeueBy(memory.Starts[0].Add(limit.Per.Duration))
 	return false
 }
 
@@ -60,15 +66,16 @@ func (m *Machine) makeRoom() bool {
 		}
 		expired := m.status.Memory.Expired
 		for _, state := range run.Actions {
-			if expired = append(expired, state.Earlier...); state.Object != nil {
+			expired = append(expired, state.Earlier...)
+			if state.Object != nil {
 				expired = append(expired, *state.Object)
 			}
 		}
 		if len(expired) > maxExpired && slices.ContainsFunc(m.status.Memory.Expired, m.canDelete) {
-			// The run starts later in this call, once those are gone.
+			// The waiting run starts later in this reconcile, once deleteExpired has shortened the list.
 			return false
 		}
-		// What cannot be deleted for that long is left to the garbage collector, which takes it with the trigger.
+		// Objects beyond maxExpired are left to the garbage collector, which deletes them with the trigger.
 		m.status.Memory.Expired = expired[max(0, len(expired)-maxExpired):]
 		m.status.Runs = slices.Delete(m.status.Runs, i, i+1)
 		return true
@@ -97,7 +104,9 @@ func (m *Machine) deleteExpired(ctx context.Context) {
 }
 
 func (m *Machine) finish(run *v1alpha1.TriggerRun, phase v1alpha1.TriggerPhase) {
-	run.Phase, run.FinishedAt, run.Event, run.Events = phase, new(metav1.NewTime(m.Now())), nil, nil
+	run.Phase = phase
+	run.FinishedAt = new(metav1.NewTime(m.Now()))
+	run.Event, run.Events = nil, nil
 	for i := range run.Actions {
 		if state := &run.Actions[i]; state.Phase == v1alpha1.TriggerRunning {
 			step{state: state}.end(v1alpha1.TriggerSkipped, "the spec changed under it")
@@ -112,7 +121,8 @@ func (m *Machine) finish(run *v1alpha1.TriggerRun, phase v1alpha1.TriggerPhase) 
 		m.status.Succeeded++
 	case v1alpha1.TriggerFailed:
 		m.status.Failed++
-		m.status.Memory.FailedGeneration, notice.Warning = m.Trigger.Generation, true
+		m.status.Memory.FailedGeneration = m.Trigger.Generation
+		notice.Warning = true
 	default:
 	}
 	m.notices = append(m.notices, notice)

@@ -82,7 +82,8 @@ func TestSuspendOnFailure(t *testing.T) {
 	w.do(w.failJob)
 	w.deploy("v3")
 	w.expectRuns("2 Failed: test Failed, stop Succeeded")
-	w.Expect(meta.FindStatusCondition(w.status().Conditions, v1alpha1.ConditionSuspended).Reason).To(Equal(v1alpha1.TriggerReasonSuspendedOnFailure))
+	w.Expect(meta.FindStatusCondition(w.status().Conditions, v1alpha1.ConditionSuspended).Reason).
+		To(Equal(v1alpha1.TriggerReasonSuspendedOnFailure))
 	w.edit(gate + "suspendOnFailure: true\nwhen: d")
 	w.expectRuns("2 Failed: test Failed, stop Succeeded", "3 Running: test Running")
 }

@@ -20,26 +20,33 @@ import (
 func TestTheLargestStatusCanBeStored(t *testing.T) {
 	w := start(t, gate)
 	long := func(length int) string { return strings.Repeat("x", length) }
-	uid, message, hash := types.UID(long(36)), shorten(strings.Repeat("<", 9999)), clip(strings.Repeat("<", 9999), maxHashBytes)
+	uid, message, hash := types.UID(long(36)), shorten(strings.Repeat("<", 9999)), clip(strings.Repeat("<", 9999),
+		maxHashBytes)
 	now, micro := new(metav1.NewTime(w.now)), metav1.NewMicroTime(w.now)
 	object := v1alpha1.CreatedObject{APIVersion: long(maxKindBytes), Name: long(maxPrefix + 11), UID: uid}
 	event := v1alpha1.TriggerEvent{
-		Type: v1alpha1.EventAnalysisInconclusive, Rollout: long(253), RolloutUID: uid, Revision: math.MaxInt64, Step: math.MaxInt32, Attempt: math.MaxInt32,
-		Images: boundImages(slices.Repeat([]string{strings.Repeat("<", 21)}, 99)), PodTemplateHash: hash, Message: message, PausedAt: new(w.now.Unix()),
+		Type: v1alpha1.EventAnalysisInconclusive, Rollout: long(253), RolloutUID: uid, Revision: math.MaxInt64,
+		Step: math.MaxInt32, Attempt: math.MaxInt32,
+		Images: boundImages(slices.Repeat([]string{strings.Repeat("<", 21)}, 99)), PodTemplateHash: hash, Message: message,
+		PausedAt: new(w.now.Unix()),
 	}
 	action := v1alpha1.TriggerActionStatus{
-		Name: long(63), Phase: v1alpha1.TriggerRunning, Message: message, Retries: 10, StartedAt: micro, TroubledSince: now, Object: &object,
-		Earlier: slices.Repeat([]v1alpha1.CreatedObject{object}, 10), Intent: v1alpha1.ActionPromoteFull, Generation: math.MaxInt32,
+		Name: long(63), Phase: v1alpha1.TriggerRunning, Message: message, Retries: 10, StartedAt: micro, TroubledSince: now,
+		Object:  &object,
+		Earlier: slices.Repeat([]v1alpha1.CreatedObject{object}, 10), Intent: v1alpha1.ActionPromoteFull,
+		Generation: math.MaxInt32,
 	}
 	cursor := v1alpha1.RolloutCursor{
 		UID: uid, Version: long(19), Revision: math.MaxInt64, PodHash: hash, Attempt: math.MaxInt32,
 		Seen: slices.Repeat([]string{keyAtStep(v1alpha1.EventAnalysisInconclusive, 999)}, maxSeen/MaxRollouts),
 	}
 	m := Machine{status: &v1alpha1.RolloutTriggerStatus{
-		Conditions: slices.Repeat([]metav1.Condition{{Message: message}}, 3), LastError: message, Met: map[string]v1alpha1.TriggerEvent{},
+		Conditions: slices.Repeat([]metav1.Condition{{Message: message}}, 3), LastError: message,
+		Met: map[string]v1alpha1.TriggerEvent{},
 		Memory: v1alpha1.TriggerMemory{
 			Rollouts: slices.Repeat([]v1alpha1.RolloutCursor{cursor}, MaxRollouts+maxDeparted),
-			Starts:   slices.Repeat([]metav1.MicroTime{micro}, 1000), Expired: slices.Repeat([]v1alpha1.CreatedObject{object}, maxExpired),
+			Starts:   slices.Repeat([]metav1.MicroTime{micro}, 1000),
+			Expired:  slices.Repeat([]v1alpha1.CreatedObject{object}, maxExpired),
 		},
 	}}
 	for i := range 16 {
@@ -47,7 +54,8 @@ func TestTheLargestStatusCanBeStored(t *testing.T) {
 	}
 	for range historyLength {
 		m.status.Runs = append(m.status.Runs, v1alpha1.TriggerRun{
-			ID: long(10), Rollout: long(253), Revision: math.MaxInt64, Phase: v1alpha1.TriggerSuperseded, Message: message, StartedAt: now, FinishedAt: now,
+			ID: long(10), Rollout: long(253), Revision: math.MaxInt64, Phase: v1alpha1.TriggerSuperseded, Message: message,
+			StartedAt: now, FinishedAt: now,
 			Actions: slices.Repeat([]v1alpha1.TriggerActionStatus{action}, maxRunActions),
 		})
 	}
@@ -72,7 +80,8 @@ func TestTextIsBoundedAsJSON(t *testing.T) {
 	}
 	longest := strings.Repeat("a", maxImageBytes)
 	g.Expect(boundImages([]string{longest + "a", "b"})).To(Equal([]string{"", "b"}))
-	g.Expect(boundImages(slices.Repeat([]string{longest}, 40))).To(Equal(append(slices.Repeat([]string{longest}, 8), make([]string, 24)...)))
+	g.Expect(boundImages(slices.Repeat([]string{longest}, 40))).
+		To(Equal(append(slices.Repeat([]string{longest}, 8), make([]string, 24)...)))
 }
 
 func TestAsManyRolloutsAndAnalysesAsAreAllowed(t *testing.T) {

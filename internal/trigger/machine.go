@@ -15,17 +15,17 @@ import (
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 )
 
-// Kind is that of a trigger.
+// Kind is the kind of a trigger, for owner references and Events.
 const Kind = "RolloutTrigger"
 
-// Machine advances one trigger, once.
+// Machine advances one trigger during one reconcile.
 type Machine struct {
-	// Trigger is not changed.
+	// Trigger comes from the cache, and is only read.
 	Trigger *v1alpha1.RolloutTrigger
 	Program *Program
-	// Rollouts are those that its Selection follows, in a stable order.
+	// Rollouts are those that the trigger's Selection matches, in a stable order.
 	Rollouts []*View
-	// AccountAllowed says that the account exists, and has agreed.
+	// AccountAllowed says that the ServiceAccount exists, and is annotated to allow triggers.
 	AccountAllowed bool
 	Client         Client
 	Now            func() time.Time
@@ -33,7 +33,7 @@ type Machine struct {
 	status, stored *v1alpha1.RolloutTriggerStatus
 	notices        []Notice
 	requeueAt      time.Time
-	// transientErrs are the errors that may pass by themselves.
+	// transientErrs are returned at the end, so that one run's error does not stop the others.
 	transientErrs []error
 	// stalled has the runs, Rollouts and kinds that must wait, and are left alone for the rest of this call.
 	stalled map[string]bool
@@ -41,22 +41,25 @@ type Machine struct {
 	filled map[string]*unstructured.Unstructured
 }
 
-// Advance goes as far as it can without waiting. It returns when time alone will allow more, if ever.
+// Advance goes as far as it can without waiting, and returns when to requeue, or zero for never. Each round decides,
+// stores the status, and only then makes the writes that the stored status announces.
 func (m *Machine) Advance(ctx context.Context) (requeueAt time.Time, err error) {
-	m.stored, m.status = &m.Trigger.Status, m.Trigger.Status.DeepCopy()
-	m.stalled, m.filled = map[string]bool{}, map[string]*unstructured.Unstructured{}
+	m.stored = &m.Trigger.Status
+	m.status = m.Trigger.Status.DeepCopy()
+	m.stalled = map[string]bool{}
+	m.filled = map[string]*unstructured.Unstructured{}
 	for first := true; ; first = false {
 		m.observe(ctx)
 		m.startRuns()
 		m.eachRun(ctx, m.prepare)
 		m.setConditions()
 		m.trimStatus()
-		if equality.Semantic.DeepEqual(m.stored, m.status) {
-			if !first {
-				return m.requeueAt, errors.Join(m.transientErrs...)
+		if !equality.Semantic.DeepEqual(m.stored, m.status) {
+			if err := m.store(ctx); err != nil {
+				return time.Time{}, err
 			}
-		} else if err := m.store(ctx); err != nil {
-			return time.Time{}, err
+		} else if !first {
+			return m.requeueAt, errors.Join(m.transientErrs...)
 		}
 		m.eachRun(ctx, m.perform)
 		m.deleteExpired(ctx)
@@ -64,14 +67,15 @@ func (m *Machine) Advance(ctx context.Context) (requeueAt time.Time, err error) 
 }
 
 func (m *Machine) store(ctx context.Context) error {
-	// An evaluation that the end of ctx cut short must not go down as a failure.
+	// A CEL evaluation that was cut short by the end of ctx must not be stored as a failure.
 	if err := ctx.Err(); err != nil {
 		return err
 	}
 	if err := m.Client.Store(ctx, m.status, m.notices); err != nil {
 		return err
 	}
-	m.stored, m.notices = m.status.DeepCopy(), nil
+	m.stored = m.status.DeepCopy()
+	m.notices = nil
 	return nil
 }
 
@@ -85,9 +89,18 @@ func (m *Machine) eachRun(ctx context.Context, advance func(context.Context, *v1
 
 func (m *Machine) canAct() bool { return m.Program.Err == nil && m.AccountAllowed }
 
-// stall leaves a run, a Rollout or a kind alone after an error that may pass.
+// stall leaves a run, a Rollout or a kind alone for the rest of this reconcile, after a transient error.
 func (m *Machine) stall(key string, err error) {
-	m.transientErrs, m.stalled[key] = append(m.transientErrs, err), true
+	m.transientErrs = append(m.transientErrs, err)
+	m.stalled[key] = true
+}
+
+// waitUntil leaves a step's run alone for the rest of this reconcile, and shows in the status what it waits for.
+func (m *Machine) waitUntil(deadline time.Time, s step, message string) {
+	s.state.Message = message
+	s.state.TroubledSince = nil
+	m.stalled[s.run.ID] = true
+	m.requeueBy(deadline)
 }
 
 func (m *Machine) requeueBy(at time.Time) {

@@ -16,8 +16,9 @@ import (
 const maxTemplateBytes = 128 << 10
 
 var (
-	errTooLarge = fmt.Errorf("the template is larger than %d KiB, with its aliases written out; shorten it", maxTemplateBytes>>10)
-	errSeveral  = errors.New("it has several documents; give each an action of its own")
+	errTooLarge = fmt.Errorf("the template is larger than %d KiB, with its aliases written out; shorten it",
+		maxTemplateBytes>>10)
+	errSeveral = errors.New("it has several documents; give each an action of its own")
 )
 
 // manifestToJSON reads the one document of a ConfigMap's value, as kubectl would.
@@ -28,7 +29,8 @@ func manifestToJSON(text string) ([]byte, error) {
 	if err := checkDocuments(text); err != nil {
 		return nil, err
 	}
-	for documents := utilyaml.NewYAMLReader(bufio.NewReader(strings.NewReader(text))); ; {
+	documents := utilyaml.NewYAMLReader(bufio.NewReader(strings.NewReader(text)))
+	for {
 		document, err := documents.Read()
 		if errors.Is(err, io.EOF) {
 			return nil, nil
@@ -44,14 +46,17 @@ func manifestToJSON(text string) ([]byte, error) {
 
 // checkDocuments works on the syntax tree, in which no alias has been expanded.
 func checkDocuments(text string) error {
-	for decoder, found := yamlv3.NewDecoder(strings.NewReader(text)), false; ; {
+	decoder := yamlv3.NewDecoder(strings.NewReader(text))
+	found := false
+	for {
 		var document yamlv3.Node
 		switch err := decoder.Decode(&document); {
 		case errors.Is(err, io.EOF):
 			return nil
 		case err != nil:
 			return err
-		case len(document.Content) == 0 || (document.Content[0].Tag == "!!null" && document.Content[0].Kind == yamlv3.ScalarNode):
+		case len(document.Content) == 0,
+			document.Content[0].Tag == "!!null" && document.Content[0].Kind == yamlv3.ScalarNode:
 			continue
 		case found:
 			return errSeveral
@@ -68,7 +73,8 @@ func checkDocuments(text string) error {
 func checkNode(node *yamlv3.Node, room, depth int) (_ int, err error) {
 	// Only an alias inside its own anchor goes this deep, or a template that would be refused later.
 	const maxDepth = 1000
-	if room -= 1 + len(node.Value); room < 0 || depth > maxDepth {
+	room -= 1 + len(node.Value)
+	if room < 0 || depth > maxDepth {
 		return 0, errTooLarge
 	}
 	if node.Alias != nil {
@@ -82,7 +88,8 @@ func checkNode(node *yamlv3.Node, room, depth int) (_ int, err error) {
 			}
 			keys[part.Value] = true
 		}
-		if room, err = checkNode(part, room, depth+1); err != nil {
+		room, err = checkNode(part, room, depth+1)
+		if err != nil {
 			return 0, err
 		}
 	}

@@ -9,7 +9,8 @@ import (
 
 func FuzzManifest(f *testing.F) {
 	for _, seed := range []string{
-		"", header, "# note\n---\n" + header + "---\n", header + "---\n" + header, "a: &a [*a]", "a: &a {b: 1}\nc: {<<: *a, b: 2}", "a: 1\na: 2",
+		"", header, "# note\n---\n" + header + "---\n", header + "---\n" + header, "a: &a [*a]",
+		"a: &a {b: 1}\nc: {<<: *a, b: 2}", "a: 1\na: 2",
 		`{"apiVersion": "batch/v1", "kind": "Job", "spec": {"a": "${{ event.step }}"}}`, "\ufeffkind: Pod\r\n",
 	} {
 		f.Add(seed)

@@ -13,12 +13,12 @@ import (
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 )
 
-// statusLag is how long a Rollout is doubted when only one of its revision and its pod hash is new. The controller
-// writes them apart: the revision first for a new template, and the hash first for a rollback. The doubt
-// must end, as it may be the cursor that was made between those writes.
+// statusLag is how long a Rollout is ignored when only one of its revision and its pod hash is new. Argo Rollouts
+// writes them apart: the revision first for a new template, and the hash first for a rollback. The wait is bounded,
+// because the cursor itself may have been made between those two writes.
 const statusLag = 30 * time.Second
 
-// observe moves each Rollout's cursor on, and takes the occurrences that it passes.
+// observe moves each Rollout's cursor to the Rollout's present state, and handles the occurrences that are new to it.
 func (m *Machine) observe(ctx context.Context) {
 	memory := &m.status.Memory
 	armed := memory.ArmedGeneration == m.Trigger.Generation
@@ -48,11 +48,13 @@ func (m *Machine) observe(ctx context.Context) {
 		delete(known, view.UID)
 	}
 	for _, cursor := range memory.Rollouts {
-		if _, departed := known[cursor.UID]; departed && armed && len(cursors) < len(m.Rollouts)+maxDeparted {
+		_, departed := known[cursor.UID]
+		if departed && armed && len(cursors) < len(m.Rollouts)+maxDeparted {
 			cursors = append(cursors, cursor)
 		}
 	}
-	memory.Rollouts, memory.ArmedGeneration = m.forgetPastStates(cursors), m.Trigger.Generation
+	memory.Rollouts = m.forgetPastStates(cursors)
+	memory.ArmedGeneration = m.Trigger.Generation
 }
 
 // forgetPastStates takes cursors that begin with those of m.Rollouts, and changes them only if they are too large.
@@ -69,8 +71,9 @@ func (m *Machine) forgetPastStates(cursors []v1alpha1.RolloutCursor) []v1alpha1.
 		for _, o := range view.occurrences() {
 			holding[o.source] = true
 		}
-		// The states that have no step are few, and may return.
-		cursors[i].Seen = slices.DeleteFunc(cursors[i].Seen, func(key string) bool { return strings.Contains(key, "/") && !holding[key] })
+		// Only keys with a slash are dropped. The others have no step, are few, and their states may return.
+		isOver := func(key string) bool { return strings.Contains(key, "/") && !holding[key] }
+		cursors[i].Seen = slices.DeleteFunc(cursors[i].Seen, isOver)
 	}
 	return cursors[:len(m.Rollouts)]
 }
@@ -86,22 +89,24 @@ func (m *Machine) forgetOldSpec() {
 	})
 }
 
-// firstCursor has seen whatever was so before the trigger asked for it. The first look can come long after
-// the trigger was made, so what the API server's times show to be later still counts.
+// firstCursor marks as seen the states that a Rollout was in before the trigger selected it. The first reconcile can
+// come long after the trigger was created, so a state that timestamps show to be later still starts a run.
 func (m *Machine) firstCursor(view *View, armed bool) v1alpha1.RolloutCursor {
-	made, unedited := m.Trigger.CreationTimestamp.Time, m.Trigger.Generation == 1 && m.status.ObservedGeneration < 1
+	made := m.Trigger.CreationTimestamp.Time
+	unedited := m.Trigger.Generation == 1 && m.status.ObservedGeneration < 1
 	cursor := v1alpha1.RolloutCursor{UID: view.UID}
 	if view.Revision == 0 || (armed && !view.Created.Before(made)) || (unedited && view.Created.After(made)) {
 		return cursor
 	}
 	cursor.Version, cursor.Revision, cursor.PodHash = view.ResourceVersion, view.Revision, view.PodHash
 	for _, o := range view.occurrences() {
-		if late := unedited && o.kind == v1alpha1.EventPaused && view.PausedAt != nil && view.PausedAt.After(made); !late {
+		pausedLater := unedited && o.kind == v1alpha1.EventPaused && view.PausedAt != nil && view.PausedAt.After(made)
+		if !pausedLater {
 			markSeen(&cursor, view, o)
 		}
 	}
 	if view.AbortedAt != nil && view.Aborted {
-		// The phase hides this for as long as the controller has a change to see.
+		// An aborted Rollout is Degraded, but its phase reads Progressing while Argo Rollouts has a change to observe.
 		markSeen(&cursor, view, occurrence{key: string(v1alpha1.EventDegraded)})
 	}
 	return cursor
@@ -110,13 +115,14 @@ func (m *Machine) firstCursor(view *View, armed bool) v1alpha1.RolloutCursor {
 func markSeen(cursor *v1alpha1.RolloutCursor, view *View, o occurrence) {
 	for _, key := range o.keys() {
 		if !slices.Contains(cursor.Seen, key) {
-			cursor.Version, cursor.Seen = view.ResourceVersion, append(cursor.Seen, key)
+			cursor.Version = view.ResourceVersion
+			cursor.Seen = append(cursor.Seen, key)
 		}
 	}
 }
 
-// isCurrent reports whether the view is about its revision, and no older than what the cursor has seen.
-// A stale one would look like a retry, or like another revision.
+// isCurrent reports whether the Rollout's status describes its revision, and is no older than the cursor. A stale
+// status would be taken for a retry, or for another revision.
 func (m *Machine) isCurrent(view *View, cursor *v1alpha1.RolloutCursor) bool {
 	order, err := resourceversion.CompareResourceVersion(view.ResourceVersion, cursor.Version)
 	sameHash := view.PodHash == cursor.PodHash
@@ -124,7 +130,8 @@ func (m *Machine) isCurrent(view *View, cursor *v1alpha1.RolloutCursor) bool {
 	case !view.StatusIsCurrent(), view.Revision == 0, err == nil && order < 0:
 		return false
 	case view.Revision < cursor.Revision:
-		// The count starts again if the ReplicaSets are lost. With the same pods, it is an old annotation applied anew.
+		// Revisions start again from 1 if the ReplicaSets are lost. With the same pod hash, a lower revision is only an old
+		// annotation that a tool has applied again.
 		return err == nil && !sameHash
 	case cursor.PodHash == "":
 		return true
@@ -140,10 +147,13 @@ func (m *Machine) isCurrent(view *View, cursor *v1alpha1.RolloutCursor) bool {
 func (m *Machine) advanceCursor(ctx context.Context, view *View, cursor *v1alpha1.RolloutCursor) {
 	switch {
 	case view.Revision != cursor.Revision || view.PodHash != cursor.PodHash:
-		*cursor = v1alpha1.RolloutCursor{UID: view.UID, Version: view.ResourceVersion, Revision: view.Revision, PodHash: view.PodHash}
+		*cursor = v1alpha1.RolloutCursor{
+			UID: view.UID, Version: view.ResourceVersion, Revision: view.Revision, PodHash: view.PodHash,
+		}
 	case !view.Aborted && hasSeenAbort(*cursor):
 		// A retry goes through the states again. The old AnalysisRuns stay, and a revision is released only once.
-		cursor.Version, cursor.Attempt = view.ResourceVersion, cursor.Attempt+1
+		cursor.Version = view.ResourceVersion
+		cursor.Attempt++
 		cursor.Seen = slices.DeleteFunc(cursor.Seen, func(key string) bool {
 			return key != string(v1alpha1.EventCompleted) && !strings.HasPrefix(key, analysisKey)
 		})

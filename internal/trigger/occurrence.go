@@ -50,18 +50,18 @@ func countAnalyses(views []*View) (count int) {
 
 // occurrence is a state that a Rollout is in.
 type occurrence struct {
-	// key tells it from the others of its revision and attempt.
+	// key is unique among the occurrences of one revision and attempt.
 	key string
 	// source names the AnalysisRun, which stays after its step and its attempt are over.
 	source  string
 	kind    v1alpha1.TriggerEventType
 	step    int32
 	message string
-	// silent is one that must be noted as seen, and starts nothing.
+	// silent says that the occurrence is marked as seen, but starts no run.
 	silent bool
 }
 
-// keys are those that say that it has been dealt with.
+// keys returns what a cursor stores to mark the occurrence as seen.
 func (o occurrence) keys() []string {
 	switch {
 	case o.source == "":
@@ -90,7 +90,8 @@ func (v *View) occurrences() []occurrence {
 	var found []occurrence
 	add := func(holds bool, kind v1alpha1.TriggerEventType, key string) {
 		if holds {
-			found = append(found, occurrence{key: cmp.Or(key, string(kind)), kind: kind, step: v.Step, message: v.Message})
+			key = cmp.Or(key, string(kind))
+			found = append(found, occurrence{key: key, kind: kind, step: v.Step, message: v.Message})
 		}
 	}
 	add(!v.Released() && !v.Aborted, v1alpha1.EventProgressing, "")
@@ -98,10 +99,11 @@ func (v *View) occurrences() []occurrence {
 		if run.Revision != v.Revision {
 			continue
 		}
-		kind, step := analysisEvents[run.Phase], *cmp.Or(run.Step, &v.Step)
+		kind := analysisEvents[run.Phase]
+		step := *cmp.Or(run.Step, &v.Step)
 		found = append(found, occurrence{
 			key: keyAtStep(kind, step), source: analysisKey + digest(run.UID), kind: kind, step: step, message: run.Message,
-			// An abort or a skip cut it short, which is no verdict.
+			// An analysis that an abort or a skip cut short ends as Successful without having proved anything.
 			silent: kind == v1alpha1.EventAnalysisSucceeded && run.Terminated && (!run.Background || v.Aborted),
 		})
 	}

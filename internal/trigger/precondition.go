@@ -9,18 +9,18 @@ import (
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/rollout"
 )
 
-// reactionTime is how long the controller gets to pause or abort after an analysis has ended.
+// reactionTime is how long Argo Rollouts gets to pause or abort after an analysis has ended.
 const reactionTime = 10 * time.Second
 
 type answer int
 
 const (
 	proceed answer = iota
-	// done is a Rollout that already is as the action would make it.
+	// done means that the Rollout already is as the action would make it.
 	done
 	notYet
 	movedOn
-	// impossible is an action that could not have been done when the run started either.
+	// impossible means that the action could not have been done when the run started either.
 	impossible
 )
 
@@ -29,18 +29,19 @@ type verdict struct {
 	why    string
 }
 
-// precondition keeps an action to the revision and the pause that started its run. The patch is bound to the very
-// version of the Rollout that it judged.
+// precondition keeps a rollout action to the revision and the pause that started its run. The patch carries the
+// resourceVersion of the Rollout that was checked, so nothing can change in between.
 type precondition struct {
 	step
-	// rollout is zero if it is gone.
+	// rollout is zero if the Rollout is gone.
 	rollout rollout.Rollout
 	cursor  v1alpha1.RolloutCursor
 	now     time.Time
 }
 
 func (p precondition) check() verdict {
-	r, event, verb := p.rollout, p.run.Event, p.action.Rollout
+	r, event := p.rollout, p.run.Event
+	verb := p.action.Rollout
 	switch {
 	case r.UID != event.RolloutUID:
 		return verdict{movedOn, "the Rollout was deleted"}
@@ -78,7 +79,8 @@ func (p precondition) check() verdict {
 		if !r.Aborted {
 			return p.expect(v1alpha1.EventAnalysisFailed, "the Rollout is not aborted")
 		}
-		// An abort that is cleared unseen resets no step, and makes no attempt whose events would start runs.
+		// If the abort were cleared before Argo Rollouts and this trigger had both seen it, the steps would not start
+		// again, and no new attempt would be counted.
 		if (r.AbortedAt == nil || !hasSeenAbort(p.cursor)) && p.isEarly() {
 			return verdict{notYet, "waiting for the abort to take effect"}
 		}
@@ -96,10 +98,14 @@ func (p precondition) checkPromote() verdict {
 	switch {
 	case r.Aborted:
 		return verdict{movedOn, "the Rollout is aborted"}
-	case r.Step != event.Step || p.did(v1alpha1.ActionPromote, v1alpha1.ActionPromoteFull, v1alpha1.ActionRetry) || (event.PausedAt != nil && !p.isAtPause()):
-		return verdict{movedOn, fmt.Sprintf("the Rollout has left step %d, and a run promotes only the pause at its own step", event.Step)}
+	case r.Step != event.Step,
+		p.did(v1alpha1.ActionPromote, v1alpha1.ActionPromoteFull, v1alpha1.ActionRetry),
+		event.PausedAt != nil && !p.isAtPause():
+		const format = "the Rollout has left step %d, and a run promotes only the pause at its own step"
+		return verdict{movedOn, fmt.Sprintf(format, event.Step)}
 	case r.PausedAt == nil:
-		return p.expect(v1alpha1.EventAnalysisInconclusive, fmt.Sprintf("the controller has no pause open at step %d", event.Step))
+		missing := fmt.Sprintf("the controller has no pause open at step %d", event.Step)
+		return p.expect(v1alpha1.EventAnalysisInconclusive, missing)
 	case r.PausedByUser && p.count(v1alpha1.ActionPause) > p.count(v1alpha1.ActionResume):
 		return verdict{impossible, "this run has paused the Rollout; put a Resume before the Promote"}
 	case r.PausedByUser:
@@ -109,7 +115,7 @@ func (p precondition) checkPromote() verdict {
 	return verdict{answer: proceed}
 }
 
-// expect waits a moment for what the controller does in answer to an event.
+// expect waits up to reactionTime for what Argo Rollouts does in answer to the given event.
 func (p precondition) expect(after v1alpha1.TriggerEventType, missing string) verdict {
 	if p.run.Event.Type == after && p.isEarly() {
 		return verdict{notYet, missing + " yet"}
@@ -120,26 +126,29 @@ func (p precondition) expect(after v1alpha1.TriggerEventType, missing string) ve
 func (p precondition) isEarly() bool { return p.now.Sub(p.state.StartedAt.Time) < reactionTime }
 
 func (p precondition) wasRetriedByOthers() bool {
-	event, revivals := p.run.Event, p.count(v1alpha1.ActionRetry, v1alpha1.ActionPromoteFull)
-	// The cursor may be behind the Rollout.
-	return int(p.cursor.Attempt-event.Attempt) > revivals || (event.Type == v1alpha1.EventAborted && !p.rollout.Aborted && revivals == 0)
+	revivals := p.count(v1alpha1.ActionRetry, v1alpha1.ActionPromoteFull)
+	// The cursor may not have counted the latest retry yet, so the Rollout itself is checked too.
+	abortCleared := p.run.Event.Type == v1alpha1.EventAborted && !p.rollout.Aborted
+	return int(p.cursor.Attempt-p.run.Event.Attempt) > revivals || (abortCleared && revivals == 0)
 }
 
 func (p precondition) tookEffect() bool {
 	switch r := p.rollout; p.action.Rollout {
 	case v1alpha1.ActionPromote:
 		step := p.run.Event.Step
-		return !r.Aborted && r.AbortedAt == nil && !p.wasRetriedByOthers() && (r.Step > step || (r.Step == step && r.PausedAt == nil))
+		pastPause := r.Step > step || (r.Step == step && r.PausedAt == nil)
+		return !r.Aborted && r.AbortedAt == nil && !p.wasRetriedByOthers() && pastPause
 	case v1alpha1.ActionPromoteFull:
 		return r.PromotingFull || r.Released()
 	case v1alpha1.ActionAbort:
 		return r.Aborted && !r.PromotingFull
 	case v1alpha1.ActionRetry:
-		// Another abort than the one that we meant is the next attempt's.
+		// An abort with another time than the recorded one belongs to the next attempt, so the retry has happened.
 		return !r.Aborted || (p.state.AbortedAt != nil && (r.AbortedAt == nil || r.AbortedAt.Unix() != *p.state.AbortedAt))
 	case v1alpha1.ActionRestart:
 		// Someone's later restart does all that ours would, unless it is still to come.
-		return r.RestartAt != nil && !r.RestartAt.Before(rollout.RestartTime(p.state.StartedAt.Time)) && !r.RestartAt.After(rollout.RestartTime(p.now))
+		return r.RestartAt != nil && !r.RestartAt.Before(rollout.RestartTime(p.state.StartedAt.Time)) &&
+			!r.RestartAt.After(rollout.RestartTime(p.now))
 	default:
 		return r.PausedByUser == (p.action.Rollout == v1alpha1.ActionPause)
 	}
@@ -156,9 +165,10 @@ func (p precondition) isAtPause() bool {
 	return r.PausedAt != nil && r.PausedAt.Unix() == *event.PausedAt
 }
 
-// leftPause reports whether the run itself has ended its pause. The rest of it is then bound to the revision alone.
+// leftPause reports whether the run itself has ended its pause. Its later actions are bound to the revision alone.
 func (p precondition) leftPause() bool {
-	return p.did(v1alpha1.ActionPromote, v1alpha1.ActionPromoteFull, v1alpha1.ActionAbort) || (p.run.Event.PausedAt == nil && p.did(v1alpha1.ActionResume))
+	return p.did(v1alpha1.ActionPromote, v1alpha1.ActionPromoteFull, v1alpha1.ActionAbort) ||
+		(p.run.Event.PausedAt == nil && p.did(v1alpha1.ActionResume))
 }
 
 func (p precondition) did(verbs ...v1alpha1.RolloutAction) bool { return p.count(verbs...) > 0 }
@@ -173,7 +183,8 @@ func (p precondition) count(verbs ...v1alpha1.RolloutAction) (times int) {
 }
 
 func (p precondition) onlyWeChangedIt() bool {
-	return p.rollout.Workload == nil && slices.ContainsFunc(p.run.Actions, func(state v1alpha1.TriggerActionStatus) bool {
+	isOurs := func(state v1alpha1.TriggerActionStatus) bool {
 		return state.Generation != 0 && state.Generation == p.rollout.Generation
-	})
+	}
+	return p.rollout.Workload == nil && slices.ContainsFunc(p.run.Actions, isOurs)
 }

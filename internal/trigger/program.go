@@ -6,6 +6,9 @@ import (
 	"fmt"
 	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/trigger/expression"
 )
@@ -14,8 +17,9 @@ const maxSpecBytes = 128 << 10
 
 var (
 	filterScope = expression.NewScope([]string{expression.Event, expression.Rollout})
-	actionScope = expression.NewScope([]string{expression.Event, expression.Events, expression.Rollout, expression.Actions})
-	waitScope   = expression.NewScope([]string{expression.Event, expression.Events, expression.Rollout, expression.Actions, expression.Object})
+	actionNames = []string{expression.Event, expression.Events, expression.Rollout, expression.Actions}
+	actionScope = expression.NewScope(actionNames)
+	waitScope   = expression.NewScope(slices.Concat(actionNames, []string{expression.Object}))
 )
 
 // Program is a compiled spec.
@@ -42,7 +46,7 @@ type action struct {
 	template *expression.Template
 }
 
-// Compile checks what the CRD cannot.
+// Compile compiles a spec's expressions and templates, and checks what the CRD's schema cannot.
 func Compile(spec *v1alpha1.RolloutTriggerSpec) *Program {
 	p := &Program{}
 	if encoded, err := json.Marshal(spec); err != nil || len(encoded) > maxSpecBytes {
@@ -56,11 +60,14 @@ func Compile(spec *v1alpha1.RolloutTriggerSpec) *Program {
 		p.dependencies = append(p.dependencies, dependency{source, target, filter})
 		names = append(names, source.Name)
 	}
-	p.when = p.condition(expression.NewScope([]string{expression.Event, expression.Events}, names...), "spec.when", spec.When)
-	p.actions, p.onFailure = p.compileActions("spec.actions", spec.Actions), p.compileActions("spec.onFailure", spec.OnFailure)
+	whenScope := expression.NewScope([]string{expression.Event, expression.Events}, names...)
+	p.when = p.condition(whenScope, "spec.when", spec.When)
+	p.actions = p.compileActions("spec.actions", spec.Actions)
+	p.onFailure = p.compileActions("spec.onFailure", spec.OnFailure)
 	for _, late := range p.onFailure {
 		if slices.ContainsFunc(p.actions, func(early action) bool { return early.Name == late.Name }) {
-			p.reject(fmt.Errorf("%s.name: %q is also in spec.actions; give each action a name of its own", late.field, late.Name))
+			p.reject(fmt.Errorf("%s.name: %q is also in spec.actions; give each action a name of its own",
+				late.field, late.Name))
 		}
 	}
 	return p
@@ -103,4 +110,36 @@ func (p *Program) compileActions(list string, sources []v1alpha1.TriggerAction) 
 		actions[i] = a
 	}
 	return actions
+}
+
+// Selection says which Rollouts a trigger is about, with one target for each dependency.
+type Selection []target
+
+type target struct {
+	name     string
+	selector labels.Selector
+	err      error
+}
+
+// NewSelection works for any spec. A selector that is invalid matches nothing.
+func NewSelection(spec *v1alpha1.RolloutTriggerSpec) Selection {
+	selection := make(Selection, len(spec.Dependencies))
+	for i, d := range spec.Dependencies {
+		selector, err := metav1.LabelSelectorAsSelector(d.Selector)
+		if err != nil {
+			selector = labels.Nothing()
+			err = fmt.Errorf("spec.dependencies[%d].selector: %w", i, err)
+		}
+		selection[i] = target{name: d.Rollout, selector: selector, err: err}
+	}
+	return selection
+}
+
+// Matches reports whether any dependency is about the Rollout, which may be nil.
+func (s Selection) Matches(view *View) bool {
+	return view != nil && slices.ContainsFunc(s, func(t target) bool { return t.matches(view) })
+}
+
+func (t target) matches(view *View) bool {
+	return t.name == view.Name || t.selector.Matches(view.Labels)
 }

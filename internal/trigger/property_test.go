@@ -41,7 +41,9 @@ func newAudit(t *testing.T) *audit {
 }
 
 func (a *audit) jobsOf(run string) []*unstructured.Unstructured {
-	return slices.DeleteFunc(slices.Clone(a.created), func(job *unstructured.Unstructured) bool { return job.GetLabels()[LabelRun] != run })
+	return slices.DeleteFunc(slices.Clone(a.created), func(job *unstructured.Unstructured) bool {
+		return job.GetLabels()[LabelRun] != run
+	})
 }
 
 // checkPatch demands an open pause, and a verdict of a Job that was made for this very pause.
@@ -51,7 +53,7 @@ func (a *audit) checkPatch(c *canary, fields map[string]any) {
 	a.Expect(fields).NotTo(HaveKey("currentStepIndex"))
 	a.Expect(c.abort).To(BeFalse())
 	a.Expect([]string{c.hash, c.revised}).To(HaveEach(c.template), "a patch while another revision is on its way")
-	// An abort that was withdrawn before the controller saw it leaves no trace, so a lagging pass may repeat it.
+	// An abort that was withdrawn before the controller saw it leaves no trace, so a lagging reconcile may repeat it.
 	var runs []v1alpha1.TriggerRun
 	for _, version := range a.triggers {
 		runs = append(runs, version.Status.Runs...)
@@ -63,7 +65,8 @@ func (a *audit) checkPatch(c *canary, fields map[string]any) {
 		}
 		last := jobs[len(jobs)-1]
 		outcome := jobOutcome(last)
-		return last.Object["for"] == fmt.Sprintf("%d/%s/%d", c.revision, c.hash, c.step) && (promotes && outcome.succeeded || !promotes && outcome.failed)
+		return last.Object["for"] == fmt.Sprintf("%d/%s/%d", c.revision, c.hash, c.step) &&
+			(promotes && outcome.succeeded || !promotes && outcome.failed)
 	})).To(BeTrue(), "%v at revision %d, step %d, after %q", fields, c.revision, c.step, a.runs())
 	if promotes {
 		a.Expect(a.promoted).NotTo(HaveKey(c.pausedAt))
@@ -105,11 +108,14 @@ func (a *audit) check() {
 	}
 	a.Expect(a.created).To(HaveLen(tries))
 	a.Expect(counts).NotTo(HaveKey(v1alpha1.TriggerRunning))
-	a.Expect([]int64{a.status().Succeeded, a.status().Failed}).To(Equal([]int64{counts[v1alpha1.TriggerSucceeded], counts[v1alpha1.TriggerFailed]}))
+	a.Expect([]int64{a.status().Succeeded, a.status().Failed}).
+		To(Equal([]int64{counts[v1alpha1.TriggerSucceeded], counts[v1alpha1.TriggerFailed]}))
 	if c := a.web; !c.pausedAt.IsZero() {
 		// Only a retry that the trigger did not see leaves a pause open.
 		a.Expect(gates).To(HaveKey(fmt.Sprintf("%d/%s/%d", c.revision, c.hash, c.step)))
-		a.Expect(slices.ContainsFunc(c.versions, func(view *View) bool { return view.Aborted && view.Revision == c.revision })).To(BeTrue())
+		a.Expect(slices.ContainsFunc(c.versions, func(view *View) bool {
+			return view.Aborted && view.Revision == c.revision
+		})).To(BeTrue())
 	}
 }
 
@@ -127,7 +133,8 @@ func (a *audit) endJobs(condition string) (ended bool) {
 func (a *audit) comeToRest() {
 	a.heal()
 	for range 20 {
-		if a.sleep(5 * time.Second); !a.endJobs("Complete") && a.requeueAt.IsZero() {
+		a.sleep(5 * time.Second)
+		if !a.endJobs("Complete") && a.requeueAt.IsZero() {
 			break
 		}
 	}
@@ -144,7 +151,8 @@ func TestAFaultAtAnyCallChangesNothing(t *testing.T) {
 				t.Run(fmt.Sprintf("%s, fault %d at call %d", condition, f, at), func(t *testing.T) {
 					a, calls := newAudit(t), 0
 					a.faultOf = func(string) fault {
-						if calls++; calls == at {
+						calls++
+						if calls == at {
 							return f
 						}
 						return none
@@ -181,7 +189,8 @@ func (a *audit) disturb(random *rand.Rand, others func()) {
 	}
 	for range 120 {
 		a.now = a.now.Add(time.Millisecond)
-		if others(); random.IntN(2) == 0 {
+		others()
+		if random.IntN(2) == 0 {
 			_ = a.advance()
 		}
 	}

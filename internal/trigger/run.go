@@ -14,7 +14,7 @@ import (
 const (
 	defaultBackoff = 10 * time.Second
 	longestBackoff = time.Hour
-	// transientErrorTimeout is how long an action outlasts an API server that fails, before that counts as its own failure.
+	// transientErrorTimeout is how long an action is retried after transient errors, before it counts as failed.
 	transientErrorTimeout = 5 * time.Minute
 )
 
@@ -33,7 +33,8 @@ func (m *Machine) stepOf(run *v1alpha1.TriggerRun) (step, bool) {
 		actions = m.Program.onFailure
 	}
 	for i := range actions {
-		at := slices.IndexFunc(run.Actions, func(state v1alpha1.TriggerActionStatus) bool { return state.Name == actions[i].Name })
+		name := actions[i].Name
+		at := slices.IndexFunc(run.Actions, func(state v1alpha1.TriggerActionStatus) bool { return state.Name == name })
 		if at < 0 {
 			return step{run: run, action: &actions[i]}, true
 		}
@@ -52,7 +53,7 @@ func (s step) isPrepared() bool {
 	return s.state.Planned != nil || s.state.Object != nil
 }
 
-// prepare takes a run up to its next write, and makes none: what it decides is stored first.
+// prepare takes a run up to its next write, but does not make it: what prepare decides is stored first.
 func (m *Machine) prepare(ctx context.Context, run *v1alpha1.TriggerRun) {
 	for isRunning(*run) && !m.stalled[run.ID] {
 		s, ok := m.stepOf(run)
@@ -101,7 +102,8 @@ func (m *Machine) isDue(s step) bool {
 }
 
 func (m *Machine) begin(ctx context.Context, s step) {
-	wanted, failure := true, error(nil)
+	var failure error
+	wanted := true
 	if condition := s.action.condition; condition != nil {
 		values, err := m.valuesFor(ctx, s.run, condition.Uses)
 		if err != nil {
@@ -113,9 +115,10 @@ func (m *Machine) begin(ctx context.Context, s step) {
 	s.run.Actions = append(s.run.Actions, v1alpha1.TriggerActionStatus{
 		Name: s.action.Name, Phase: v1alpha1.TriggerRunning, StartedAt: metav1.NewMicroTime(m.Now()),
 	})
-	switch s.state = &s.run.Actions[len(s.run.Actions)-1]; {
+	s.state = &s.run.Actions[len(s.run.Actions)-1]
+	switch {
 	case failure != nil:
-		// No retry, which would do the action without its condition.
+		// The action is not retried, because a retry would do it without evaluating its condition.
 		m.giveUp(s, failure)
 	case !wanted:
 		s.end(v1alpha1.TriggerSkipped, "its condition is false")
@@ -123,10 +126,12 @@ func (m *Machine) begin(ctx context.Context, s step) {
 }
 
 func (s step) end(phase v1alpha1.TriggerPhase, message string) {
-	s.state.Phase, s.state.Message, s.state.TroubledSince, s.state.Planned = phase, shorten(message), nil, nil
+	s.state.Phase, s.state.Message = phase, shorten(message)
+	s.state.TroubledSince, s.state.Planned = nil, nil
 }
 
-// handleError deals with the outcome of a try that did not end well.
+// handleError fails the try for a terminal error or a transient one that has lasted too long, and else stalls the
+// run.
 func (m *Machine) handleError(s step, err error) {
 	switch since := s.state.TroubledSince; {
 	case err == nil:
@@ -134,8 +139,9 @@ func (m *Machine) handleError(s step, err error) {
 		m.fail(s, err)
 	default:
 		if since == nil {
-			// Only the first message is kept, since a status that changed with each would bring the next try at once.
-			s.state.TroubledSince, s.state.Message = new(metav1.NewTime(m.Now())), shorten("trying again after: "+err.Error())
+			// Only the first message is kept, since each write of the status would enqueue the trigger without a backoff.
+			s.state.TroubledSince = new(metav1.NewTime(m.Now()))
+			s.state.Message = shorten("trying again after: " + err.Error())
 		}
 		m.stall(s.run.ID, err)
 	}
@@ -154,7 +160,8 @@ func (m *Machine) fail(s step, err error) {
 	backoff = max(backoff, min(min(backoff, longestBackoff)<<s.state.Retries, longestBackoff))
 	next := v1alpha1.TriggerActionStatus{
 		Name: s.state.Name, Phase: v1alpha1.TriggerRunning, Retries: s.state.Retries + 1, Earlier: s.state.Earlier,
-		StartedAt: metav1.NewMicroTime(m.Now().Add(backoff)), Message: shorten(fmt.Sprintf("try %d failed: %s", s.state.Retries+1, err)),
+		StartedAt: metav1.NewMicroTime(m.Now().Add(backoff)),
+		Message:   shorten(fmt.Sprintf("try %d failed: %s", s.state.Retries+1, err)),
 	}
 	if s.state.Object != nil {
 		next.Earlier = append(next.Earlier, *s.state.Object)
@@ -172,6 +179,7 @@ func (m *Machine) giveUp(s step, err error) {
 		s.run.Message = shorten(s.run.Message + "; then " + message)
 		m.finish(s.run, v1alpha1.TriggerFailed)
 	default:
-		s.run.Failing, s.run.Message = true, shorten(message)
+		s.run.Failing = true
+		s.run.Message = shorten(message)
 	}
 }

@@ -17,14 +17,16 @@ func TestAGate(t *testing.T) {
 	w.expectMessage("action test failed: Job " + w.latest().GetName() + " failed: it ran")
 	w.Expect([]int64{w.status().Succeeded, w.status().Failed}).To(HaveEach(int64(1)))
 	w.Expect(w.notices).To(HaveExactElements(
-		HaveField("Reason", "RunStarted"), HaveField("Reason", "RunSucceeded"), HaveField("Reason", "RunStarted"), HaveField("Reason", "RunFailed")))
+		HaveField("Reason", "RunStarted"), HaveField("Reason", "RunSucceeded"), HaveField("Reason",
+			"RunStarted"), HaveField("Reason", "RunFailed")))
 }
 
 func TestANewerRevisionDoesNotWait(t *testing.T) {
 	w := started(t, gate)
 	w.deploy("v3")
 	w.do(w.passJob, func() { endJob(w.created[0], "Failed") })
-	w.expectRuns("2 Superseded: test Failed, stop Superseded", "3 Succeeded: test Succeeded, go Succeeded", "3 Running: test Running")
+	w.expectRuns("2 Superseded: test Failed, stop Superseded", "3 Succeeded: test Succeeded, go Succeeded",
+		"3 Running: test Running")
 	w.Expect(w.objects).To(HaveLen(3))
 }
 
@@ -35,16 +37,22 @@ func TestWait(t *testing.T) {
 	)
 	for _, c := range []struct{ kind, wait, status, want string }{
 		{"batch/v1 Job", "", `{failed: 1, conditions: [{type: Failed, status: "False"}]}`, "Running"},
-		{"batch/v1 Job", `success: "object.status.failed == 1"`, `{failed: 1, conditions: [{type: Failed, status: "True"}]}`, "Succeeded"},
+		{"batch/v1 Job", `success: "object.status.failed == 1"`, `{failed: 1, conditions: [{type: Failed, status: "True"}]}`,
+			"Succeeded"},
 		{"batch/v1 Job", `success: "false"`, `{conditions: [{type: Failed, status: "True"}]}`, "Failed"},
-		{pod, "", "{phase: Running}", "Running"}, {pod, "", "{phase: Succeeded}", "Succeeded"}, {pod, "", "{phase: Failed}", "Failed"},
-		{workflow, "", "{phase: Succeeded}", "Succeeded"}, {workflow, "", "{phase: Failed}", "Failed"}, {workflow, "", "{phase: Error}", "Failed"},
+		{pod, "", "{phase: Running}", "Running"}, {pod, "", "{phase: Succeeded}", "Succeeded"},
+		{pod, "", "{phase: Failed}", "Failed"},
+		{workflow, "", "{phase: Succeeded}", "Succeeded"}, {workflow, "", "{phase: Failed}", "Failed"},
+		{workflow, "", "{phase: Error}", "Failed"},
 		{analysis, "", "{phase: Successful}", "Succeeded"}, {analysis, "", "{phase: Inconclusive}", "Failed"},
-		{"a.io/v1 Test", own, "{}", "Running"}, {"a.io/v1 Test", own, "{done: true}", "Succeeded"}, {"a.io/v1 Test", own, "{done: true, errors: 1}", "Failed"},
-		{"a.io/v1 Test", `success: "object.status.all(a, object.status.all(b, true))"`, "[" + strings.Repeat("0,", 200) + "]", "Failed"},
+		{"a.io/v1 Test", own, "{}", "Running"}, {"a.io/v1 Test", own, "{done: true}", "Succeeded"},
+		{"a.io/v1 Test", own, "{done: true, errors: 1}", "Failed"},
+		{"a.io/v1 Test", `success: "object.status.all(a, object.status.all(b, true))"`,
+			"[" + strings.Repeat("0,", 200) + "]", "Failed"},
 	} {
 		version, kind, _ := strings.Cut(c.kind, " ")
-		w := started(t, onPause+fmt.Sprintf("actions: [{name: a, create: {resource: {apiVersion: %s, kind: %s}}, wait: {%s}}]", version, kind, c.wait))
+		w := started(t, onPause+fmt.Sprintf("actions: [{name: a, create: {resource: {apiVersion: %s, kind: %s}}, "+
+			"wait: {%s}}]", version, kind, c.wait))
 		w.expectRuns("2 Running: a Running")
 		var status any
 		w.Expect(yaml.Unmarshal([]byte(c.status), &status)).To(Succeed())
@@ -101,10 +109,13 @@ func TestTheWayThroughTheActions(t *testing.T) {
 		{bad, good, bad + ", continueOnError: true", "Failed: a Failed, x Failed, z Succeeded"},
 		{bad + ", continueOnError: true", good, good, "Succeeded: a Failed, b Succeeded"},
 		{good + `, if: "event.step == 3"`, good + `, if: "has(actions.a)"`, good, "Succeeded: a Skipped, b Skipped"},
-		{good, good + `, if: "actions.a.kind == 'ConfigMap' && rollout.metadata.name == events.d.rollout"`, good, "Succeeded: a Succeeded, b Succeeded"},
-		{good + `, if: "rollout.nothing", retry: {limit: 1}`, good, good + `, if: "false"`, "Failed: a Failed, x Skipped, z Succeeded"},
+		{good, good + `, if: "actions.a.kind == 'ConfigMap' && rollout.metadata.name == events.d.rollout"`, good,
+			"Succeeded: a Succeeded, b Succeeded"},
+		{good + `, if: "rollout.nothing", retry: {limit: 1}`, good, good + `, if: "false"`,
+			"Failed: a Failed, x Skipped, z Succeeded"},
 	} {
-		w := started(t, onPause+fmt.Sprintf("actions: [{name: a, %s}, {name: b, %s}]\nonFailure: [{name: x, %s}, {name: z, %s}]", c.a, c.b, c.x, good))
+		w := started(t, onPause+fmt.Sprintf("actions: [{name: a, %s}, {name: b, %s}]\nonFailure: [{name: x, %s}, "+
+			"{name: z, %s}]", c.a, c.b, c.x, good))
 		w.expectRuns("2 " + c.want)
 	}
 }
@@ -127,7 +138,8 @@ func TestATerminalErrorFailsAtOnce(t *testing.T) {
 	for _, call := range []string{"Create", "Watch", "Patch"} {
 		w := start(t, gate)
 		w.breakCalls(call, refused)
-		if w.deploy("v2"); call == "Patch" {
+		w.deploy("v2")
+		if call == "Patch" {
 			w.do(w.passJob)
 		}
 		w.Expect(w.status().Failed).To(BeEquivalentTo(1))
@@ -146,7 +158,8 @@ func TestARunRestsWithoutConsent(t *testing.T) {
 func TestEditsUnderARun(t *testing.T) {
 	for _, c := range []struct{ old, edited, want string }{
 		{"rollout: Promote", "rollout: Abort", "2 Succeeded: test Succeeded, go Succeeded"},
-		{"{name: go,", "{name: more, " + configMap + "}, {name: go,", "2 Succeeded: test Succeeded, more Succeeded, go Succeeded"},
+		{"{name: go,", "{name: more, " + configMap + "}, {name: go,",
+			"2 Succeeded: test Succeeded, more Succeeded, go Succeeded"},
 		{"name: test", "name: other", "2 Succeeded: test Skipped, other Succeeded, go Succeeded"},
 		{"onFailure", "suspend: true\nonFailure", "2 Succeeded: test Succeeded, go Succeeded"},
 		{"onFailure", "when: nothing\nonFailure", "2 Running: test Running"},

@@ -18,7 +18,7 @@ import (
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/trigger/expression"
 )
 
-// The labels of what a run creates.
+// These labels are on every object that a run creates.
 const (
 	LabelRun    = "rolloutmanager.argoproj.io/run"
 	LabelAction = "rolloutmanager.argoproj.io/action"
@@ -38,7 +38,7 @@ func (a *action) compileTemplate(field string, encoded []byte) (*expression.Temp
 	if err := json.Unmarshal(encoded, &object); err != nil || object == nil {
 		return nil, fmt.Errorf("%s: it is not an object; write one manifest, with apiVersion and kind", field)
 	}
-	// What an expression decides is checked once it is filled in.
+	// A kind that comes from an expression is checked once the template is filled in.
 	manifest := unstructured.Unstructured{Object: object}
 	if !strings.Contains(manifest.GetAPIVersion()+manifest.GetKind(), "${{") {
 		if err := a.checkKind(&manifest); err != nil {
@@ -50,18 +50,21 @@ func (a *action) compileTemplate(field string, encoded []byte) (*expression.Temp
 
 func (a *action) checkKind(object *unstructured.Unstructured) error {
 	if !apiVersionPattern.MatchString(object.GetAPIVersion()) || !kindPattern.MatchString(object.GetKind()) {
-		return fmt.Errorf("apiVersion %.64q and kind %.64q name no kind; set both, such as batch/v1 and Job", object.GetAPIVersion(), object.GetKind())
+		return fmt.Errorf("apiVersion %.64q and kind %.64q name no kind; set both, such as batch/v1 and Job",
+			object.GetAPIVersion(), object.GetKind())
 	}
 	if len(object.GetAPIVersion()+object.GetKind()) > maxKindBytes {
-		return fmt.Errorf("apiVersion and kind are longer than %d bytes together, which a trigger does not support", maxKindBytes)
+		return fmt.Errorf("apiVersion and kind are longer than %d bytes together, which a trigger does not support",
+			maxKindBytes)
 	}
-	if _, known := defaultOutcomes[object.GroupVersionKind().GroupKind()]; a.Wait != nil && a.success == nil && !known {
+	_, known := defaultOutcomes[object.GroupVersionKind().GroupKind()]
+	if a.Wait != nil && a.success == nil && !known {
 		return fmt.Errorf("a %s has no default for success; set %s.wait.success", object.GetKind(), a.field)
 	}
 	return nil
 }
 
-// setMetadata gives a filled template its place, its owner and the name that follows from the run.
+// setMetadata gives a filled template its namespace, labels and owner, and a name that is derived from the run.
 func (m *Machine) setMetadata(object *unstructured.Unstructured, s step) error {
 	if err := s.action.checkKind(object); err != nil {
 		return err
@@ -89,7 +92,8 @@ func (m *Machine) setMetadata(object *unstructured.Unstructured, s step) error {
 	if labels == nil {
 		labels = map[string]string{}
 	}
-	labels[LabelRun], labels[LabelAction] = s.run.ID, strings.Trim(s.action.Name, "-_")
+	labels[LabelRun] = s.run.ID
+	labels[LabelAction] = strings.Trim(s.action.Name, "-_")
 
 	prefix := cmp.Or(object.GetName(), object.GetGenerateName(), m.Trigger.Name+"-"+s.action.Name)
 	prefix = notInNames.ReplaceAllString(strings.ToLower(prefix), "-")
@@ -98,9 +102,10 @@ func (m *Machine) setMetadata(object *unstructured.Unstructured, s step) error {
 	object.SetGenerateName("")
 	object.SetNamespace(m.Trigger.Namespace)
 	object.SetLabels(labels)
-	// Without blockOwnerDeletion, which would take a right on the trigger's finalizers.
+	// blockOwnerDeletion stays unset, because setting it takes the right to update the trigger's finalizers.
 	object.SetOwnerReferences([]metav1.OwnerReference{{
-		APIVersion: v1alpha1.GroupVersion.String(), Kind: Kind, Name: m.Trigger.Name, UID: m.Trigger.UID, Controller: new(true),
+		APIVersion: v1alpha1.GroupVersion.String(), Kind: Kind, Name: m.Trigger.Name, UID: m.Trigger.UID,
+		Controller: new(true),
 	}})
 	return nil
 }

@@ -104,7 +104,8 @@ func TestATemplateThatChangesDuringACrashMakesOneObject(t *testing.T) {
 		canGet     bool
 		text, kind string
 	}{
-		{crashAfter, true, "[", "Pod"}, {crashAfter, true, otherKind, "Pod"}, {crashAfter, false, renamed, "Pod"}, {crashBefore, true, otherKind, "Secret"},
+		{crashAfter, true, "[", "Pod"}, {crashAfter, true, otherKind, "Pod"}, {crashAfter, false, renamed, "Pod"},
+		{crashBefore, true, otherKind, "Secret"},
 	} {
 		w := start(t, fromConfigMap)
 		w.templates["t"] = header
@@ -112,7 +113,8 @@ func TestATemplateThatChangesDuringACrashMakesOneObject(t *testing.T) {
 		w.reconcile()
 		w.breakCalls("Create", c.crash)
 		w.Expect(w.advance()).To(MatchError(errCrash))
-		if w.heal(); !c.canGet {
+		w.heal()
+		if !c.canGet {
 			w.breakCalls("Get", refused)
 		}
 		w.do(func() { w.templates["t"] = c.text })
@@ -134,6 +136,7 @@ func TestSpecsThatAreInvalid(t *testing.T) {
 		{"kind: Job", "kind: Job, a: " + strings.Repeat("a", 128<<10), "spec is larger than 128 KiB"},
 	} {
 		w := start(t, strings.Replace(gate, c.old, c.edited, 1))
-		w.Expect(w.status().Conditions).To(HaveEach(And(HaveField("Reason", "InvalidSpec"), HaveField("Message", HavePrefix(c.want)))))
+		w.Expect(w.status().Conditions).
+			To(HaveEach(And(HaveField("Reason", "InvalidSpec"), HaveField("Message", HavePrefix(c.want)))))
 	}
 }

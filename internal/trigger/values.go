@@ -23,7 +23,9 @@ func eventValues(events map[string]v1alpha1.TriggerEvent) map[string]any {
 }
 
 // valuesFor reads from the cluster only the variables that are used.
-func (m *Machine) valuesFor(ctx context.Context, run *v1alpha1.TriggerRun, uses func(variable string) bool) (expression.Values, error) {
+func (m *Machine) valuesFor(
+	ctx context.Context, run *v1alpha1.TriggerRun, uses func(variable string) bool,
+) (expression.Values, error) {
 	values := expression.Values{expression.Event: eventValue(*run.Event), expression.Events: eventValues(run.Events)}
 	if uses(expression.Rollout) {
 		if err := m.addRollout(ctx, values, run.Event); err != nil {
@@ -39,7 +41,8 @@ func (m *Machine) valuesFor(ctx context.Context, run *v1alpha1.TriggerRun, uses 
 // addRollout gives null for a Rollout that is gone.
 func (m *Machine) addRollout(ctx context.Context, values expression.Values, event *v1alpha1.TriggerEvent) error {
 	object, err := m.Client.Rollout(ctx, event.Rollout)
-	if values[expression.Rollout] = nil; object != nil && object.GetUID() == event.RolloutUID {
+	values[expression.Rollout] = nil
+	if object != nil && object.GetUID() == event.RolloutUID {
 		values[expression.Rollout] = object.Object
 	}
 	return err

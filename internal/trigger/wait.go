@@ -23,24 +23,26 @@ const defaultTimeout = time.Hour
 
 type outcome struct {
 	succeeded, failed bool
-	// detail is the object's own word on a failure.
+	// detail is the object's own message about a failure.
 	detail string
-	// doubt is why a condition could not be evaluated, as is usual while the status is still empty.
-	doubt error
+	// evalErr is why a condition could not be evaluated, which is usual while the status is still empty.
+	evalErr error
 }
 
 var defaultOutcomes = map[schema.GroupKind]func(*unstructured.Unstructured) outcome{
-	{Group: "batch", Kind: "Job"}:               jobOutcome,
-	{Kind: "Pod"}:                               byPhase("Succeeded", "Failed"),
-	{Group: "argoproj.io", Kind: "Workflow"}:    byPhase("Succeeded", "Failed", "Error"),
-	{Group: "argoproj.io", Kind: "AnalysisRun"}: byPhase(rollout.AnalysisSuccessful, rollout.AnalysisFailed, rollout.AnalysisError, rollout.AnalysisInconclusive),
+	{Group: "batch", Kind: "Job"}:            jobOutcome,
+	{Kind: "Pod"}:                            byPhase("Succeeded", "Failed"),
+	{Group: "argoproj.io", Kind: "Workflow"}: byPhase("Succeeded", "Failed", "Error"),
+	{Group: "argoproj.io", Kind: "AnalysisRun"}: byPhase(rollout.AnalysisSuccessful,
+		rollout.AnalysisFailed, rollout.AnalysisError, rollout.AnalysisInconclusive),
 }
 
 func byPhase(good string, bad ...string) func(*unstructured.Unstructured) outcome {
 	return func(object *unstructured.Unstructured) outcome {
 		phase, _, _ := unstructured.NestedString(object.Object, "status", "phase")
 		message, _, _ := unstructured.NestedString(object.Object, "status", "message")
-		return outcome{succeeded: phase == good, failed: slices.Contains(bad, phase), detail: cmp.Or(message, "its phase is "+phase)}
+		detail := cmp.Or(message, "its phase is "+phase)
+		return outcome{succeeded: phase == good, failed: slices.Contains(bad, phase), detail: detail}
 	}
 }
 
@@ -56,9 +58,10 @@ func jobOutcome(object *unstructured.Unstructured) (o outcome) {
 	return o
 }
 
-// await looks before it times out, so that a result which came while the operator was down counts.
+// await checks the object before the timeout, so that a result which came while the operator was down counts.
 func (m *Machine) await(ctx context.Context, s step) error {
-	name, wait := describe(s.state.Object), s.action.Wait
+	name := describe(s.state.Object)
+	wait := s.action.Wait
 	if wait == nil {
 		s.end(v1alpha1.TriggerSucceeded, "created "+name)
 		return nil
@@ -75,9 +78,9 @@ func (m *Machine) await(ctx context.Context, s step) error {
 	if wait.Timeout != nil {
 		timeout = wait.Timeout.Duration
 	}
-	var doubt string
+	var hint string
 	if o.evalErr != nil {
-		doubt = fmt.Sprintf(" (%s)", o.evalErr)
+		hint = fmt.Sprintf(" (%s)", o.evalErr)
 	}
 
 	switch deadline := s.state.StartedAt.Add(timeout); {
@@ -88,12 +91,11 @@ func (m *Machine) await(ctx context.Context, s step) error {
 	case seen.Gone:
 		return Terminalf("%s was deleted before its result was seen", name)
 	case m.Now().Before(deadline):
-		s.state.Message, s.state.TroubledSince, m.stalled[s.run.ID] = shorten("waiting for "+name+doubt), nil, true
-		m.requeueBy(deadline)
+		m.waitUntil(deadline, s, shorten("waiting for "+name+hint))
 	case wait.ContinueOnTimeout:
 		s.end(v1alpha1.TriggerSucceeded, fmt.Sprintf("%s timed out after %s, which continueOnTimeout allows", name, timeout))
 	default:
-		return Terminalf("%s timed out after %s%s", name, timeout, doubt)
+		return Terminalf("%s timed out after %s%s", name, timeout, hint)
 	}
 	return nil
 }
@@ -106,7 +108,8 @@ func (m *Machine) outcomeOf(ctx context.Context, s step, object *unstructured.Un
 		o = byDefault(object)
 	}
 	success, failure := s.action.success, s.action.failure
-	values, err := m.valuesFor(ctx, s.run, func(variable string) bool { return success.Uses(variable) || failure.Uses(variable) })
+	uses := func(variable string) bool { return success.Uses(variable) || failure.Uses(variable) }
+	values, err := m.valuesFor(ctx, s.run, uses)
 	if err != nil {
 		return o, err
 	}
@@ -115,7 +118,7 @@ func (m *Machine) outcomeOf(ctx context.Context, s step, object *unstructured.Un
 	var successErr, failureErr error
 	if success != nil {
 		o.succeeded, successErr = success.IsTrue(ctx, values)
-		// The user's idea of success beats our idea of failure.
+		// An object that meets wait.success has not failed, whatever the default for its kind says.
 		o.failed = o.failed && !o.succeeded
 	}
 	if failure != nil {

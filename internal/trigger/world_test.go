@@ -22,8 +22,9 @@ const (
 	job       = `create: {resource: {apiVersion: batch/v1, kind: Job}}`
 	configMap = `create: {resource: {apiVersion: v1, kind: ConfigMap}}`
 	onPause   = "dependencies: [{name: d, rollout: web, event: Paused}]\n"
-	gate      = onPause + "actions: [{name: test, " + job + ", wait: {}}, {name: go, rollout: Promote}]\nonFailure: [{name: stop, rollout: Abort}]\n"
-	justNote  = "actions: [{name: note, " + configMap + "}]\n"
+	gate      = onPause + "actions: [{name: test, " + job + ", wait: {}}, " +
+		"{name: go, rollout: Promote}]\nonFailure: [{name: stop, rollout: Abort}]\n"
+	justNote = "actions: [{name: note, " + configMap + "}]\n"
 )
 
 func on(event string) string {
@@ -68,7 +69,7 @@ func newWorld(t *testing.T) *world {
 	return w
 }
 
-// start gives a world whose trigger has had its first look.
+// start gives a world whose trigger has been reconciled once.
 func start(t *testing.T, spec string) *world {
 	w := newWorld(t)
 	w.apply(spec)
@@ -120,8 +121,9 @@ func (w *world) status() v1alpha1.RolloutTriggerStatus { return w.trigger().Stat
 // apply makes the trigger, or changes its spec.
 func (w *world) apply(spec string) {
 	next := v1alpha1.RolloutTrigger{
-		ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "smoke", UID: "trigger", CreationTimestamp: metav1.NewTime(w.now)},
-		Status:     v1alpha1.RolloutTriggerStatus{ObservedGeneration: -1},
+		ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "smoke", UID: "trigger",
+			CreationTimestamp: metav1.NewTime(w.now)},
+		Status: v1alpha1.RolloutTriggerStatus{ObservedGeneration: -1},
 	}
 	if len(w.triggers) > 0 {
 		next.ObjectMeta, next.Status = w.trigger().ObjectMeta, w.status()
@@ -131,11 +133,12 @@ func (w *world) apply(spec string) {
 	w.triggers, w.programs[next.Generation] = append(w.triggers, &next), Compile(&next.Spec)
 }
 
-// advance is one pass of the operator.
+// advance is one reconcile.
 func (w *world) advance() (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			if err, _ = cause.(error); !errors.Is(err, errCrash) {
+			err, _ = cause.(error)
+			if !errors.Is(err, errCrash) {
 				panic(cause)
 			}
 		}
@@ -197,7 +200,9 @@ func (w *world) failJob()               { endJob(w.latest(), "Failed") }
 func (w *world) latest() *unstructured.Unstructured { return w.created[len(w.created)-1] }
 
 func endJob(job *unstructured.Unstructured, condition string) {
-	job.Object["status"] = map[string]any{"conditions": []any{map[string]any{"type": condition, "status": "True", "message": "it ran"}}}
+	job.Object["status"] = map[string]any{
+		"conditions": []any{map[string]any{"type": condition, "status": "True", "message": "it ran"}},
+	}
 }
 
 // runs gives the history, oldest first, such as "2 Failed: test Failed, stop Succeeded".

@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 )
 
-// The phases in which an AnalysisRun ends.
+// These are the phases in which an AnalysisRun ends.
 const (
 	AnalysisSuccessful   = "Successful"
 	AnalysisFailed       = "Failed"
@@ -19,10 +19,10 @@ const (
 // Origin says what made an AnalysisRun or an Experiment.
 type Origin struct {
 	UID types.UID
-	// Owner is a Rollout or, for an AnalysisRun, an Experiment.
-	OwnerKind, OwnerName string
-	OwnerUID             types.UID
-	Revision             int64
+	// The owner is a Rollout or, for an AnalysisRun, an Experiment.
+	OwnerName string
+	OwnerUID  types.UID
+	Revision  int64
 	// Step is nil unless it is the analysis of a canary's step.
 	Step *int32
 }
@@ -33,7 +33,7 @@ func OriginOf(object metav1.Object) *Origin {
 		if owner.Kind != Kind.Kind && owner.Kind != "Experiment" {
 			continue
 		}
-		origin := &Origin{UID: object.GetUID(), OwnerKind: owner.Kind, OwnerName: owner.Name, OwnerUID: owner.UID, Revision: revisionOf(object)}
+		origin := &Origin{UID: object.GetUID(), OwnerName: owner.Name, OwnerUID: owner.UID, Revision: revisionOf(object)}
 		if step, err := strconv.ParseInt(object.GetLabels()["step-index"], 10, 32); err == nil {
 			origin.Step = new(int32(step))
 		}
@@ -54,14 +54,16 @@ type Analysis struct {
 
 // ReadAnalysis returns nil for an AnalysisRun that is still running, or that belongs to no release.
 func ReadAnalysis(object *unstructured.Unstructured) *Analysis {
-	content, origin := fieldsOf(object.Object), OriginOf(object)
+	content := fieldsOf(object.Object)
+	origin := OriginOf(object)
 	status := content.object("status")
 	switch phase := status.text("phase"); phase {
 	case AnalysisSuccessful, AnalysisFailed, AnalysisError, AnalysisInconclusive:
 		if origin != nil {
 			return &Analysis{
 				Origin: *origin, Phase: phase, Message: status.text("message"),
-				Terminated: content.object("spec").flag("terminate"), Background: object.GetLabels()["rollout-type"] == "Background",
+				Terminated: content.object("spec").flag("terminate"),
+				Background: object.GetLabels()["rollout-type"] == "Background",
 			}
 		}
 	}

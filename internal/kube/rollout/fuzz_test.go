@@ -32,8 +32,10 @@ func fuzzObjects(f *testing.F, seeds []string, check func(Gomega, *unstructured.
 
 func FuzzRead(f *testing.F) {
 	fuzzObjects(f, []string{
-		"metadata: {generation: 2, resourceVersion: '7'}, spec: {strategy: {canary: {" + steps + "}}}, status: {observedGeneration: '2', phase: Paused, " +
-			"currentStepIndex: 1, pauseConditions: [{startTime: '2026-01-01T12:00:00Z'}], canary: {currentStepAnalysisRunStatus: {status: Inconclusive}}}",
+		"metadata: {generation: 2, resourceVersion: '7'}, spec: {strategy: {canary: {" + steps + "}}}, " +
+			"status: {observedGeneration: '2', phase: Paused, " +
+			"currentStepIndex: 1, pauseConditions: [{startTime: '2026-01-01T12:00:00Z'}], " +
+			"canary: {currentStepAnalysisRunStatus: {status: Inconclusive}}}",
 		"spec: {strategy: {canary: {}}}, status: {currentStepIndex: 1}",
 		"spec: {strategy: {canary: {}}}, status: {currentStepIndex: -1}",
 		"spec: {workloadRef: {kind: Deployment}, strategy: [], template: {spec: {containers: [1, {image: a}]}}}, status: 3",
@@ -57,11 +59,12 @@ func FuzzRead(f *testing.F) {
 
 func FuzzReadAnalysis(f *testing.F) {
 	fuzzObjects(f, []string{
-		"metadata: {labels: {step-index: '2'}, annotations: {rollout.argoproj.io/revision: '3'}, ownerReferences: [{kind: Rollout, name: a}]}, status: {phase: Failed}",
-		"metadata: {ownerReferences: [{kind: Job}, {kind: Experiment, controller: 1}]}, spec: {terminate: true}, status: {phase: Running}",
+		"metadata: {labels: {step-index: '2'}, annotations: {rollout.argoproj.io/revision: '3'}, " +
+			"ownerReferences: [{kind: Rollout, name: a}]}, status: {phase: Failed}",
+		"metadata: {ownerReferences: [{kind: Job}, {kind: Experiment, controller: 1}]}, spec: {terminate: true}, " +
+			"status: {phase: Running}",
 	}, func(g Gomega, object *unstructured.Unstructured) {
 		if analysis := rollout.ReadAnalysis(object); analysis != nil {
-			g.Expect(analysis.OwnerKind).To(BeElementOf("Rollout", "Experiment"))
 			g.Expect(analysis.Phase).To(BeElementOf("Successful", "Failed", "Error", "Inconclusive"))
 			g.Expect(rollout.OriginOf(object)).To(Equal(&analysis.Origin))
 		}
@@ -83,7 +86,8 @@ func FuzzTemplate(f *testing.F) {
 			done <- err
 		}()
 		var err error
-		g.Eventually(done, 20*time.Second, time.Millisecond).Should(Receive(&err), "one Rollout would hold up the watch of all")
+		g.Eventually(done, 20*time.Second, time.Millisecond).Should(Receive(&err), "one Rollout would hold up the watch "+
+			"of all")
 		if err != nil {
 			g.Expect(err).To(MatchError(HavePrefix("the pod template of ")))
 			return

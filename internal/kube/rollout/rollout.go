@@ -15,7 +15,7 @@ import (
 
 var groupVersion = schema.GroupVersion{Group: "argoproj.io", Version: "v1alpha1"}
 
-// Argo Rollouts' resources.
+// These are Argo Rollouts' resources.
 var (
 	Resource     = groupVersion.WithResource("rollouts")
 	AnalysisRuns = groupVersion.WithResource("analysisruns")
@@ -31,7 +31,7 @@ const (
 	annotationWorkloadGeneration = "rollout.argoproj.io/workload-generation"
 )
 
-// The phases of a Rollout.
+// These are the phases of a Rollout.
 const (
 	PhaseHealthy     = "Healthy"
 	PhaseProgressing = "Progressing"
@@ -47,7 +47,7 @@ type Rollout struct {
 	Generation      int64
 	// Workload is set if the pod template comes from another object.
 	Workload *Workload
-	// WorkloadGeneration is the last that the controller has seen.
+	// WorkloadGeneration is the last generation of that workload which Argo Rollouts has observed.
 	WorkloadGeneration int64
 
 	// Revision is 0 until the controller has made the first.
@@ -55,7 +55,7 @@ type Rollout struct {
 	PodHash, StableHash string
 	// Observed says that the status is about the present spec.
 	Observed bool
-	// Phase and Message are the true ones, which the status's own lag behind.
+	// Phase and Message are those of the status, unless Argo Rollouts has yet to observe a change or a promotion.
 	Phase, Message string
 	// Step counts from 0. It equals Steps once all are done.
 	Step, Steps int32
@@ -78,8 +78,9 @@ func Read(object *unstructured.Unstructured) Rollout {
 	content := fieldsOf(object.Object)
 	spec, status := content.object("spec"), content.object("status")
 	r := Rollout{
-		Namespace: object.GetNamespace(), Name: object.GetName(), UID: object.GetUID(), ResourceVersion: object.GetResourceVersion(),
-		Generation: object.GetGeneration(), Workload: workloadOf(spec), Revision: revisionOf(object),
+		Namespace: object.GetNamespace(), Name: object.GetName(), UID: object.GetUID(),
+		ResourceVersion: object.GetResourceVersion(),
+		Generation:      object.GetGeneration(), Workload: workloadOf(spec), Revision: revisionOf(object),
 		PodHash: status.text("currentPodHash"), StableHash: status.text("stableRS"),
 		Step: max(status.number("currentStepIndex"), 0), Steps: int32(len(stepsOf(spec))),
 		PausedByUser: spec.flag("paused"), RestartAt: spec.time("restartAt"),
@@ -87,7 +88,8 @@ func Read(object *unstructured.Unstructured) Rollout {
 		Aborted:      status.flag("abort"), AbortedAt: status.time("abortedAt"), PromotingFull: status.flag("promoteFull"),
 	}
 	for _, condition := range status.objects("pauseConditions") {
-		if start := cmp.Or(condition.time("startTime"), &time.Time{}); r.PausedAt == nil || start.After(*r.PausedAt) {
+		start := cmp.Or(condition.time("startTime"), &time.Time{})
+		if r.PausedAt == nil || start.After(*r.PausedAt) {
 			r.PausedAt = start
 		}
 	}
@@ -126,4 +128,41 @@ func revisionOf(object metav1.Object) int64 {
 
 func stepsOf(spec fields) []fields {
 	return spec.object("strategy").object("canary").objects("steps")
+}
+
+// Progress is how far a Rollout's pods and traffic have moved.
+type Progress struct {
+	// Weight is the new revision's share of the traffic. It is nil unless the strategy is a canary.
+	Weight *int32
+	// Desired and Available count pods.
+	Desired, Available int32
+}
+
+// ReadProgress prefers the weight that a traffic router was given to the one that the steps ask for.
+func ReadProgress(object *unstructured.Unstructured, r Rollout) Progress {
+	content := fieldsOf(object.Object)
+	spec, status := content.object("spec"), content.object("status")
+	progress := Progress{Desired: spec.numberOr("replicas", 1), Available: status.number("availableReplicas")}
+	canary := spec.object("strategy").object("canary")
+	if canary == nil {
+		return progress
+	}
+
+	var weight int32
+	routed := status.object("canary").object("weights").object("canary")
+	switch {
+	case r.Released():
+		weight = canary.object("trafficRouting").numberOr("maxTrafficWeight", 100)
+	case routed != nil:
+		weight = routed.number("weight")
+	case r.Aborted:
+	case r.Step >= r.Steps:
+		weight = 100
+	default:
+		for _, step := range stepsOf(spec)[:r.Step+1] {
+			weight = step.numberOr("setWeight", weight)
+		}
+	}
+	progress.Weight = &weight
+	return progress
 }

@@ -24,7 +24,8 @@ func parse(g Gomega, content string) *unstructured.Unstructured {
 func TestThePhaseIsTheTrueOne(t *testing.T) {
 	const (
 		own      = "metadata: {generation: 2}, "
-		referred = "metadata: {generation: 2, annotations: {rollout.argoproj.io/workload-generation: '7'}}, spec: {workloadRef: {kind: Deployment, name: d}}, "
+		referred = "metadata: {generation: 2, annotations: {rollout.argoproj.io/workload-generation: '7'}}, " +
+			"spec: {workloadRef: {kind: Deployment, name: d}}, "
 	)
 	for content, want := range map[string]string{
 		own + "status: {}": "Progressing",
@@ -46,9 +47,12 @@ func TestThePhaseIsTheTrueOne(t *testing.T) {
 func TestRead(t *testing.T) {
 	g := NewWithT(t)
 	g.Expect(rollout.Read(parse(g, `
-		metadata: {namespace: shop, name: web, uid: u, resourceVersion: "5", generation: 2, annotations: {rollout.argoproj.io/revision: "3"}},
-		spec: {paused: true, restartAt: "2026-01-01T12:00:00Z", workloadRef: {kind: Deployment, name: d}, strategy: {canary: {`+steps+`}}},
-		status: {observedGeneration: "2", workloadObservedGeneration: "7", phase: Paused, message: why, currentPodHash: new, stableRS: old,
+		metadata: {namespace: shop, name: web, uid: u, resourceVersion: "5", generation: 2,
+		annotations: {rollout.argoproj.io/revision: "3"}},
+		spec: {paused: true, restartAt: "2026-01-01T12:00:00Z", workloadRef: {kind: Deployment, name: d},
+		strategy: {canary: {`+steps+`}}},
+		status: {observedGeneration: "2", workloadObservedGeneration: "7", phase: Paused, message: why,
+		currentPodHash: new, stableRS: old,
 			currentStepIndex: 1, promoteFull: true, canary: {currentStepAnalysisRunStatus: {status: Inconclusive}},
 			pauseConditions: [{startTime: "2026-01-01T11:00:00Z"}, {startTime: "2026-01-01T12:00:00Z"}, {}]}`,
 	))).To(Equal(rollout.Rollout{
@@ -61,7 +65,8 @@ func TestRead(t *testing.T) {
 
 func TestAFieldOfTheWrongTypeIsAbsent(t *testing.T) {
 	g := NewWithT(t)
-	odd := parse(g, "spec: {paused: 1, restartAt: soon, workloadRef: [], strategy: {canary: {steps: {}}}}, status: {abort: 'true', currentStepIndex: one, canary: 1}")
+	odd := parse(g, "spec: {paused: 1, restartAt: soon, workloadRef: [], strategy: {canary: {steps: {}}}}, "+
+		"status: {abort: 'true', currentStepIndex: one, canary: 1}")
 	g.Expect(rollout.Read(odd)).To(Equal(rollout.Read(parse(g, ""))))
 }
 
@@ -73,7 +78,8 @@ func TestReleasedAndStatusIsCurrent(t *testing.T) {
 
 	g.Expect(rollout.Rollout{}.StatusIsCurrent()).To(BeFalse())
 	g.Expect(rollout.Rollout{Observed: true, Aborted: true, AbortedAt: &noon}.StatusIsCurrent()).To(BeTrue())
-	g.Expect(rollout.Rollout{Observed: true, AbortedAt: &noon}.StatusIsCurrent()).To(BeFalse(), "the retry is not seen yet")
+	g.Expect(rollout.Rollout{Observed: true, AbortedAt: &noon}.StatusIsCurrent()).
+		To(BeFalse(), "the retry is not seen yet")
 }
 
 func TestWeight(t *testing.T) {
@@ -94,17 +100,21 @@ func TestWeight(t *testing.T) {
 	} {
 		g := NewWithT(t)
 		object := parse(g, "spec: {strategy: {canary: {"+c.canary+"}}}, status: {"+c.status+"}")
-		g.Expect(rollout.ReadProgress(object, rollout.Read(object))).To(Equal(rollout.Progress{Weight: &c.want, Desired: 1}), c.status)
+		g.Expect(rollout.ReadProgress(object, rollout.Read(object))).
+			To(Equal(rollout.Progress{Weight: &c.want, Desired: 1}), c.status)
 	}
 	g := NewWithT(t)
-	blueGreen := parse(g, "spec: {replicas: 4, strategy: {blueGreen: {}}}, status: {updatedReplicas: 3, availableReplicas: 2}")
-	g.Expect(rollout.ReadProgress(blueGreen, rollout.Read(blueGreen))).To(Equal(rollout.Progress{Desired: 4, Updated: 3, Available: 2}))
+	blueGreen := parse(g, "spec: {replicas: 4, strategy: {blueGreen: {}}}, "+
+		"status: {updatedReplicas: 3, availableReplicas: 2}")
+	g.Expect(rollout.ReadProgress(blueGreen, rollout.Read(blueGreen))).
+		To(Equal(rollout.Progress{Desired: 4, Available: 2}))
 }
 
 func TestEveryPatchNamesTheVersion(t *testing.T) {
 	r := rollout.Rollout{ResourceVersion: "5", Step: 1, Steps: 4, PausedAt: &noon}
 	inconclusive := r
 	inconclusive.Inconclusive = true
+	justAfterNoon := noon.Add(time.Millisecond).In(time.FixedZone("east", 3600))
 	for want, patch := range map[string]rollout.Patch{
 		"status: {pauseConditions: null}":                                              r.Promote(),
 		"status: {pauseConditions: null, controllerPause: false, currentStepIndex: 2}": inconclusive.Promote(),
@@ -113,7 +123,7 @@ func TestEveryPatchNamesTheVersion(t *testing.T) {
 		"status: {abort: false}":                                                       r.Retry(),
 		"spec: {paused: true}":                                                         r.SetPaused(true),
 		"spec: {paused: false}":                                                        r.SetPaused(false),
-		"spec: {restartAt: '2026-01-01T12:00:01Z'}":                                    r.Restart(noon.Add(time.Millisecond).In(time.FixedZone("east", 3600))),
+		"spec: {restartAt: '2026-01-01T12:00:01Z'}":                                    r.Restart(justAfterNoon),
 	} {
 		g := NewWithT(t)
 		wanted := parse(g, "metadata: {resourceVersion: '5'}, "+want)
@@ -133,10 +143,13 @@ func TestTemplates(t *testing.T) {
 		g.Expect(rollout.Template(parse(g, content))).To(HaveField("Spec.Containers", HaveLen(2)))
 	}
 	g.Expect(rollout.Images(parse(g, "kind: Rollout"))).To(BeEmpty())
-	g.Expect(rollout.Template(parse(g, "kind: Rollout, metadata: {name: web}, spec: {template: {spec: {volumes: 1}}}"))).Error().
+	g.Expect(rollout.Template(parse(g,
+		"kind: Rollout, metadata: {name: web}, spec: {template: {spec: {volumes: 1}}}"))).Error().
 		To(MatchError(ContainSubstring("Rollout web is malformed")))
 
-	for workload, want := range map[rollout.Workload]bool{{Kind: "ReplicaSet", Name: "a"}: true, {Kind: "StatefulSet", Name: "a"}: false, {Kind: "Deployment"}: false} {
+	for workload, want := range map[rollout.Workload]bool{
+		{Kind: "ReplicaSet", Name: "a"}: true, {Kind: "StatefulSet", Name: "a"}: false, {Kind: "Deployment"}: false,
+	} {
 		_, supported := workload.Resource()
 		g.Expect(supported).To(Equal(want), "%v", workload)
 	}
@@ -144,13 +157,17 @@ func TestTemplates(t *testing.T) {
 
 func TestOnlyAnAnalysisThatHasEndedAndHasAnOwnerIsRead(t *testing.T) {
 	g := NewWithT(t)
-	const owned = `metadata: {uid: run, labels: {step-index: "2", rollout-type: Step}, annotations: {rollout.argoproj.io/revision: "3"},
+	const owned = `metadata: {uid: run, labels: {step-index: "2", rollout-type: Step},
+		annotations: {rollout.argoproj.io/revision: "3"},
 		ownerReferences: [{kind: Other, name: o}, {kind: Rollout, name: web, uid: u}]}, `
-	g.Expect(rollout.ReadAnalysis(parse(g, owned+"spec: {terminate: true}, status: {phase: Failed, message: why}"))).To(Equal(&rollout.Analysis{
-		Origin: rollout.Origin{UID: "run", OwnerKind: "Rollout", OwnerName: "web", OwnerUID: "u", Revision: 3, Step: new(int32(2))},
-		Phase:  rollout.AnalysisFailed, Message: "why", Terminated: true,
-	}))
-	g.Expect(rollout.ReadAnalysis(parse(g, "metadata: {labels: {rollout-type: Background}, ownerReferences: [{kind: Experiment}]}, status: {phase: Error}"))).
+	g.Expect(rollout.ReadAnalysis(parse(g, owned+"spec: {terminate: true}, status: {phase: Failed, message: why}"))).
+		To(Equal(&rollout.Analysis{
+			Origin: rollout.Origin{UID: "run", OwnerName: "web", OwnerUID: "u", Revision: 3,
+				Step: new(int32(2))},
+			Phase: rollout.AnalysisFailed, Message: "why", Terminated: true,
+		}))
+	g.Expect(rollout.ReadAnalysis(parse(g,
+		"metadata: {labels: {rollout-type: Background}, ownerReferences: [{kind: Experiment}]}, status: {phase: Error}"))).
 		To(And(HaveField("Background", true), HaveField("Step", BeNil())))
 	g.Expect(rollout.ReadAnalysis(parse(g, owned+"status: {phase: Running}"))).To(BeNil())
 	g.Expect(rollout.ReadAnalysis(parse(g, "status: {phase: Successful}"))).To(BeNil())

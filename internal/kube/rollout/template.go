@@ -54,7 +54,8 @@ func RawTemplate(object *unstructured.Unstructured) map[string]any {
 // Template decodes the pod template of a Rollout or a workload. The Rollout's CRD checks only part of it.
 func Template(object *unstructured.Unstructured) (corev1.PodTemplateSpec, error) {
 	var template corev1.PodTemplateSpec
-	raw, err := RawTemplate(object), errHugeQuantity
+	raw := RawTemplate(object)
+	err := errHugeQuantity
 	if !hasHugeQuantity(raw["spec"], false) {
 		err = runtime.DefaultUnstructuredConverter.FromUnstructured(raw, &template)
 	}
