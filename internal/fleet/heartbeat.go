@@ -10,7 +10,7 @@ import (
 // Heartbeat is an agent's Lease. The time that the agent wrote into it is only compared for equality,
 // since its clock may be anywhere.
 type Heartbeat struct {
-	// RenewedAt is by the hub's clock.
+	// RenewedAt is when the Lease was last renewed, by the hub's clock.
 	RenewedAt time.Time
 	renewal   string
 }
@@ -21,12 +21,14 @@ func ReadHeartbeat(lease *unstructured.Unstructured, now time.Time) *Heartbeat {
 	renewal, _, _ := unstructured.NestedString(lease.Object, "spec", "renewTime")
 	h := &Heartbeat{RenewedAt: lease.GetCreationTimestamp().Time, renewal: renewal}
 	for _, entry := range lease.GetManagedFields() {
-		if entry.Time != nil && entry.FieldsV1 != nil && entry.Time.After(h.RenewedAt) && bytes.Contains(entry.FieldsV1.GetRawBytes(), []byte(`"f:renewTime"`)) {
+		renews := entry.FieldsV1 != nil && bytes.Contains(entry.FieldsV1.GetRawBytes(), []byte(`"f:renewTime"`))
+		if renews && entry.Time != nil && entry.Time.After(h.RenewedAt) {
 			h.RenewedAt = entry.Time.Time
 		}
 	}
-	// Those times have whole seconds.
-	if h.RenewedAt = h.RenewedAt.Add(time.Second); h.RenewedAt.After(now) {
+	// The times in managedFields are cut to whole seconds, so the renewal may be up to a second later.
+	h.RenewedAt = h.RenewedAt.Add(time.Second)
+	if h.RenewedAt.After(now) {
 		h.RenewedAt = now
 	}
 	return h
@@ -34,7 +36,8 @@ func ReadHeartbeat(lease *unstructured.Unstructured, now time.Time) *Heartbeat {
 
 // Inherit counts a change that arrived at the given time as a heartbeat, if it renewed the Lease.
 func (h *Heartbeat) Inherit(before *Heartbeat, now time.Time) {
-	if h.RenewedAt = before.RenewedAt; h.renewal != before.renewal {
+	h.RenewedAt = before.RenewedAt
+	if h.renewal != before.renewal {
 		h.RenewedAt = now
 	}
 }

@@ -13,7 +13,8 @@ var noon = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
 
 func heartbeat(t *testing.T, renewal, managedFields string) *fleet.Heartbeat {
 	t.Helper()
-	return fleet.ReadHeartbeat(object(t, `{metadata: {creationTimestamp: "2026-01-01T08:00:00Z", managedFields: [%s]}, spec: {renewTime: %q}}`,
+	return fleet.ReadHeartbeat(object(t,
+		`{metadata: {creationTimestamp: "2026-01-01T08:00:00Z", managedFields: [%s]}, spec: {renewTime: %q}}`,
 		managedFields, renewal), noon)
 }
 
@@ -23,7 +24,9 @@ func TestAHeartbeatCountsFromWhenTheHubStoredIt(t *testing.T) {
 		labelled = `{time: "2026-01-01T11:00:00Z", fieldsV1: {"f:metadata": {"f:labels": {}}}}`
 		ahead    = `{time: "2026-01-01T13:00:00Z", fieldsV1: {"f:spec": {"f:renewTime": {}}}}`
 	)
-	for managedFields, ago := range map[string]time.Duration{"": 4 * time.Hour, renewed + "," + labelled: 3 * time.Hour, ahead: 0} {
+	for managedFields, ago := range map[string]time.Duration{
+		"": 4 * time.Hour, renewed + "," + labelled: 3 * time.Hour, ahead: 0,
+	} {
 		NewWithT(t).Expect(heartbeat(t, "2099-01-01T00:00:00.000000Z", managedFields).RenewedAt).
 			To(BeTemporally("~", noon.Add(-ago), time.Second), managedFields)
 	}

@@ -49,7 +49,10 @@ func TestReportNamesAreValidAndDistinct(t *testing.T) {
 		g.Expect(validation.IsDNS1123Subdomain(report)).To(BeEmpty(), report)
 		if other, taken := sources[report]; taken {
 			g.Expect(source).To(Equal(other))
-		} else if sources[report] = source; !strings.HasSuffix(report, name) {
+			continue
+		}
+		sources[report] = source
+		if !strings.HasSuffix(report, name) {
 			shortened++
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
@@ -18,11 +19,12 @@ import (
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/printable"
 )
 
-// The resources of a fleet.
+// These are the resources that the hub and the agents watch.
 var (
 	Fleets    = v1alpha1.GroupVersion.WithResource("rolloutfleets")
 	Reports   = v1alpha1.GroupVersion.WithResource("workloadreports")
 	Workflows = v1alpha1.GroupVersion.WithResource("workflows")
+	Leases    = schema.GroupVersionResource{Group: "coordination.k8s.io", Version: "v1", Resource: "leases"}
 )
 
 const annotationHubUID = "workflows.argoproj.io/ocm-hub-workflow-uid"
@@ -41,7 +43,7 @@ const (
 type Report struct {
 	Source v1alpha1.WorkloadSource `json:"source"`
 	State  v1alpha1.WorkloadState  `json:"report"`
-	// Workload has the images, if it is set.
+	// Workload is set for a Rollout with a workloadRef, whose images must be read from that workload.
 	Workload *rollout.Workload `json:"-"`
 }
 
@@ -50,8 +52,10 @@ func ReportRollout(object *unstructured.Unstructured) *Report {
 	r := rollout.Read(object)
 	progress := rollout.ReadProgress(object, r)
 	report := &Report{Source: sourceOf(object), Workload: r.Workload, State: v1alpha1.WorkloadState{
-		Phase: printable.Cut(r.Phase, maxWordBytes), Message: printable.Cut(r.Message, maxMessageBytes), Revision: r.Revision, Steps: r.Steps, Weight: progress.Weight,
-		Images: Images(object), Replicas: new(progress.Desired), Progress: fmt.Sprintf("%d/%d", progress.Available, progress.Desired),
+		Phase: printable.Cut(r.Phase, maxWordBytes), Message: printable.Cut(r.Message, maxMessageBytes),
+		Revision: r.Revision, Steps: r.Steps, Weight: progress.Weight,
+		Images: Images(object), Replicas: new(progress.Desired),
+		Progress: fmt.Sprintf("%d/%d", progress.Available, progress.Desired),
 	}}
 	if r.Steps > 0 {
 		report.State.Step = new(r.Step)
@@ -59,7 +63,7 @@ func ReportRollout(object *unstructured.Unstructured) *Report {
 	return report
 }
 
-// Images returns those of a Rollout or a workload, as a report holds them.
+// Images returns the images of a Rollout or a workload, cut to a report's limits.
 func Images(object *unstructured.Unstructured) []string {
 	images := rollout.Images(object)
 	images = images[:min(len(images), maxImages)]
@@ -80,14 +84,17 @@ func ReportWorkflow(object *unstructured.Unstructured) *Report {
 		return printable.Cut(text, limit)
 	}
 	report := &Report{Source: sourceOf(object), State: v1alpha1.WorkloadState{
-		Phase: cmp.Or(status("phase", maxWordBytes), "Pending"), Message: status("message", maxMessageBytes), Progress: status("progress", maxWordBytes),
+		Phase: cmp.Or(status("phase", maxWordBytes), "Pending"), Message: status("message", maxMessageBytes),
+		Progress: status("progress", maxWordBytes),
 	}}
 	report.Source.HubUID = printable.Cut(hubUID, maxUIDBytes)
 	return report
 }
 
 func sourceOf(object *unstructured.Unstructured) v1alpha1.WorkloadSource {
-	source := v1alpha1.WorkloadSource{Kind: object.GetKind(), Namespace: object.GetNamespace(), Name: object.GetName(), UID: object.GetUID()}
+	source := v1alpha1.WorkloadSource{
+		Kind: object.GetKind(), Namespace: object.GetNamespace(), Name: object.GetName(), UID: object.GetUID(),
+	}
 	if labels := object.GetLabels(); len(labels) > 0 {
 		source.Labels = map[string]v1alpha1.LabelValue{}
 		for _, name := range slices.Sorted(maps.Keys(labels))[:min(len(labels), maxLabels)] {
@@ -97,8 +104,8 @@ func sourceOf(object *unstructured.Unstructured) v1alpha1.WorkloadSource {
 	return source
 }
 
-// ReportName returns kind.namespace.name, which is unique because only a name can have dots. One that would be
-// too long ends in a digest instead. Only those have the greatest length, so the two forms cannot meet.
+// ReportName returns kind.namespace.name, which is unique because only a name can have dots. A name that would be too
+// long ends in a digest instead. Only such names have the maximum length, so the two forms cannot collide.
 func ReportName(source v1alpha1.WorkloadSource) string {
 	const readable = 200
 	name := strings.ToLower(source.Kind) + "." + source.Namespace + "." + source.Name
@@ -106,5 +113,6 @@ func ReportName(source v1alpha1.WorkloadSource) string {
 		return name
 	}
 	sum := sha256.Sum256([]byte(name))
-	return (strings.TrimSuffix(name[:readable], ".") + "-" + hex.EncodeToString(sum[:]))[:validation.DNS1123SubdomainMaxLength]
+	name = strings.TrimSuffix(name[:readable], ".") + "-" + hex.EncodeToString(sum[:])
+	return name[:validation.DNS1123SubdomainMaxLength]
 }

@@ -21,7 +21,7 @@ const (
 	maxListed         = 50
 )
 
-// Cluster is a namespace of the hub.
+// Cluster is a member of a fleet. On the hub it is the namespace that its agent writes to.
 type Cluster struct {
 	Name   string
 	Labels labels.Set
@@ -39,14 +39,20 @@ func StaleAfter(spec *v1alpha1.RolloutFleetSpec) time.Duration {
 	return spec.StaleAfter.Duration
 }
 
-// Summarize returns a fleet's status, and when the next cluster goes stale unless it is heard, if any can.
-// The clusters are in the order of their names.
-func Summarize(fleet *v1alpha1.RolloutFleet, clusters []Cluster, now time.Time) (status v1alpha1.RolloutFleetStatus, expires time.Time) {
+// Summarize returns a fleet's status, and the time at which the next cluster goes stale without a heartbeat, or zero.
+// The clusters must be sorted by name.
+func Summarize(
+	fleet *v1alpha1.RolloutFleet, clusters []Cluster, now time.Time,
+) (status v1alpha1.RolloutFleetStatus, expires time.Time) {
 	clusterSelector, selector, err := selectorsOf(&fleet.Spec)
-	if status = statusOf(fleet, err, now); err != nil {
+	status = statusOf(fleet, err, now)
+	if err != nil {
 		return status, expires
 	}
-	t := tally{selector: selector, matches: map[unique.Handle[string]]bool{}, counts: map[string]int32{}, listed: map[string][]v1alpha1.FleetWorkload{}}
+	t := tally{
+		selector: selector, matches: map[unique.Handle[string]]bool{}, counts: map[string]int32{},
+		listed: map[string][]v1alpha1.FleetWorkload{},
+	}
 	summary := &v1alpha1.FleetSummary{}
 	for _, cluster := range clusters {
 		if !clusterSelector.Matches(cluster.Labels) {
@@ -56,7 +62,8 @@ func Summarize(fleet *v1alpha1.RolloutFleet, clusters []Cluster, now time.Time) 
 		deadline := cluster.RenewedAt.Add(StaleAfter(&fleet.Spec))
 		stale := !now.Before(deadline)
 		if stale {
-			if summary.StaleClusters++; len(status.StaleClusters) < maxListed {
+			summary.StaleClusters++
+			if len(status.StaleClusters) < maxListed {
 				status.StaleClusters = append(status.StaleClusters, cluster.Name)
 			}
 		} else if expires.IsZero() || deadline.Before(expires) {
@@ -67,13 +74,17 @@ func Summarize(fleet *v1alpha1.RolloutFleet, clusters []Cluster, now time.Time) 
 		}
 	}
 
-	summary.Healthy, summary.Progressing, summary.Paused = t.counts[rollout.PhaseHealthy], t.counts[rollout.PhaseProgressing], t.counts[rollout.PhasePaused]
-	summary.Degraded, summary.Unknown = t.counts[rollout.PhaseDegraded], t.counts[PhaseUnknown]
+	summary.Healthy = t.counts[rollout.PhaseHealthy]
+	summary.Progressing = t.counts[rollout.PhaseProgressing]
+	summary.Paused = t.counts[rollout.PhasePaused]
+	summary.Degraded = t.counts[rollout.PhaseDegraded]
+	summary.Unknown = t.counts[PhaseUnknown]
 	for _, phase := range worstFirst {
 		summary.Total += t.counts[phase]
 		status.Attention = append(status.Attention, t.listed[phase]...)
 	}
-	status.Summary, status.Attention = summary, status.Attention[:min(len(status.Attention), maxListed)]
+	status.Summary = summary
+	status.Attention = status.Attention[:min(len(status.Attention), maxListed)]
 	return status, expires
 }
 
@@ -98,7 +109,8 @@ func (t *tally) add(cluster string, stale bool, w *Workload) {
 	if stale {
 		phase, message = PhaseUnknown, "the cluster is silent; it last reported "+w.Phase
 	}
-	if t.counts[phase]++; phase != rollout.PhaseHealthy && len(t.listed[phase]) < maxListed {
+	t.counts[phase]++
+	if phase != rollout.PhaseHealthy && len(t.listed[phase]) < maxListed {
 		t.listed[phase] = append(t.listed[phase], v1alpha1.FleetWorkload{
 			Cluster: cluster, Kind: w.Kind, Namespace: w.Namespace, Name: w.Name, Phase: phase, Message: message,
 		})
@@ -106,27 +118,33 @@ func (t *tally) add(cluster string, stale bool, w *Workload) {
 }
 
 func selectorsOf(spec *v1alpha1.RolloutFleetSpec) (clusters, workloads labels.Selector, err error) {
-	if clusters, err = metav1.LabelSelectorAsSelector(&spec.ClusterSelector); err != nil {
+	clusters, err = metav1.LabelSelectorAsSelector(&spec.ClusterSelector)
+	if err != nil {
 		return nil, nil, fmt.Errorf("spec.clusterSelector: %w", err)
 	}
-	if workloads, err = metav1.LabelSelectorAsSelector(cmp.Or(spec.Selector, &metav1.LabelSelector{})); err != nil {
+	workloads, err = metav1.LabelSelectorAsSelector(cmp.Or(spec.Selector, &metav1.LabelSelector{}))
+	if err != nil {
 		return nil, nil, fmt.Errorf("spec.selector: %w", err)
 	}
 	return clusters, workloads, nil
 }
 
 func statusOf(fleet *v1alpha1.RolloutFleet, invalid error, now time.Time) v1alpha1.RolloutFleetStatus {
-	status := v1alpha1.RolloutFleetStatus{ObservedGeneration: fleet.Generation, Conditions: slices.Clone(fleet.Status.Conditions)}
+	status := v1alpha1.RolloutFleetStatus{
+		ObservedGeneration: fleet.Generation, Conditions: slices.Clone(fleet.Status.Conditions),
+	}
 	condition := metav1.Condition{
 		Type: v1alpha1.ConditionReady, Status: metav1.ConditionTrue, Reason: v1alpha1.RolloutManagerReasonSuccess,
-		Message: "the summary follows the reports", ObservedGeneration: fleet.Generation, LastTransitionTime: metav1.NewTime(now),
+		Message: "the summary follows the reports", ObservedGeneration: fleet.Generation,
+		LastTransitionTime: metav1.NewTime(now),
 	}
 	if invalid == nil {
 		meta.SetStatusCondition(&status.Conditions, condition)
 		meta.RemoveStatusCondition(&status.Conditions, v1alpha1.ConditionStalled)
 		return status
 	}
-	condition.Status, condition.Reason, condition.Message = metav1.ConditionFalse, v1alpha1.RolloutManagerReasonInvalidSpec, printable.Cut(invalid.Error(), maxMessageBytes)
+	condition.Status, condition.Reason = metav1.ConditionFalse, v1alpha1.RolloutManagerReasonInvalidSpec
+	condition.Message = printable.Cut(invalid.Error(), maxMessageBytes)
 	meta.SetStatusCondition(&status.Conditions, condition)
 	condition.Type, condition.Status = v1alpha1.ConditionStalled, metav1.ConditionTrue
 	meta.SetStatusCondition(&status.Conditions, condition)

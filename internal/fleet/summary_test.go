@@ -18,7 +18,8 @@ import (
 // countsAs has every phase of a Rollout and of a Workflow.
 var countsAs = [][2]string{
 	{"Healthy", "Healthy"}, {"Progressing", "Progressing"}, {"Paused", "Paused"}, {"Degraded", "Degraded"},
-	{"Succeeded", "Healthy"}, {"Pending", "Progressing"}, {"Running", "Progressing"}, {"Failed", "Degraded"}, {"Error", "Degraded"},
+	{"Succeeded", "Healthy"}, {"Pending", "Progressing"}, {"Running", "Progressing"}, {"Failed", "Degraded"},
+	{"Error", "Degraded"},
 	{"", "Unknown"}, {"healthy", "Unknown"},
 }
 
@@ -32,12 +33,16 @@ func TestASummaryAgreesWithCountingByHand(t *testing.T) {
 		counts := map[string]int32{}
 		for i := range random.IntN(80) {
 			isSelected, age := random.IntN(8) > 0, time.Duration(random.IntN(8))*time.Minute
-			cluster := fleet.Cluster{Name: fmt.Sprintf("cluster-%02d", i), Labels: labels.Set{"wanted": fmt.Sprint(isSelected)}, RenewedAt: noon.Add(-age)}
+			cluster := fleet.Cluster{
+				Name: fmt.Sprintf("cluster-%02d", i), Labels: labels.Set{"wanted": fmt.Sprint(isSelected)},
+				RenewedAt: noon.Add(-age),
+			}
 			isStale := age >= 2*time.Minute
 			var workloads []*fleet.Workload
 			for range random.IntN(5) {
 				phase, matches := countsAs[random.IntN(len(countsAs))], random.IntN(4) > 0
-				workloads = append(workloads, fleet.ReadWorkload(object(t, `{source: {labels: {app: web, wanted: "%t"}}, report: {phase: %q}}`, matches, phase[0])))
+				workloads = append(workloads, fleet.ReadWorkload(object(t,
+					`{source: {labels: {app: web, wanted: "%t"}}, report: {phase: %q}}`, matches, phase[0])))
 				if isStale {
 					phase[1] = "Unknown"
 				}
@@ -47,10 +52,12 @@ func TestASummaryAgreesWithCountingByHand(t *testing.T) {
 				}
 			}
 			cluster.Workloads = func() []*fleet.Workload { return workloads }
-			if clusters = append(clusters, cluster); !isSelected {
+			clusters = append(clusters, cluster)
+			if !isSelected {
 				continue
 			}
-			if selected++; isStale {
+			selected++
+			if isStale {
 				stale++
 			} else if deadline := noon.Add(2*time.Minute - age); next.IsZero() || deadline.Before(next) {
 				next = deadline
@@ -61,7 +68,8 @@ func TestASummaryAgreesWithCountingByHand(t *testing.T) {
 		status, expires := fleet.Summarize(all, clusters, noon)
 		g.Expect(status.Summary).To(Equal(&v1alpha1.FleetSummary{
 			Clusters: selected, StaleClusters: stale, Total: counts["all"], Healthy: counts["Healthy"],
-			Progressing: counts["Progressing"], Paused: counts["Paused"], Degraded: counts["Degraded"], Unknown: counts["Unknown"],
+			Progressing: counts["Progressing"], Paused: counts["Paused"], Degraded: counts["Degraded"],
+			Unknown: counts["Unknown"],
 		}), "seed %d", seed)
 		g.Expect(expires).To(Equal(next), "seed %d", seed)
 		g.Expect(status.StaleClusters).To(HaveLen(min(int(stale), 50)), "seed %d", seed)
@@ -82,14 +90,18 @@ func TestASummaryAgreesWithCountingByHand(t *testing.T) {
 }
 
 func TestOneLabelCannotPassForTwo(t *testing.T) {
-	workload := fleet.ReadWorkload(object(t, `{source: {labels: {app: "web,team=red", "tier=front": "", empty: "", zone: east}}}`))
+	workload := fleet.ReadWorkload(object(t,
+		`{source: {labels: {app: "web,team=red", "tier=front": "", empty: "", zone: east}}}`))
 	NewWithT(t).Expect(workload.Labels()).To(Equal(labels.Set{"empty": "", "zone": "east"}))
 }
 
 func TestAnInvalidSelectorIsNamed(t *testing.T) {
-	invalid := &v1alpha1.RolloutFleet{Spec: v1alpha1.RolloutFleetSpec{ClusterSelector: metav1.LabelSelector{MatchLabels: map[string]string{"a b": "c"}}}}
+	invalid := &v1alpha1.RolloutFleet{
+		Spec: v1alpha1.RolloutFleetSpec{ClusterSelector: metav1.LabelSelector{MatchLabels: map[string]string{"a b": "c"}}},
+	}
 	status, _ := fleet.Summarize(invalid, nil, noon)
 	NewWithT(t).Expect(status).To(And(HaveField("Summary", BeNil()), HaveField("Conditions", ConsistOf(
-		And(HaveField("Type", "Ready"), HaveField("Status", metav1.ConditionFalse), HaveField("Message", HavePrefix("spec.clusterSelector: "))),
+		And(HaveField("Type", "Ready"), HaveField("Status", metav1.ConditionFalse),
+			HaveField("Message", HavePrefix("spec.clusterSelector: "))),
 		And(HaveField("Type", "Stalled"), HaveField("Status", metav1.ConditionTrue))))))
 }

@@ -12,11 +12,13 @@ import (
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/printable"
 )
 
-// PhaseUnknown is that of a workload whose report cannot be trusted or understood.
+// PhaseUnknown is the phase of a workload whose cluster is stale, or whose report has a phase that is not known.
 const PhaseUnknown = "Unknown"
 
 // worstFirst has the phases that a fleet counts.
-var worstFirst = []string{rollout.PhaseDegraded, PhaseUnknown, rollout.PhasePaused, rollout.PhaseProgressing, rollout.PhaseHealthy}
+var worstFirst = []string{
+	rollout.PhaseDegraded, PhaseUnknown, rollout.PhasePaused, rollout.PhaseProgressing, rollout.PhaseHealthy,
+}
 
 // Severity orders phases, with the worst lowest.
 func Severity(phase string) int { return slices.Index(worstFirst, Classify(phase)) }
@@ -46,14 +48,16 @@ type Workload struct {
 	labels unique.Handle[string]
 }
 
-// ReadWorkload summarizes a WorkloadReport. It takes nothing from it about which cluster it is from.
+// ReadWorkload summarizes a WorkloadReport. Its cluster is given by its namespace alone, so no agent can report for
+// another.
 func ReadWorkload(object *unstructured.Unstructured) *Workload {
 	text := func(path ...string) string {
 		value, _, _ := unstructured.NestedString(object.Object, path...)
 		return value
 	}
 	w := &Workload{
-		Kind: text("source", "kind"), Namespace: text("source", "namespace"), Name: text("source", "name"), Phase: Classify(text("report", "phase")),
+		Kind: text("source", "kind"), Namespace: text("source", "namespace"), Name: text("source", "name"),
+		Phase: Classify(text("report", "phase")),
 	}
 	if w.Phase != rollout.PhaseHealthy {
 		w.Message = printable.Cut(text("report", "message"), maxMessageBytes)
@@ -61,7 +65,7 @@ func ReadWorkload(object *unstructured.Unstructured) *Workload {
 	all, _, _ := unstructured.NestedStringMap(object.Object, "source", "labels")
 	valid := labels.Set{}
 	for name, value := range all {
-		// The CRD cannot bound the names. No selector matches what is not a label.
+		// The CRD cannot validate a map's keys. Dropping what is no valid label is safe, as no selector can match it.
 		if len(name) <= maxLabelName && !strings.ContainsAny(name+value, ",=") {
 			valid[name] = value
 		}
@@ -70,10 +74,10 @@ func ReadWorkload(object *unstructured.Unstructured) *Workload {
 	return w
 }
 
-// maxLabelName is a prefix, a slash and a name.
+// maxLabelName is the length of the longest prefix, a slash and the longest name.
 const maxLabelName = 253 + 1 + 63
 
-// Labels returns the source's.
+// Labels returns the labels of the Rollout or Workflow.
 func (w *Workload) Labels() labels.Set {
 	set := labels.Set{}
 	for pair := range strings.SplitSeq(w.labels.Value(), ",") {

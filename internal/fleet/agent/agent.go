@@ -43,7 +43,8 @@ func (a *Agent) Start(ctx context.Context) error {
 			s.enqueue(name)
 		}
 	})
-	for credential := a.Hub; ctx.Err() == nil; {
+	credential := a.Hub
+	for ctx.Err() == nil {
 		s := newSession(a, local, credential.client)
 		current.Store(s)
 		sessionCtx, stop := context.WithCancel(ctx)
@@ -63,7 +64,8 @@ func awaitRotation(ctx context.Context, old *Credential) (next *Credential) {
 	var lastError string
 	_ = wait.PollUntilContextCancel(ctx, credentialPoll, false, func(ctx context.Context) (bool, error) {
 		var err error
-		switch next, err = old.reloadIfChanged(); {
+		next, err = old.reloadIfChanged()
+		switch {
 		case err != nil && err.Error() != lastError:
 			lastError = err.Error()
 			log.FromContext(ctx).Error(err, "Keeping the previous credential for the hub")

@@ -22,7 +22,8 @@ func (b *backlog) add(name string, now time.Time) {
 		b.pending = map[string]pending{}
 	}
 	entry, ok := b.pending[name]
-	if entry.last = now; !ok {
+	entry.last = now
+	if !ok {
 		entry.first = now
 	}
 	b.pending[name] = entry

@@ -29,22 +29,25 @@ type Credential struct {
 	client     informer.Client
 }
 
-// LoadCredential reads a kubeconfig. It never falls back to the cluster that it runs in, and its errors never quote the file.
+// LoadCredential reads a kubeconfig. It never falls back to the cluster that it runs in, and its errors never quote
+// the file.
 func LoadCredential(path string) (*Credential, error) {
 	return (&Credential{path: path}).reloadIfChanged()
 }
 
-// reloadIfChanged returns nil if nothing has changed.
+// reloadIfChanged reads the files again, and returns nil if they are as before.
 func (c *Credential) reloadIfChanged() (*Credential, error) {
 	config, content, err := readKubeconfig(c.path)
 	if err != nil {
 		return nil, fmt.Errorf("the hub's kubeconfig %s: %w", c.path, err)
 	}
-	next := &Credential{path: c.path, digest: sha256.Sum256(fmt.Appendln(content, config.BearerToken, config.CAData, config.CertData, config.KeyData))}
+	digest := sha256.Sum256(fmt.Appendln(content, config.BearerToken, config.CAData, config.CertData, config.KeyData))
+	next := &Credential{path: c.path, digest: digest}
 	if next.digest == c.digest {
 		return nil, nil
 	}
-	if next.httpClient, err = rest.HTTPClientFor(config); err == nil {
+	next.httpClient, err = rest.HTTPClientFor(config)
+	if err == nil {
 		next.client, err = informer.NewClient(config, next.httpClient)
 	}
 	if err != nil {
@@ -88,7 +91,8 @@ func readKubeconfig(path string) (*rest.Config, []byte, error) {
 	// With the files named, client-go would go on using a connection that an old certificate made.
 	config.CAFile, config.CertFile, config.KeyFile, config.BearerTokenFile = "", "", "", ""
 	// A token's file often ends in a newline, which no header may have.
-	if config.BearerToken = strings.TrimSpace(config.BearerToken); strings.ContainsFunc(config.BearerToken, unicode.IsSpace) {
+	config.BearerToken = strings.TrimSpace(config.BearerToken)
+	if strings.ContainsFunc(config.BearerToken, unicode.IsSpace) {
 		return nil, nil, errors.New("its token has a space or a line break inside; put it on one line")
 	}
 	// The workers bound the load, and the hub's own flow control does the rest.

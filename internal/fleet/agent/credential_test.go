@@ -38,7 +38,8 @@ func TestACertificateRotatesOnceItsKeyHasToo(t *testing.T) {
 		return string(private)
 	}
 	writeFile(t, dir, "tls.key", renewCertificate())
-	first, err := LoadCredential(writeFile(t, dir, "kubeconfig", kubeconfigWith("client-certificate: tls.crt, client-key: tls.key")))
+	first, err := LoadCredential(writeFile(t, dir, "kubeconfig",
+		kubeconfigWith("client-certificate: tls.crt, client-key: tls.key")))
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(first.reloadIfChanged()).To(BeNil())
 

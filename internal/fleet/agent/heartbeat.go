@@ -9,41 +9,49 @@ import (
 	coordinationv1 "k8s.io/api/coordination/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/pause"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/fleet"
 )
 
 const (
-	// longestLag is how long a heartbeat waits for the reports, and so how old the state is that it vouches for.
+	// longestLag is how long a heartbeat waits for pending reports, and so how far the hub can lag while it gets them.
 	longestLag  = 30 * time.Second
 	backlogPoll = 50 * time.Millisecond
-	// errorLogPeriod is how often a silence is explained.
+	// errorLogPeriod is how often the reason for missing heartbeats is logged.
 	errorLogPeriod = time.Minute
 )
 
 // runHeartbeats sends heartbeats until ctx ends, and logs why whenever it cannot.
 func (s *session) runHeartbeats(ctx context.Context) {
-	var complained time.Time
-	for beating, next := false, time.Duration(0); pause.For(ctx, next) == nil; {
+	var loggedAt time.Time
+	var healthy bool
+	for ctx.Err() == nil {
 		err := s.sendHeartbeat(ctx)
 		switch {
-		case err == nil && !beating:
+		case err == nil && !healthy:
 			log.FromContext(ctx).Info("The hub is up to date", "namespace", s.ClusterName)
-			complained = time.Time{}
-		case err != nil && ctx.Err() == nil && time.Since(complained) >= errorLogPeriod:
+			loggedAt = time.Time{}
+		case err != nil && ctx.Err() == nil && time.Since(loggedAt) >= errorLogPeriod:
 			log.FromContext(ctx).Error(err, "No heartbeat, so the hub will count this cluster as stale")
-			complained = time.Now()
+			loggedAt = time.Now()
 		}
-		if beating, next = err == nil, s.Heartbeat; !beating {
-			next = min(next, time.Second)
+		healthy = err == nil
+		delay := s.Heartbeat
+		if !healthy {
+			delay = min(delay, time.Second)
+		}
+		select {
+		case <-time.After(delay):
+		case <-ctx.Done():
 		}
 	}
 }
 
-// sendHeartbeat renews the Lease once everything that has happened so far is on the hub, which believes the reports
-// for as long as it hears that.
+// sendHeartbeat renews the Lease only once every change so far is on the hub, because the hub takes a fresh Lease to
+// mean that the reports are current.
 func (s *session) sendHeartbeat(ctx context.Context) error {
 	if err := errors.Join(s.sources.check(ctx), s.hubReports.Err()); err != nil {
 		return err
@@ -58,7 +66,8 @@ func (s *session) sendHeartbeat(ctx context.Context) error {
 	return nil
 }
 
-// awaitWritten does not wait for changes that come meanwhile, or a busy cluster would never be heard.
+// awaitWritten waits for the reports that are pending now, but not for later ones, or a busy cluster would never send
+// a heartbeat.
 func (s *session) awaitWritten(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, longestLag)
 	defer cancel()
@@ -67,18 +76,17 @@ func (s *session) awaitWritten(ctx context.Context) error {
 	case <-ctx.Done():
 		return errors.New("the first lists of Rollouts, Workflows and reports are not all in")
 	}
-	for start := time.Now(); ; {
-		late := s.backlog.olderThan(start)
-		if late == 0 {
-			return nil
-		}
-		if pause.For(ctx, backlogPoll) != nil {
-			return fmt.Errorf("%d reports are not written yet", late)
-		}
+	start := time.Now()
+	err := wait.PollUntilContextCancel(ctx, backlogPoll, true, func(context.Context) (bool, error) {
+		return s.backlog.olderThan(start) == 0, nil
+	})
+	if err != nil {
+		return fmt.Errorf("%d reports are not written yet", s.backlog.olderThan(start))
 	}
+	return nil
 }
 
-// renew applies, which RBAC can limit to the Lease's name even when it creates it.
+// renew uses server-side apply, which RBAC can limit to the Lease's name even when it creates the Lease.
 func (s *session) renew(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
@@ -87,7 +95,7 @@ func (s *session) renew(ctx context.Context) error {
 	}}}
 	lease.SetGroupVersionKind(coordinationv1.SchemeGroupVersion.WithKind("Lease"))
 	lease.SetName(v1alpha1.AgentLease)
-	_, err := s.hub.Objects.Resource(coordinationv1.SchemeGroupVersion.WithResource("leases")).Namespace(s.ClusterName).
+	_, err := s.hub.Objects.Resource(fleet.Leases).Namespace(s.ClusterName).
 		Apply(ctx, v1alpha1.AgentLease, lease, metav1.ApplyOptions{FieldManager: fieldManager, Force: true})
 	return err
 }

@@ -6,7 +6,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 )
 
-// Both are vectors, which show nothing until they are used, since the operator is the same program.
+// Both are vectors, which export nothing until they are used, so that the operator does not export them too.
 var (
 	reportWrites = promauto.With(metrics.Registry).NewCounterVec(prometheus.CounterOpts{
 		Name: "rolloutmanager_agent_report_writes_total",

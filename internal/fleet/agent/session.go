@@ -11,13 +11,13 @@ import (
 
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/fleet"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/informer"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/pause"
 )
 
 const (
 	workers     = 4
 	callTimeout = 10 * time.Second
-	// firstRetry follows each failure, so that a hub that is down gets a few requests a second however many reports wait.
+	// firstRetry is also how long a worker sleeps after any failure, so that a hub that is down gets a few requests a
+	// second, however many reports are waiting.
 	firstRetry   = 250 * time.Millisecond
 	longestRetry = 10 * time.Second
 )
@@ -36,11 +36,13 @@ type session struct {
 }
 
 func newSession(a *Agent, local *sources, hub informer.Client) *session {
+	limiter := workqueue.NewTypedItemExponentialFailureRateLimiter[string](firstRetry, longestRetry)
 	s := &session{
-		Agent: a, sources: local, hub: hub, listed: make(chan struct{}),
-		queue: workqueue.NewTypedRateLimitingQueue(workqueue.NewTypedItemExponentialFailureRateLimiter[string](firstRetry, longestRetry)),
+		Agent: a, sources: local, hub: hub,
+		queue: workqueue.NewTypedRateLimitingQueue(limiter), listed: make(chan struct{}),
 	}
-	s.hubReports = informer.New(hub.ListWatch(informer.Source{Resource: fleet.Reports, Namespace: a.ClusterName}), informer.Options[hubReport]{
+	reports := hub.ListWatch(informer.Source{Resource: fleet.Reports, Namespace: a.ClusterName})
+	s.hubReports = informer.New(reports, informer.Options[hubReport]{
 		Summarize: informer.FromUnstructured(readHubReport),
 		Changed:   func(key types.NamespacedName, _, _ *hubReport) { s.enqueue(key.Name) },
 	})
@@ -61,7 +63,7 @@ func (s *session) enqueueAll() {
 	}
 }
 
-// run writes nothing until it knows both sides, since a source that is not listed yet looks like one that is gone.
+// run writes nothing until both sides are listed, since a source that is not listed yet would be taken for deleted.
 func (s *session) run(ctx context.Context) {
 	var running sync.WaitGroup
 	defer running.Wait()
@@ -98,7 +100,11 @@ func (s *session) processNextItem(ctx context.Context) bool {
 			log.FromContext(ctx).Error(err, "Cannot write a report, and will keep trying", "report", name)
 		}
 		s.queue.AddRateLimited(name)
-		return pause.For(ctx, firstRetry) == nil
+		select {
+		case <-time.After(firstRetry):
+		case <-ctx.Done():
+		}
+		return ctx.Err() == nil
 	}
 	s.queue.Forget(name)
 	s.backlog.done(name, started)

@@ -18,13 +18,13 @@ import (
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/rollout"
 )
 
-// sources has the report that each of the cluster's workloads should have, and nothing else of it.
+// sources has the report that each of the cluster's Rollouts and Workflows should have on the hub.
 type sources struct {
 	client    informer.Client
 	informers []*informer.Informer[fleet.Report]
 
 	mu sync.Mutex
-	// Both are by the report's name.
+	// Both maps are keyed by the report's name.
 	reports map[string]*fleet.Report
 	images  map[string]workloadImages
 }
@@ -90,14 +90,15 @@ func (s *sources) names() []string {
 func (s *sources) check(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	if _, err := s.client.Metadata.Resource(rollout.Resource).List(ctx, metav1.ListOptions{Limit: 1}); err != nil && !apierrors.IsNotFound(err) {
+	_, err := s.client.Metadata.Resource(rollout.Resource).List(ctx, metav1.ListOptions{Limit: 1})
+	if err != nil && !apierrors.IsNotFound(err) {
 		return fmt.Errorf("reading this cluster: %w", err)
 	}
-	var err error
+	var errs []error
 	for _, m := range s.informers {
-		err = errors.Join(err, m.Err())
+		errs = append(errs, m.Err())
 	}
-	return err
+	return errors.Join(errs...)
 }
 
 // report returns nil if the name has no source.
@@ -113,7 +114,9 @@ func (s *sources) report(ctx context.Context, name string) (*fleet.Report, error
 		if err != nil {
 			return nil, err
 		}
-		known = workloadImages{uid: report.Source.UID, revision: report.State.Revision, workload: *report.Workload, images: images}
+		known = workloadImages{
+			uid: report.Source.UID, revision: report.State.Revision, workload: *report.Workload, images: images,
+		}
 		s.mu.Lock()
 		if s.reports[name] != nil {
 			s.images[name] = known
@@ -130,7 +133,8 @@ func (s *sources) readImages(ctx context.Context, namespace string, workload rol
 	if !ok {
 		return nil, nil
 	}
-	switch object, err := s.client.Objects.Resource(resource).Namespace(namespace).Get(ctx, workload.Name, metav1.GetOptions{}); {
+	object, err := s.client.Objects.Resource(resource).Namespace(namespace).Get(ctx, workload.Name, metav1.GetOptions{})
+	switch {
 	case apierrors.IsNotFound(err), apierrors.IsForbidden(err):
 		// A report without images is better than none.
 		return nil, nil

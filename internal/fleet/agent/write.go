@@ -41,7 +41,7 @@ func digestOf(report *fleet.Report) [sha256.Size]byte {
 	return sha256.Sum256(encoded)
 }
 
-// reconcile makes at most one write, and none if the hub is right.
+// reconcile makes at most one write, and none if the report on the hub is current.
 func (s *session) reconcile(ctx context.Context, name string) error {
 	wanted, err := s.sources.report(ctx, name)
 	if err != nil {
@@ -69,11 +69,12 @@ func (s *session) create(ctx context.Context, name string, report *fleet.Report)
 	object := &unstructured.Unstructured{Object: content}
 	object.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind("WorkloadReport"))
 	object.SetName(name)
-	created, err := s.hub.Objects.Resource(fleet.Reports).Namespace(s.ClusterName).Create(ctx, object, metav1.CreateOptions{FieldManager: fieldManager})
+	created, err := s.hub.Objects.Resource(fleet.Reports).Namespace(s.ClusterName).
+		Create(ctx, object, metav1.CreateOptions{FieldManager: fieldManager})
 	return s.record("create", created, err)
 }
 
-// replace leaves the metadata, which others may have added to.
+// replace patches only the content, because others may have added to the metadata.
 func (s *session) replace(ctx context.Context, name string, report *fleet.Report) error {
 	body, err := json.Marshal([]map[string]any{
 		{"op": "add", "path": "/source", "value": report.Source}, {"op": "add", "path": "/report", "value": report.State},
@@ -87,7 +88,8 @@ func (s *session) replace(ctx context.Context, name string, report *fleet.Report
 }
 
 func (s *session) record(verb string, response *unstructured.Unstructured, err error) error {
-	if countWrite(verb, err); err == nil {
+	countWrite(verb, err)
+	if err == nil {
 		s.hubReports.Record(response)
 	}
 	return err
