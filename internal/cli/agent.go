@@ -47,7 +47,8 @@ func agentCommand(process Process) *cobra.Command {
 	flags.bind(set, agentLease)
 	set.StringVar(&flags.hubKubeconfig, "hub-kubeconfig", "", "Kubeconfig of the hub. It is read again when it changes.")
 	set.StringVar(&flags.clusterName, "cluster-name", "", "This cluster's namespace on the hub.")
-	set.DurationVar(&flags.heartbeat, "heartbeat", 20*time.Second, "Time between heartbeats. Keep it well below a fleet's staleAfter.")
+	set.DurationVar(&flags.heartbeat, "heartbeat", 20*time.Second,
+		"Time between heartbeats. Keep it well below a fleet's staleAfter.")
 	return command
 }
 
@@ -81,7 +82,8 @@ func runAgent(ctx context.Context, process Process, flags *agentFlags) error {
 		return err
 	}
 	identity := hostname + "_" + rand.Text()
-	if options.LeaderElectionResourceLockInterface, err = quietLock(restConfig, environment.PodNamespace, identity); err != nil {
+	options.LeaderElectionResourceLockInterface, err = quietLock(restConfig, environment.PodNamespace, identity)
+	if err != nil {
 		return err
 	}
 	mgr, err := newManager(restConfig, options)
@@ -92,14 +94,18 @@ func runAgent(ctx context.Context, process Process, flags *agentFlags) error {
 	if err != nil {
 		return err
 	}
-	if err := mgr.Add(&agent.Agent{Local: local, Hub: hub, ClusterName: flags.clusterName, Heartbeat: flags.heartbeat, Identity: identity}); err != nil {
+	reporter := &agent.Agent{
+		Local: local, Hub: hub, ClusterName: flags.clusterName, Heartbeat: flags.heartbeat, Identity: identity,
+	}
+	if err := mgr.Add(reporter); err != nil {
 		return err
 	}
 	log.Log.Info("Starting the agent", "build", buildName(), "clusterName", flags.clusterName)
 	return mgr.Start(ctx)
 }
 
-// quietLock stands in for the manager's own, which writes Events. The agent's role does not allow that.
+// quietLock replaces the manager's own leader election lock, which writes Events that the agent's role does not
+// allow.
 func quietLock(restConfig *rest.Config, namespace, identity string) (resourcelock.Interface, error) {
 	impatient := rest.CopyConfig(restConfig)
 	impatient.Timeout = leaseTimeout

@@ -22,11 +22,14 @@ func (f *clusterFlags) bind(set *pflag.FlagSet) {
 // connect finds the cluster as kubectl does.
 func (f *clusterFlags) connect() (*rest.Config, *http.Client, error) {
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
-	// A migration would write to the user's home.
-	rules.ExplicitPath, rules.MigrationRules = f.kubeconfig, nil
-	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: f.context}).ClientConfig()
+	rules.ExplicitPath = f.kubeconfig
+	// The migration rules would copy an old kubeconfig within the user's home directory.
+	rules.MigrationRules = nil
+	overrides := &clientcmd.ConfigOverrides{CurrentContext: f.context}
+	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, overrides).ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {
-		return nil, nil, fmt.Errorf("found no current context with a cluster in %q; pass --kubeconfig or --context", rules.GetLoadingPrecedence())
+		return nil, nil, fmt.Errorf("found no current context with a cluster in %q; pass --kubeconfig or --context",
+			rules.GetLoadingPrecedence())
 	} else if err != nil {
 		return nil, nil, fmt.Errorf("reading the kubeconfig: %w", err)
 	}

@@ -29,8 +29,10 @@ type display struct {
 
 func newDisplay(process Process, flags statusFlags) display {
 	d := display{out: process.Stdout, json: flags.output == outputJSON, watch: flags.watch}
-	if file, ok := process.Stdout.(*os.File); ok && term.IsTerminal(int(file.Fd())) && process.Getenv("TERM") != "dumb" {
-		d.terminal, d.style.Colour = file, process.Getenv("NO_COLOR") == ""
+	file, ok := process.Stdout.(*os.File)
+	if ok && term.IsTerminal(int(file.Fd())) && process.Getenv("TERM") != "dumb" {
+		d.terminal = file
+		d.style.Colour = process.Getenv("NO_COLOR") == ""
 	}
 	return d
 }

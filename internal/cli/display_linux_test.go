@@ -33,7 +33,9 @@ func onTerminal(t *testing.T, environment map[string]string, last string, args .
 	defer interrupt()
 	screen, code := gbytes.BufferReader(master), make(chan int, 1)
 	go func() {
-		code <- Run(ctx, Process{Args: args, Getenv: func(name string) string { return environment[name] }, Stdout: terminal, Stderr: io.Discard})
+		code <- Run(ctx, Process{Args: args, Getenv: func(name string) string {
+			return environment[name]
+		}, Stdout: terminal, Stderr: io.Discard})
 	}()
 	g.Eventually(screen.Contents, 30*time.Second).Should(ContainSubstring(last))
 	interrupt()
@@ -45,8 +47,10 @@ func TestColourOnATerminal(t *testing.T) {
 	g := NewWithT(t)
 	kubeconfig := serveKinds(t, nil)
 	g.Expect(onTerminal(t, nil, "0/1", "status", kubeconfig)).To(ContainSubstring("\x1b[31mDegraded\x1b[0m"))
-	g.Expect(onTerminal(t, map[string]string{"NO_COLOR": "1"}, "0/1", "status", kubeconfig)).NotTo(ContainSubstring("\x1b"))
-	g.Expect(onTerminal(t, map[string]string{"TERM": "dumb"}, "0/1", "status", kubeconfig, "-w")).NotTo(ContainSubstring("\x1b"))
+	g.Expect(onTerminal(t, map[string]string{"NO_COLOR": "1"}, "0/1", "status", kubeconfig)).
+		NotTo(ContainSubstring("\x1b"))
+	g.Expect(onTerminal(t, map[string]string{"TERM": "dumb"}, "0/1", "status", kubeconfig, "-w")).
+		NotTo(ContainSubstring("\x1b"))
 	g.Expect(onTerminal(t, nil, "0/1", "status", kubeconfig, "-ojson")).NotTo(ContainSubstring("\x1b"))
 }
 

@@ -35,7 +35,8 @@ func statusCommand(process Process) *cobra.Command {
 	}
 	set := command.Flags()
 	flags.cluster.bind(set)
-	set.StringVarP(&flags.namespace, "namespace", "n", "", "Show only this namespace's installs and Rollouts. The default is all.")
+	set.StringVarP(&flags.namespace, "namespace", "n", "",
+		"Show only this namespace's installs and Rollouts. The default is all.")
 	set.StringVarP(&flags.output, "output", "o", outputTable, "The `format`: table or json.")
 	set.BoolVarP(&flags.watch, "watch", "w", false, "Show each change, until interrupted.")
 	return command

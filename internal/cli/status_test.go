@@ -23,7 +23,8 @@ func serveKinds(t *testing.T, codes map[string]int32) string {
 		if code := codes[resource]; code != 0 {
 			w.WriteHeader(int(code))
 			_ = json.NewEncoder(w).Encode(metav1.Status{
-				TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Status"}, Status: metav1.StatusFailure, Code: code, Message: "no\x1b[2J\nway\u202e",
+				TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Status"}, Status: metav1.StatusFailure, Code: code,
+				Message: "no\x1b[2J\nway\u202e",
 			})
 			return
 		}
@@ -39,7 +40,8 @@ func serveKinds(t *testing.T, codes map[string]int32) string {
 		_, _ = w.Write([]byte(`{"apiVersion": "argoproj.io/v1alpha1", "kind": "List", "items": [` + items + `]}`))
 	}))
 	t.Cleanup(server.Close)
-	return kubeconfigFlag(t, `{current-context: here, contexts: [{name: here, context: {cluster: c}}], clusters: [{name: c, cluster: {server: "`+server.URL+`"}}]}`)
+	return kubeconfigFlag(t, `{current-context: here, contexts: [{name: here, context: {cluster: c}}], `+
+		`clusters: [{name: c, cluster: {server: "`+server.URL+`"}}]}`)
 }
 
 func kubeconfigFlag(t *testing.T, content string) string {
@@ -50,7 +52,9 @@ func kubeconfigFlag(t *testing.T, content string) string {
 }
 
 func TestStatusShowsWhatItCanRead(t *testing.T) {
-	kubeconfig := serveKinds(t, map[string]int32{"rolloutmanagers": http.StatusInternalServerError, "rolloutfleets": http.StatusNotFound})
+	kubeconfig := serveKinds(t, map[string]int32{
+		"rolloutmanagers": http.StatusInternalServerError, "rolloutfleets": http.StatusNotFound,
+	})
 	NewWithT(t).Expect(run(t, nil, "", "status", kubeconfig)).To(Equal(result{
 		code: 1, stderr: "manager: cannot read RolloutManagers: no�[2J way�\n", stdout: `Installs
 cannot read RolloutManagers: no�[2J way�
@@ -66,7 +70,9 @@ not installed: the cluster has no CRD rolloutfleets.argoproj.io
 }
 
 func TestStatusFailsInOneLineIfItCanReadNothing(t *testing.T) {
-	for code, want := range map[int32]string{http.StatusUnauthorized: "log in again", http.StatusForbidden: "try -n NAMESPACE"} {
+	for code, want := range map[int32]string{
+		http.StatusUnauthorized: "log in again", http.StatusForbidden: "try -n NAMESPACE",
+	} {
 		kubeconfig := serveKinds(t, map[string]int32{"rolloutmanagers": code, "rollouts": code, "rolloutfleets": code})
 		for _, mode := range []string{"--output=json", "--watch"} {
 			got := run(t, nil, "", "status", kubeconfig, mode)

@@ -19,7 +19,7 @@ import (
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/printable"
 )
 
-// fieldManager is not the binary's name, which the operator takes for that of v0.0.x.
+// fieldManager differs from the binary's name, "manager", because the operator takes that for upstream's v0.0.x.
 const fieldManager = "argo-rollouts-adopt"
 
 // Options say which release to adopt, and how far to go.
@@ -35,7 +35,7 @@ type adoption struct {
 	Options
 	client   client.Client
 	progress io.Writer
-	// target is the helm.Release's Namespace, once that or the saved values have been read.
+	// target is the namespace in Helm's annotations. It is set once the release or the saved values have been read.
 	target string
 }
 
@@ -67,7 +67,8 @@ func Run(ctx context.Context, c client.Client, options Options, out, progress io
 		return err
 	}
 	if len(proposed.changes) > 0 && !a.AcceptChanges {
-		return errors.New("stopped at the changes of behaviour above, with nothing written; see to them, or pass --accept-changes")
+		return errors.New("stopped at the changes of behaviour above, with nothing written; " +
+			"see to them, or pass --accept-changes")
 	}
 	if a.DryRun {
 		return nil

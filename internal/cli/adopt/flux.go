@@ -31,7 +31,8 @@ func (a *adoption) checkFlux(ctx context.Context, p *proposal, members []*metav1
 		GroupKind: schema.GroupKind{Group: fluxGroup, Kind: "HelmRelease"},
 		Namespace: members[at].Labels[labelFluxNamespace], Name: members[at].Labels[labelFluxName],
 	}
-	name, helmRelease := "HelmRelease "+key.Namespace+"/"+key.Name, &unstructured.Unstructured{}
+	name := "HelmRelease " + key.Namespace + "/" + key.Name
+	helmRelease := &unstructured.Unstructured{}
 	found, err := a.get(ctx, key, helmRelease)
 	if err != nil {
 		return err

@@ -31,10 +31,13 @@ func (a *adoption) existingManager(ctx context.Context, namespace string) (*v1al
 	}
 	var existing *v1alpha1.RolloutManager
 	for _, manager := range managers.Items {
-		switch ref, remote := managerRef(&manager), manager.Spec.HostCluster != nil; {
+		ref := managerRef(&manager)
+		remote := manager.Spec.HostCluster != nil
+		switch {
 		case manager.Name != a.Name && remote:
 		case manager.Name != a.Name:
-			return nil, fmt.Errorf("the %s exists, and a namespace has room for one install; pass --name %s to use it, or delete it", ref, manager.Name)
+			return nil, fmt.Errorf("the %s exists, and a namespace has room for one install; "+
+				"pass --name %s to use it, or delete it", ref, manager.Name)
 		case remote:
 			return nil, fmt.Errorf("the %s installs on another cluster; pass another --name", ref)
 		case manager.DeletionTimestamp != nil:
@@ -67,7 +70,8 @@ func (a *adoption) install(ctx context.Context, p *proposal) error {
 }
 
 func (a *adoption) awaitReady(ctx context.Context, ref plan.Ref) error {
-	shown, cause := map[string]v1alpha1.StepStatus{}, "the operator has not reported on it, so check that the operator runs"
+	shown := map[string]v1alpha1.StepStatus{}
+	cause := "the operator has not reported on it, so check that the operator runs"
 	err := wait.PollUntilContextCancel(ctx, pollInterval, true, func(ctx context.Context) (bool, error) {
 		var manager v1alpha1.RolloutManager
 		if err := a.client.Get(ctx, client.ObjectKey{Namespace: ref.Namespace, Name: ref.Name}, &manager); err != nil {
@@ -84,7 +88,8 @@ func (a *adoption) awaitReady(ctx context.Context, ref plan.Ref) error {
 			}
 		}
 		if stalled := meta.FindStatusCondition(manager.Status.Conditions, v1alpha1.ConditionStalled); stalled != nil {
-			return false, fmt.Errorf("the %s is stalled, so the release is not retired: %s: %s", ref, stalled.Reason, stalled.Message)
+			return false, fmt.Errorf("the %s is stalled, so the release is not retired: %s: %s",
+				ref, stalled.Reason, stalled.Message)
 		}
 		cause = ready.Message
 		return ready.Status == metav1.ConditionTrue, nil

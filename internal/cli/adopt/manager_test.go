@@ -42,8 +42,11 @@ func TestWhichManagerIsReused(t *testing.T) {
 	g.Expect(cluster.Client.Delete(t.Context(), held)).To(Succeed())
 	g.Expect(existing("default", "main")).Error().To(MatchError(ContainSubstring("is being deleted")))
 
-	g.Expect(cluster.Client.Patch(t.Context(), held, client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`)))).To(Succeed())
-	definition := &apiextensionsv1.CustomResourceDefinition{ObjectMeta: metav1.ObjectMeta{Name: "rolloutmanagers.argoproj.io"}}
+	g.Expect(cluster.Client.Patch(t.Context(), held,
+		client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`)))).To(Succeed())
+	definition := &apiextensionsv1.CustomResourceDefinition{
+		ObjectMeta: metav1.ObjectMeta{Name: "rolloutmanagers.argoproj.io"},
+	}
 	g.Expect(cluster.Client.Delete(t.Context(), definition)).To(Succeed())
 	g.Eventually(func() error {
 		_, err := existing("default", "main")

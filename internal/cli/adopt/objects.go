@@ -38,7 +38,8 @@ func (a *adoption) member(ctx context.Context, key helm.Object) (*metav1.Partial
 	if found, err := a.get(ctx, key, object); !found {
 		return nil, err
 	}
-	if object.Annotations[plan.AnnotationHelmRelease] != a.Release || object.Annotations[plan.AnnotationHelmNamespace] != a.target {
+	if object.Annotations[plan.AnnotationHelmRelease] != a.Release ||
+		object.Annotations[plan.AnnotationHelmNamespace] != a.target {
 		return nil, nil
 	}
 	return object, nil
@@ -46,14 +47,15 @@ func (a *adoption) member(ctx context.Context, key helm.Object) (*metav1.Partial
 
 func (a *adoption) remove(ctx context.Context, object *metav1.PartialObjectMetadata) error {
 	ref := refOf(object)
-	if err := a.client.Delete(ctx, object, client.Preconditions{UID: &object.UID}); client.IgnoreNotFound(err) != nil {
+	err := a.client.Delete(ctx, object, client.Preconditions{UID: &object.UID})
+	if client.IgnoreNotFound(err) != nil {
 		return fmt.Errorf("deleting the %s: %w", ref, err)
 	}
 	a.say("deleted %s", ref)
 	return nil
 }
 
-// unmark takes Helm's marks off those of the objects that are still the release's.
+// unmark removes Helm's ownership annotations and label from those of the objects that are still the release's.
 func (a *adoption) unmark(ctx context.Context, keys []helm.Object) error {
 	for _, key := range keys {
 		marked, err := a.member(ctx, key)
@@ -68,9 +70,11 @@ func (a *adoption) unmark(ctx context.Context, keys []helm.Object) error {
 		if marked.Labels[plan.LabelManagedBy] == "Helm" {
 			labels = fmt.Sprintf(`,"labels":{%q:null}`, plan.LabelManagedBy)
 		}
-		patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:null,%q:null}%s}}`, plan.AnnotationHelmRelease, plan.AnnotationHelmNamespace, labels)
+		patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:null,%q:null}%s}}`, plan.AnnotationHelmRelease,
+			plan.AnnotationHelmNamespace, labels)
 		ref := refOf(marked)
-		if err := a.client.Patch(ctx, marked, client.RawPatch(types.MergePatchType, patch)); client.IgnoreNotFound(err) != nil {
+		err = a.client.Patch(ctx, marked, client.RawPatch(types.MergePatchType, patch))
+		if client.IgnoreNotFound(err) != nil {
 			return fmt.Errorf("taking Helm's marks off the %s: %w", ref, err)
 		}
 		a.say("kept %s", ref)

@@ -44,11 +44,13 @@ func (a *adoption) propose(ctx context.Context, stored storage) (*proposal, erro
 		return nil, err
 	}
 	a.target = release.Namespace
-	if p.manager, err = a.existingManager(ctx, release.Controller.Namespace); err != nil {
+	p.manager, err = a.existingManager(ctx, release.Controller.Namespace)
+	if err != nil {
 		return nil, err
 	}
 	// The spec of an existing RolloutManager is the user's decision, so the values no longer matter.
-	if p.exists = p.manager != nil; !p.exists {
+	p.exists = p.manager != nil
+	if !p.exists {
 		if err := a.convert(ctx, p); err != nil {
 			return nil, err
 		}
@@ -83,10 +85,13 @@ func (a *adoption) propose(ctx context.Context, stored storage) (*proposal, erro
 func (a *adoption) convert(ctx context.Context, p *proposal) error {
 	if p.release.Status != helm.StatusDeployed {
 		return fmt.Errorf("the %s has the status %q, so its values may not be those that run; "+
-			"let Helm finish, or make it %s with \"helm rollback\" or \"helm upgrade\"", a.releaseName(), p.release.Status, helm.StatusDeployed)
+			`let Helm finish, or make it %s with "helm rollback" or "helm upgrade"`,
+			a.releaseName(), p.release.Status, helm.StatusDeployed)
 	}
 	plugins := &corev1.ConfigMap{}
-	key := helm.ObjectOf(plan.Ref{Kind: plan.ConfigMap, Namespace: p.release.Controller.Namespace, Name: plan.PluginConfigMapName})
+	key := helm.ObjectOf(plan.Ref{
+		Kind: plan.ConfigMap, Namespace: p.release.Controller.Namespace, Name: plan.PluginConfigMapName,
+	})
 	found, err := a.get(ctx, key, plugins)
 	if err != nil {
 		return err
@@ -96,7 +101,8 @@ func (a *adoption) convert(ctx context.Context, p *proposal) error {
 	}
 	result, err := p.release.Convert(a.Name, plugins.Data)
 	if err != nil {
-		return fmt.Errorf("%w; correct that, or create the RolloutManager %s yourself with spec.adopt and run this again", err, a.Name)
+		return fmt.Errorf("%w; correct that, or create the RolloutManager %s yourself with spec.adopt and run this again",
+			err, a.Name)
 	}
 	p.manager = result.Manager
 	for _, note := range result.Notes {

@@ -19,7 +19,8 @@ func (a *adoption) retire(ctx context.Context, p *proposal) error {
 		return err
 	}
 	if stored.version() != p.stored.version() {
-		return fmt.Errorf("the %s changed meanwhile, so it is not retired; stop whatever upgrades it, and run this again", a.releaseName())
+		return fmt.Errorf("the %s changed meanwhile, so it is not retired; stop whatever upgrades it, and run this again",
+			a.releaseName())
 	}
 	if err := a.saveValues(ctx, p.release); err != nil {
 		return err
@@ -31,7 +32,8 @@ func (a *adoption) retire(ctx context.Context, p *proposal) error {
 	}
 	namespace := p.release.Controller.Namespace
 	held := guarded(namespace)
-	unheld := slices.DeleteFunc(slices.Clone(p.release.Objects), func(object helm.Object) bool { return slices.ContainsFunc(held, object.Is) })
+	isHeld := func(object helm.Object) bool { return slices.ContainsFunc(held, object.Is) }
+	unheld := slices.DeleteFunc(slices.Clone(p.release.Objects), isHeld)
 	if err := a.unmark(ctx, unheld); err != nil {
 		return err
 	}
@@ -44,7 +46,7 @@ func (a *adoption) retire(ctx context.Context, p *proposal) error {
 	return a.finish(ctx, namespace)
 }
 
-// removeReplaced looks at both objects anew, since the wait may have been long.
+// removeReplaced reads both objects again, since the wait for the install may have been long.
 func (a *adoption) removeReplaced(ctx context.Context, r replacement) error {
 	old, err := a.member(ctx, r.key)
 	if err != nil || old == nil || isKept(old) {

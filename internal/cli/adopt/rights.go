@@ -24,20 +24,19 @@ type binding struct {
 // bindingsBeside returns the cluster's bindings, without those that are replaced themselves.
 func (a *adoption) bindingsBeside(ctx context.Context, replaced []replacement) ([]binding, error) {
 	if len(replaced) == 0 {
-		// A release that has the operator's names can then be adopted without the right to list them.
+		// A release that has the operator's names can then be adopted without the right to list bindings.
 		return nil, nil
 	}
 	var local rbacv1.RoleBindingList
 	var global rbacv1.ClusterRoleBindingList
-	if err := a.client.List(ctx, &local); err != nil {
-		return nil, fmt.Errorf("looking for bindings that name the release's accounts and roles: %w", err)
-	}
-	if err := a.client.List(ctx, &global); err != nil {
+	if err := cmp.Or(a.client.List(ctx, &local), a.client.List(ctx, &global)); err != nil {
 		return nil, fmt.Errorf("looking for bindings that name the release's accounts and roles: %w", err)
 	}
 	var bindings []binding
 	for _, b := range local.Items {
-		bindings = append(bindings, binding{plan.Ref{Kind: plan.RoleBinding, Namespace: b.Namespace, Name: b.Name}, b.RoleRef, b.Subjects})
+		bindings = append(bindings, binding{
+			plan.Ref{Kind: plan.RoleBinding, Namespace: b.Namespace, Name: b.Name}, b.RoleRef, b.Subjects,
+		})
 	}
 	for _, b := range global.Items {
 		bindings = append(bindings, binding{plan.Ref{Kind: plan.ClusterRoleBinding, Name: b.Name}, b.RoleRef, b.Subjects})
@@ -58,7 +57,8 @@ func (b binding) grantsTo(account plan.Ref) bool {
 }
 
 func (b binding) grants(role plan.Ref) bool {
-	return b.role.Kind == string(role.Kind) && b.role.Name == role.Name && (role.Namespace == "" || role.Namespace == b.ref.Namespace)
+	return b.role.Kind == string(role.Kind) && b.role.Name == role.Name &&
+		(role.Namespace == "" || role.Namespace == b.ref.Namespace)
 }
 
 // chooseDeletions decides which of the replaced objects go, and says what does not follow them to their new names.
@@ -69,13 +69,15 @@ func (p *proposal) chooseDeletions(replaced []replacement, bindings []binding) {
 			p.changes = append(p.changes, r.accountChanges(bindings)...)
 		}
 		if old.Kind == plan.Service {
-			p.notes = append(p.notes, fmt.Sprintf("%s gives way to %s; point your own routes and scrapers at that name", old, r.successor.Name))
+			p.notes = append(p.notes, fmt.Sprintf("%s gives way to %s; point your own routes and scrapers at that name",
+				old, r.successor.Name))
 		}
+		controller := plan.Ref{Kind: plan.Deployment, Namespace: old.Namespace, Name: plan.AppName}
 		switch user := slices.IndexFunc(bindings, func(b binding) bool { return b.grants(old) }); {
 		case user >= 0:
 			p.notes = append(p.notes, fmt.Sprintf("%s stays, because the %s refers to it", old, bindings[user].ref))
-		// The operator itself deletes the controller, whatever its annotations, so that only one runs.
-		case isKept(r.live) && r.successor != (plan.Ref{Kind: plan.Deployment, Namespace: old.Namespace, Name: plan.AppName}):
+			// The operator itself deletes the controller, whatever its annotations, so that only one runs.
+		case isKept(r.live) && r.successor != controller:
 			p.notes = append(p.notes, fmt.Sprintf("%s stays, because it has %s: keep", old, plan.AnnotationHelmPolicy))
 		default:
 			p.deletions = append(p.deletions, r)
@@ -85,18 +87,17 @@ func (p *proposal) chooseDeletions(replaced []replacement, bindings []binding) {
 
 func (r replacement) accountChanges(bindings []binding) (changes []string) {
 	old := refOf(r.live)
+	isToolAnnotation := func(key string) bool { return slices.Contains(render.ToolAnnotations, key) }
 	if keys := slices.DeleteFunc(slices.Sorted(maps.Keys(r.live.Annotations)), isToolAnnotation); len(keys) > 0 {
-		changes = append(changes, fmt.Sprintf("%s gives way to %s, and has the annotations %s; let a cloud identity behind them accept the new name",
+		changes = append(changes, fmt.Sprintf("%s gives way to %s, and has the annotations %s; "+
+			"let a cloud identity behind them accept the new name",
 			old, r.successor.Name, strings.Join(keys, ", ")))
 	}
 	for _, b := range bindings {
 		if b.grantsTo(old) && !b.grantsTo(r.successor) {
-			changes = append(changes, fmt.Sprintf("%s gives way to %s, which the %s does not name; add it to the subjects", old, r.successor.Name, b.ref))
+			changes = append(changes, fmt.Sprintf("%s gives way to %s, which the %s does not name; add it to the subjects",
+				old, r.successor.Name, b.ref))
 		}
 	}
 	return changes
-}
-
-func isToolAnnotation(key string) bool {
-	return slices.Contains(render.ToolAnnotations, key)
 }

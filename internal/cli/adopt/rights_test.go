@@ -13,7 +13,8 @@ import (
 // weighed returns the proposal for one object named "old" in the namespace "ops".
 func weighed(kind plan.Kind, name string, annotations map[string]string, bindings ...binding) *proposal {
 	live := &metav1.PartialObjectMetadata{
-		TypeMeta: metav1.TypeMeta{Kind: string(kind)}, ObjectMeta: metav1.ObjectMeta{Namespace: "ops", Name: "old", Annotations: annotations},
+		TypeMeta:   metav1.TypeMeta{Kind: string(kind)},
+		ObjectMeta: metav1.ObjectMeta{Namespace: "ops", Name: "old", Annotations: annotations},
 	}
 	p := &proposal{}
 	p.chooseDeletions([]replacement{{live: live, successor: plan.Ref{Kind: kind, Namespace: "ops", Name: name}}}, bindings)
@@ -21,7 +22,10 @@ func weighed(kind plan.Kind, name string, annotations map[string]string, binding
 }
 
 func bindingIn(namespace string, subjects ...rbacv1.Subject) binding {
-	return binding{plan.Ref{Kind: plan.RoleBinding, Namespace: namespace, Name: "b"}, rbacv1.RoleRef{Kind: "Role", Name: "old"}, subjects}
+	return binding{
+		plan.Ref{Kind: plan.RoleBinding, Namespace: namespace, Name: "b"}, rbacv1.RoleRef{Kind: "Role", Name: "old"},
+		subjects,
+	}
 }
 
 func TestABindingThatNamesOnlyTheOldAccountIsAChange(t *testing.T) {
@@ -32,14 +36,16 @@ func TestABindingThatNamesOnlyTheOldAccountIsAChange(t *testing.T) {
 		binding binding
 		changes int
 	}{
-		"from another namespace":   {bindingIn("shop", account("ops", "old")), 1},
-		"in the binding's own":     {bindingIn("ops", account("", "old")), 1},
-		"as a user":                {bindingIn("shop", rbacv1.Subject{Kind: rbacv1.UserKind, Name: "system:serviceaccount:ops:old"}), 1},
+		"from another namespace": {bindingIn("shop", account("ops", "old")), 1},
+		"in the binding's own":   {bindingIn("ops", account("", "old")), 1},
+		"as a user": {bindingIn("shop",
+			rbacv1.Subject{Kind: rbacv1.UserKind, Name: "system:serviceaccount:ops:old"}), 1},
 		"a namesake elsewhere":     {bindingIn("shop", account("", "old")), 0},
 		"a group of the same name": {bindingIn("ops", rbacv1.Subject{Kind: rbacv1.GroupKind, Name: "old"}), 0},
 		"beside the new one":       {bindingIn("shop", account("ops", "old"), account("ops", plan.AppName)), 0},
 	} {
-		NewWithT(t).Expect(weighed(plan.ServiceAccount, plan.AppName, nil, test.binding).changes).To(HaveLen(test.changes), name)
+		NewWithT(t).Expect(weighed(plan.ServiceAccount, plan.AppName, nil, test.binding).changes).
+			To(HaveLen(test.changes), name)
 	}
 }
 
@@ -47,7 +53,8 @@ func TestAnAccountsOwnAnnotationsAreAChange(t *testing.T) {
 	g, annotations := NewWithT(t), map[string]string{plan.AnnotationHelmRelease: "cd", plan.AnnotationHelmPolicy: "keep"}
 	g.Expect(weighed(plan.ServiceAccount, plan.AppName, annotations).changes).To(BeEmpty())
 	annotations["iam.gke.io/gcp-service-account"] = "rollouts"
-	g.Expect(weighed(plan.ServiceAccount, plan.AppName, annotations).changes).To(ConsistOf(ContainSubstring("annotations iam.gke.io/gcp-service-account;")))
+	g.Expect(weighed(plan.ServiceAccount, plan.AppName, annotations).changes).
+		To(ConsistOf(ContainSubstring("annotations iam.gke.io/gcp-service-account;")))
 }
 
 func TestARenamedServiceIsOnlyNoted(t *testing.T) {

@@ -17,7 +17,7 @@ const (
 	savedValuesKey = "values.yaml"
 	// annotationInstallNamespace is on the saved values, since the install may be in another namespace than its release.
 	annotationInstallNamespace = plan.MarkPrefix + "install-namespace"
-	// annotationTargetNamespace is there too, and holds the namespace in Helm's marks.
+	// annotationTargetNamespace is on the saved values too, and holds the namespace in Helm's annotations.
 	annotationTargetNamespace = plan.MarkPrefix + "target-namespace"
 )
 
@@ -34,7 +34,8 @@ func (a *adoption) readSavedValues(ctx context.Context) (string, error) {
 	}
 	namespace := secret.Annotations[annotationInstallNamespace]
 	if namespace == "" {
-		return "", fmt.Errorf("the release's values are to be saved in the %s, which something else has made; move that away", a.savedValues())
+		return "", fmt.Errorf("the release's values are to be saved in the %s, which something else has made; "+
+			"move that away", a.savedValues())
 	}
 	a.target = secret.Annotations[annotationTargetNamespace]
 	return namespace, nil
@@ -47,7 +48,9 @@ func (a *adoption) saveValues(ctx context.Context, release *helm.Release) error 
 	}
 	ref := a.savedValues()
 	secret := corev1apply.Secret(ref.Name, ref.Namespace).WithType(corev1.SecretTypeOpaque).
-		WithAnnotations(map[string]string{annotationInstallNamespace: release.Controller.Namespace, annotationTargetNamespace: release.Namespace}).
+		WithAnnotations(map[string]string{
+			annotationInstallNamespace: release.Controller.Namespace, annotationTargetNamespace: release.Namespace,
+		}).
 		WithData(map[string][]byte{savedValuesKey: values})
 	if err := a.client.Apply(ctx, secret, client.ForceOwnership); err != nil {
 		return fmt.Errorf("saving the values in the %s: %w", ref, err)

@@ -26,8 +26,9 @@ type storage struct {
 func (a *adoption) readStorage(ctx context.Context) (storage, error) {
 	secrets := &metav1.PartialObjectMetadataList{}
 	secrets.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("SecretList"))
-	if err := a.client.List(ctx, secrets, client.InNamespace(a.Namespace),
-		client.MatchingLabels{"owner": "helm"}, client.MatchingFields{"type": "helm.sh/release.v1"}); err != nil {
+	labels := client.MatchingLabels{"owner": "helm"}
+	fields := client.MatchingFields{"type": "helm.sh/release.v1"}
+	if err := a.client.List(ctx, secrets, client.InNamespace(a.Namespace), labels, fields); err != nil {
 		return storage{}, fmt.Errorf("listing Helm's releases: %w", err)
 	}
 	var found storage
@@ -39,7 +40,8 @@ func (a *adoption) readStorage(ctx context.Context) (storage, error) {
 			found.others = append(found.others, name)
 		}
 	}
-	slices.SortFunc(found.revisions, func(x, y *metav1.PartialObjectMetadata) int { return cmp.Compare(revision(x), revision(y)) })
+	byRevision := func(x, y *metav1.PartialObjectMetadata) int { return cmp.Compare(revision(x), revision(y)) }
+	slices.SortFunc(found.revisions, byRevision)
 	return found, nil
 }
 
@@ -75,7 +77,9 @@ func (a *adoption) readRelease(ctx context.Context, stored storage) (*helm.Relea
 func (a *adoption) noSuchRelease(stored storage) error {
 	if len(stored.others) == 0 {
 		return fmt.Errorf("the namespace %s has no Helm release; \"helm list -A\" shows where they are, "+
-			"but Flux keeps one in the namespace of its HelmRelease, and for a chart that Argo CD renders use \"manager convert\"", a.Namespace)
+			"but Flux keeps one in the namespace of its HelmRelease, "+
+			"and for a chart that Argo CD renders use \"manager convert\"", a.Namespace)
 	}
-	return fmt.Errorf("the namespace %s has no Helm release %q; name one of these: %s", a.Namespace, a.Release, strings.Join(stored.others, ", "))
+	return fmt.Errorf("the namespace %s has no Helm release %q; name one of these: %s",
+		a.Namespace, a.Release, strings.Join(stored.others, ", "))
 }

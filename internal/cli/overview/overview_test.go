@@ -67,7 +67,8 @@ func TestColourMovesNothing(t *testing.T) {
 	g := NewWithT(t)
 	seen := overviewOf(objects(t))
 	coloured := seen.Text(overview.Style{Colour: true})
-	g.Expect(coloured).To(And(ContainSubstring("\x1b[31mFailure\x1b[0m"), ContainSubstring("\x1b[33mPaused\x1b[0m"), ContainSubstring("\x1b[32mAvailable\x1b[0m")))
+	g.Expect(coloured).To(And(ContainSubstring("\x1b[31mFailure\x1b[0m"), ContainSubstring("\x1b[33mPaused\x1b[0m"),
+		ContainSubstring("\x1b[32mAvailable\x1b[0m")))
 	g.Expect(regexp.MustCompile("\x1b\\[[0-9]+m").ReplaceAllString(coloured, "")).To(Equal(seen.Text(overview.Style{})))
 }
 
@@ -81,7 +82,8 @@ func TestTheTextFitsAnyHeight(t *testing.T) {
 }
 
 func TestWhichProblemsFail(t *testing.T) {
-	absent, refused := overview.NewProblem(overview.NotInstalled, "absent"), overview.NewProblem(overview.Forbidden, "refused")
+	absent, refused := overview.NewProblem(overview.NotInstalled, "absent"), overview.NewProblem(overview.Forbidden,
+		"refused")
 	failed := overview.NewProblem(overview.Failed, "failed")
 	with := func(installs, rollouts, fleets *overview.Problem) (seen overview.Overview) {
 		seen.Installs.Problem, seen.Rollouts.Problem, seen.Fleets.Problem = installs, rollouts, fleets
@@ -107,7 +109,8 @@ func appendToStrings(node any, text string) any {
 	case map[string]any:
 		for key, value := range typed {
 			_, isText := value.(string)
-			chooses := key == "type" || key == "status" || key == "observedGeneration" || (key == "kind" && typed["metadata"] != nil)
+			chooses := key == "type" || key == "status" || key == "observedGeneration" ||
+				(key == "kind" && typed["metadata"] != nil)
 			if !isText || !chooses {
 				typed[key] = appendToStrings(value, text)
 			}
@@ -124,7 +127,7 @@ func FuzzTextFromACluster(f *testing.F) {
 		g := NewWithT(t)
 		lineCount := strings.Count(overviewOf(objects(t)).Text(overview.Style{}), "\n")
 		seen := overviewOf(appendToStrings(objects(t), text).([]any))
-		seen.Rollouts.Problem = overview.NewProblem(overview.Failed, text)
+		seen.Rollouts.Problem = overview.NewProblem(overview.Failed, "%s", text)
 
 		tables := seen.Text(overview.Style{})
 		g.Expect(strings.Count(tables, "\n")).To(Equal(lineCount + 1))

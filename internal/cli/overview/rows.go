@@ -24,7 +24,7 @@ type Install struct {
 	Host string `json:"host,omitempty"`
 }
 
-// ReadInstall does not believe a status that is about an earlier spec.
+// ReadInstall shows an install as Pending while its status is about an earlier spec.
 func ReadInstall(object *unstructured.Unstructured) *Install {
 	status, err := statusOf[v1alpha1.RolloutManagerStatus](object)
 	phase, message := status.Phase, installMessage(status.Conditions)
@@ -95,7 +95,9 @@ func ReadFleet(object *unstructured.Unstructured) *Fleet {
 		f.StaleClusters = append(f.StaleClusters, clean(name))
 	}
 	for _, w := range status.Attention {
-		f.Attention = append(f.Attention, Workload{Cluster: clean(w.Cluster), Kind: clean(w.Kind), Row: newRow(w.Namespace, w.Name, w.Phase, w.Message)})
+		f.Attention = append(f.Attention, Workload{
+			Cluster: clean(w.Cluster), Kind: clean(w.Kind), Row: newRow(w.Namespace, w.Name, w.Phase, w.Message),
+		})
 	}
 
 	var phase, message string
@@ -105,7 +107,8 @@ func ReadFleet(object *unstructured.Unstructured) *Fleet {
 	case status.ObservedGeneration < object.GetGeneration():
 		phase, message = fleet.PhaseUnknown, notSeenYet
 	case status.Summary == nil || meta.IsStatusConditionFalse(status.Conditions, v1alpha1.ConditionReady):
-		phase, message = string(v1alpha1.PhaseFailure), messageIf(status.Conditions, v1alpha1.ConditionReady, metav1.ConditionFalse)
+		phase = string(v1alpha1.PhaseFailure)
+		message = messageIf(status.Conditions, v1alpha1.ConditionReady, metav1.ConditionFalse)
 	default:
 		phase, message = worstPhase(status.Summary), silence(f.StaleClusters, int(status.Summary.StaleClusters))
 	}
@@ -141,7 +144,7 @@ func silence(names []string, count int) string {
 	return message
 }
 
-// statusOf leaves the spec alone, which can pass the CRD and not Go's parser.
+// statusOf decodes only the status, because the CRD accepts some specs that do not decode into the Go type.
 func statusOf[T any](object *unstructured.Unstructured) (T, error) {
 	var status, none T
 	content, _ := object.Object["status"].(map[string]any)

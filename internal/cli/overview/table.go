@@ -10,7 +10,7 @@ import (
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/rollout"
 )
 
-// The parameters of ANSI's Select Graphic Rendition.
+// These are parameters of ANSI's Select Graphic Rendition.
 const (
 	bold    = "1"
 	red     = "31"

@@ -40,7 +40,8 @@ func (o Overview) Text(style Style) string {
 }
 
 func installTable(section Section[Install], where string) table {
-	t := table{title: "Installs" + where, problem: section.Problem, columns: strings.Fields("NAMESPACE NAME PHASE VERSION SCOPE HOST MESSAGE")}
+	columns := strings.Fields("NAMESPACE NAME PHASE VERSION SCOPE HOST MESSAGE")
+	t := table{title: "Installs" + where, problem: section.Problem, columns: columns}
 	for _, i := range section.Items {
 		t.rows = append(t.rows, []string{i.Namespace, i.Name, i.Phase, i.Version, i.Scope, i.Host, i.Message})
 	}
@@ -48,7 +49,8 @@ func installTable(section Section[Install], where string) table {
 }
 
 func rolloutTable(section Section[Rollout], where string) table {
-	t := table{title: "Rollouts" + where, problem: section.Problem, columns: strings.Fields("NAMESPACE NAME PHASE REVISION STEP WEIGHT PODS MESSAGE")}
+	columns := strings.Fields("NAMESPACE NAME PHASE REVISION STEP WEIGHT PODS MESSAGE")
+	t := table{title: "Rollouts" + where, problem: section.Problem, columns: columns}
 	for _, r := range section.Items {
 		var revision, step, weight string
 		if r.Revision > 0 {
@@ -67,11 +69,13 @@ func rolloutTable(section Section[Rollout], where string) table {
 
 func fleetTable(section Section[Fleet]) table {
 	counted := strings.Fields("CLUSTERS STALE DEGRADED UNKNOWN PAUSED PROGRESSING HEALTHY")
-	t := table{title: "Fleets", problem: section.Problem, columns: slices.Concat([]string{"NAME", "PHASE"}, counted, []string{"MESSAGE"})}
+	columns := slices.Concat([]string{"NAME", "PHASE"}, counted, []string{"MESSAGE"})
+	t := table{title: "Fleets", problem: section.Problem, columns: columns}
 	for _, f := range section.Items {
 		counts := make([]string, len(counted))
 		if s := f.Summary; s != nil {
-			for i, count := range []int32{s.Clusters, s.StaleClusters, s.Degraded, s.Unknown, s.Paused, s.Progressing, s.Healthy} {
+			values := []int32{s.Clusters, s.StaleClusters, s.Degraded, s.Unknown, s.Paused, s.Progressing, s.Healthy}
+			for i, count := range values {
 				counts[i] = fmt.Sprint(count)
 			}
 		}
@@ -81,7 +85,8 @@ func fleetTable(section Section[Fleet]) table {
 }
 
 func attentionTable(f *Fleet) table {
-	t := table{title: "Not healthy in fleet " + f.Name, columns: strings.Fields("CLUSTER KIND NAMESPACE NAME PHASE MESSAGE")}
+	columns := strings.Fields("CLUSTER KIND NAMESPACE NAME PHASE MESSAGE")
+	t := table{title: "Not healthy in fleet " + f.Name, columns: columns}
 	for _, w := range f.Attention {
 		t.rows = append(t.rows, []string{w.Cluster, w.Kind, w.Namespace, w.Name, w.Phase, w.Message})
 	}

@@ -4,11 +4,14 @@ package survey
 
 import (
 	"context"
+	"errors"
+	"net/url"
 	"reflect"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -45,7 +48,8 @@ func Watch(ctx context.Context, client informer.Client, namespace string, show f
 
 	var last overview.Overview
 	var lastProblems []*overview.Problem
-	for ticks := time.Tick(interval); ; {
+	ticks := time.Tick(interval)
+	for {
 		select {
 		case <-ctx.Done():
 			return nil
@@ -55,11 +59,12 @@ func Watch(ctx context.Context, client informer.Client, namespace string, show f
 			continue
 		}
 		problems := s.problems()
-		if changed := s.changed.Swap(false); !changed && reflect.DeepEqual(problems, lastProblems) {
+		changed := s.changed.Swap(false)
+		if !changed && reflect.DeepEqual(problems, lastProblems) {
 			continue
 		}
 		lastProblems = problems
-		// An interrupt breaks the watches, which is no news.
+		// An interrupt breaks the watches, and their errors must not be shown as a change.
 		if next := s.overview(problems); !reflect.DeepEqual(next, last) && ctx.Err() == nil {
 			if err := show(next); err != nil {
 				return err
@@ -138,5 +143,32 @@ func (s *survey) overview(problems []*overview.Problem) overview.Overview {
 		Installs:  overview.NewSection(s.installs.All(), problems[0]),
 		Rollouts:  overview.NewSection(s.rollouts.All(), problems[1]),
 		Fleets:    overview.NewSection(s.fleets.All(), problems[2]),
+	}
+}
+
+// problem returns nil while the kind can be read.
+func (k kind) problem() *overview.Problem {
+	err := k.informer.Err()
+	if answer, ok := errors.AsType[*apierrors.StatusError](err); ok {
+		err = answer
+	} else if request, ok := errors.AsType[*url.Error](err); ok {
+		// The URL differs from one try to the next.
+		err = request.Err
+	}
+	switch {
+	case err == nil:
+		return nil
+	case apierrors.IsNotFound(err):
+		return overview.NewProblem(overview.NotInstalled, "not installed: the cluster has no CRD %s",
+			k.source.Resource.GroupResource())
+	case apierrors.IsForbidden(err) && k.source.Namespace == "" && !k.clusterScoped:
+		return overview.NewProblem(overview.Forbidden, "not permitted in all namespaces, so try -n NAMESPACE: %v", err)
+	case apierrors.IsForbidden(err):
+		return overview.NewProblem(overview.Forbidden, "not permitted: %v", err)
+	case apierrors.IsUnauthorized(err):
+		return overview.NewProblem(overview.Failed,
+			"the cluster does not accept the kubeconfig's credentials, so log in again: %v", err)
+	default:
+		return overview.NewProblem(overview.Failed, "cannot read %s: %v", k.plural, err)
 	}
 }
