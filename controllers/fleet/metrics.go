@@ -13,7 +13,7 @@ var (
 		"Clusters of a RolloutFleet, by whether they are reporting or stale.", []string{"fleet", "state"}, nil)
 	workloadsMetric = prometheus.NewDesc("rolloutmanager_fleet_workloads",
 		"Workloads of a RolloutFleet, by phase.", []string{"fleet", "phase"}, nil)
-	// Not "cluster", which Prometheus set-ups use for where a metric was scraped.
+	// The label is not "cluster", because Prometheus set-ups use that for where a metric was scraped.
 	staleMetric = prometheus.NewDesc("rolloutmanager_fleet_cluster_stale",
 		"1 for each cluster in a RolloutFleet's status.staleClusters.", []string{"fleet", "member"}, nil)
 )

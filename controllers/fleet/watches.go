@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -19,20 +18,17 @@ import (
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/informer"
 )
 
-// coalescing is how long changes are collected for one write of a status.
-const coalescing = time.Second
-
-// Start watches fleets until ctx ends, and everything else while there is one.
-func (r *Reconciler) Start(ctx context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
-	r.queue = queue
-	r.fleets = informer.New(r.Dynamic.ListWatch(informer.Source{Resource: fleet.Fleets, Optional: true}), informer.Options[v1alpha1.RolloutFleet]{
+func (r *Reconciler) watchFleets(ctx context.Context, q workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
+	r.queue = q
+	fleets := r.dynamic.ListWatch(informer.Source{Resource: fleet.Fleets, Optional: true})
+	r.fleets = informer.New(fleets, informer.Options[v1alpha1.RolloutFleet]{
 		Summarize: informer.FromUnstructured(readFleet),
 		Changed: func(key types.NamespacedName, before, after *v1alpha1.RolloutFleet) {
 			r.watches.Set(ctx, func() bool { return len(r.fleets.All()) > 0 }, r.startWatches)
 			if before != nil && after != nil && before.Generation == after.Generation {
-				queue.AddAfter(reconcile.Request{NamespacedName: key}, coalescing)
+				q.AddAfter(reconcile.Request{NamespacedName: key}, batchPeriod)
 			} else {
-				queue.Add(reconcile.Request{NamespacedName: key})
+				q.Add(reconcile.Request{NamespacedName: key})
 			}
 		},
 	})
@@ -57,54 +53,62 @@ type watches struct {
 }
 
 func (r *Reconciler) startWatches(ctx context.Context) *watches {
-	wakeIf := func(concerned func(*v1alpha1.RolloutFleet) bool) {
-		for _, current := range r.fleets.All() {
-			if concerned(current) {
-				r.queue.AddAfter(reconcile.Request{NamespacedName: types.NamespacedName{Name: current.Name}}, coalescing)
-			}
-		}
-	}
-	wakeAll := func() { wakeIf(func(*v1alpha1.RolloutFleet) bool { return true }) }
-	w := &watches{
-		namespaces: informer.New(r.Dynamic.ListWatch(informer.Source{Resource: corev1.SchemeGroupVersion.WithResource("namespaces"), MetadataOnly: true}), informer.Options[fleet.Cluster]{
-			Summarize: func(namespace metav1.Object) *fleet.Cluster {
-				return &fleet.Cluster{Name: namespace.GetName(), Labels: namespace.GetLabels()}
-			},
-			Changed: func(types.NamespacedName, *fleet.Cluster, *fleet.Cluster) { wakeAll() },
-			Synced:  wakeAll,
+	w := &watches{}
+	namespaces := informer.Source{Resource: corev1.SchemeGroupVersion.WithResource("namespaces"), MetadataOnly: true}
+	w.namespaces = informer.New(r.dynamic.ListWatch(namespaces), informer.Options[fleet.Cluster]{
+		Summarize: func(namespace metav1.Object) *fleet.Cluster {
+			return &fleet.Cluster{Name: namespace.GetName(), Labels: namespace.GetLabels()}
+		},
+		Changed: func(types.NamespacedName, *fleet.Cluster, *fleet.Cluster) { r.enqueueAll() },
+		Synced:  r.enqueueAll,
+	})
+	leases := informer.Source{Resource: fleet.Leases, Name: v1alpha1.AgentLease}
+	w.heartbeats = informer.New(r.dynamic.ListWatch(leases), informer.Options[fleet.Heartbeat]{
+		Summarize: informer.FromUnstructured(func(lease *unstructured.Unstructured) *fleet.Heartbeat {
+			return fleet.ReadHeartbeat(lease, time.Now())
 		}),
-		heartbeats: informer.New(r.Dynamic.ListWatch(informer.Source{Resource: coordinationv1.SchemeGroupVersion.WithResource("leases"), Name: v1alpha1.AgentLease}), informer.Options[fleet.Heartbeat]{
-			Summarize: informer.FromUnstructured(func(lease *unstructured.Unstructured) *fleet.Heartbeat { return fleet.ReadHeartbeat(lease, time.Now()) }),
-			Inherit:   func(before, after *fleet.Heartbeat) { after.Inherit(before, time.Now()) },
-			Changed: func(_ types.NamespacedName, before, after *fleet.Heartbeat) {
+		Inherit: func(before, after *fleet.Heartbeat) { after.Inherit(before, time.Now()) },
+		Changed: func(_ types.NamespacedName, before, after *fleet.Heartbeat) {
+			for _, current := range r.fleets.All() {
 				// A heartbeat that is on time changes no summary.
-				wakeIf(func(current *v1alpha1.RolloutFleet) bool {
-					return before == nil || after == nil || time.Since(before.RenewedAt) >= fleet.StaleAfter(&current.Spec)
-				})
-			},
-			Synced: wakeAll,
-		}),
-		reports: informer.New(r.Dynamic.ListWatch(informer.Source{Resource: fleet.Reports, Optional: true}), informer.Options[fleet.Workload]{
-			Summarize: informer.FromUnstructured(fleet.ReadWorkload),
-			Changed: func(_ types.NamespacedName, before, after *fleet.Workload) {
-				if before == nil || after == nil || *before != *after {
-					wakeAll()
+				if before == nil || after == nil || time.Since(before.RenewedAt) >= fleet.StaleAfter(&current.Spec) {
+					r.enqueue(current)
 				}
-			},
-			Synced: wakeAll,
-		}),
-	}
+			}
+		},
+		Synced: r.enqueueAll,
+	})
+	reports := informer.Source{Resource: fleet.Reports, Optional: true}
+	w.reports = informer.New(r.dynamic.ListWatch(reports), informer.Options[fleet.Workload]{
+		Summarize: informer.FromUnstructured(fleet.ReadWorkload),
+		Changed: func(_ types.NamespacedName, before, after *fleet.Workload) {
+			if before == nil || after == nil || *before != *after {
+				r.enqueueAll()
+			}
+		},
+		Synced: r.enqueueAll,
+	})
 	w.namespaces.Start(ctx)
 	w.heartbeats.Start(ctx)
 	w.reports.Start(ctx)
 	return w
 }
 
+func (r *Reconciler) enqueue(current *v1alpha1.RolloutFleet) {
+	r.queue.AddAfter(reconcile.Request{NamespacedName: types.NamespacedName{Name: current.Name}}, batchPeriod)
+}
+
+func (r *Reconciler) enqueueAll() {
+	for _, current := range r.fleets.All() {
+		r.enqueue(current)
+	}
+}
+
 func (w *watches) haveSynced() bool {
 	return w.namespaces.HasSynced() && w.heartbeats.HasSynced() && w.reports.HasSynced()
 }
 
-// clusters returns every namespace, by name.
+// clusters returns one Cluster for each namespace of the hub, sorted by name.
 func (w *watches) clusters() []fleet.Cluster {
 	var clusters []fleet.Cluster
 	for _, namespace := range w.namespaces.In("") {

@@ -12,12 +12,14 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/informer"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/reload"
 )
 
 // contents remembers the digest of each config that was read, so that a change costs one read however many
 // Rollouts use it. The data itself is dropped at once.
 type contents struct {
+	reader  client.Reader
 	reading locker.Locker
 	known   sync.Map
 }
@@ -28,16 +30,16 @@ type content struct {
 	resourceVersion string
 }
 
-func (c *contents) forget(config use) { c.known.Delete(config) }
-
-// contentOf returns nil for a config that is gone.
-func (p *pass) contentOf(ctx context.Context, key reload.Key, ref reload.Ref) (*reload.Content, error) {
-	c, id := &p.w.contents, use{string(ref.Kind), p.subject.Namespace, ref.Name}
-	lock := id.namespace + "/" + ref.String()
+// get returns the digest of a config, or nil if it is gone. configs is the informer for its kind.
+func (c *contents) get(
+	ctx context.Context, configs *informer.Informer[reload.Config], key reload.Key, namespace string, ref reload.Ref,
+) (*reload.Content, error) {
+	id := indexKey{string(ref.Kind), namespace, ref.Name}
+	lock := namespace + "/" + ref.String()
 	c.reading.Lock(lock)
 	defer func() { _ = c.reading.Unlock(lock) }()
 
-	config := p.w.configs[ref.Kind].Get(id.namespace, id.name)
+	config := configs.Get(namespace, ref.Name)
 	if config == nil {
 		return nil, nil
 	}
@@ -47,7 +49,7 @@ func (p *pass) contentOf(ctx context.Context, key reload.Key, ref reload.Ref) (*
 		return &known.Content, nil
 	}
 
-	object, data, err := readConfig(ctx, p.Client, client.ObjectKey{Namespace: id.namespace, Name: id.name}, ref.Kind)
+	object, data, err := c.read(ctx, ref.Kind, client.ObjectKey{Namespace: namespace, Name: ref.Name})
 	if err != nil {
 		return nil, client.IgnoreNotFound(fmt.Errorf("reading %s: %w", ref, err))
 	}
@@ -57,7 +59,7 @@ func (p *pass) contentOf(ctx context.Context, key reload.Key, ref reload.Ref) (*
 	}
 	if next.resourceVersion != config.Seen.ResourceVersion {
 		next.Since = reload.Stamp{At: time.Now(), ResourceVersion: next.resourceVersion}
-		p.w.configs[ref.Kind].Record(object)
+		configs.Record(object)
 	}
 	if next.Digest == known.Digest {
 		next.Since = known.Since
@@ -66,14 +68,16 @@ func (p *pass) contentOf(ctx context.Context, key reload.Key, ref reload.Ref) (*
 	return &next.Content, nil
 }
 
-func readConfig(ctx context.Context, reader client.Reader, key client.ObjectKey, kind reload.Kind) (client.Object, map[string][]byte, error) {
+func (c *contents) read(
+	ctx context.Context, kind reload.Kind, key client.ObjectKey,
+) (client.Object, map[string][]byte, error) {
 	if kind == reload.Secret {
 		secret := &corev1.Secret{}
-		err := reader.Get(ctx, key, secret)
+		err := c.reader.Get(ctx, key, secret)
 		return secret, secret.Data, err
 	}
 	configMap := &corev1.ConfigMap{}
-	err := reader.Get(ctx, key, configMap)
+	err := c.reader.Get(ctx, key, configMap)
 	data := map[string][]byte{}
 	maps.Copy(data, configMap.BinaryData)
 	for name, text := range configMap.Data {

@@ -22,14 +22,14 @@ const (
 	keyBytes  = 32
 )
 
-// keyring follows the Secret that holds the digests' key, and makes a new key if there is none.
+// keyring caches the HMAC key of the digests, and stores a new key if its Secret has none.
 type keyring struct {
 	client    client.Client
 	namespace string
 
 	mu  sync.Mutex
 	key reload.Key
-	// resourceVersion is that of the Secret which key is from.
+	// resourceVersion is that of the Secret from which key was read.
 	resourceVersion string
 }
 
@@ -60,7 +60,8 @@ func (k *keyring) get(ctx context.Context, secrets *informer.Informer[reload.Con
 func (k *keyring) generate(ctx context.Context, secret *corev1.Secret) error {
 	key := make([]byte, keyBytes)
 	_, _ = rand.Read(key) // It never fails.
-	// An apply, which RBAC can limit to this name. The version "1" creates, and conflicts with what exists.
+	// RBAC can limit an apply to one name, which it cannot do for a create. The resourceVersion "1" lets the apply
+	// create the Secret, and makes it conflict with one that has appeared meanwhile.
 	wanted := applycorev1.Secret(keySecret, k.namespace).
 		WithResourceVersion(cmp.Or(secret.ResourceVersion, "1")).WithData(map[string][]byte{keyField: key})
 	if err := k.client.Apply(ctx, wanted, client.FieldOwner(reload.FieldManager), client.ForceOwnership); err != nil {

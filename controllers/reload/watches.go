@@ -22,51 +22,52 @@ var configResources = map[reload.Kind]schema.GroupVersionResource{
 	reload.Secret:    corev1.SchemeGroupVersion.WithResource("secrets"),
 }
 
-// watches is all that reload holds in memory. It is dropped with the last grant.
+// watches is all that reload holds in memory. It is dropped when no RolloutManager has reload on.
 type watches struct {
 	queue    workqueue.TypedInterface[reconcile.Request]
 	rollouts *informer.Informer[reload.Subject]
 	configs  map[reload.Kind]*informer.Informer[reload.Config]
-	users    index
+	index    index
 	contents contents
 	key      keyring
 
-	startWorkloads func(kind string, resource schema.GroupVersionResource) *informer.Informer[reload.Object]
+	// ctx and dynamic are kept to start the informers of workloads later.
+	ctx     context.Context
+	dynamic informer.Client
 
 	mu sync.Mutex
-	// workloads has a kind from the first workloadRef that names it.
+	// workloads gains an informer for a kind when the first workloadRef names that kind.
 	workloads map[string]*informer.Informer[reload.Object]
-	memories  map[types.NamespacedName]*memory
+	states    map[types.NamespacedName]*rolloutState
 }
 
+// startWatches starts the informers. Of ConfigMaps and Secrets they receive only the metadata.
 func (r *Reconciler) startWatches(ctx context.Context) *watches {
 	w := &watches{
-		queue: r.Queue, configs: map[reload.Kind]*informer.Informer[reload.Config]{}, key: keyring{client: r.Client, namespace: r.KeyNamespace},
-		workloads: map[string]*informer.Informer[reload.Object]{}, memories: map[types.NamespacedName]*memory{},
+		ctx: ctx, dynamic: r.dynamic, queue: r.queue,
+		configs:   map[reload.Kind]*informer.Informer[reload.Config]{},
+		index:     index{users: map[indexKey][]string{}, uses: map[types.NamespacedName][]indexKey{}},
+		contents:  contents{reader: r.uncached},
+		key:       keyring{client: r.uncached, namespace: r.KeyNamespace},
+		workloads: map[string]*informer.Informer[reload.Object]{},
+		states:    map[types.NamespacedName]*rolloutState{},
 	}
-	w.rollouts = informer.New(r.Dynamic.ListWatch(informer.Source{Resource: rollout.Resource, Optional: true}), informer.Options[reload.Subject]{
+	rollouts := r.dynamic.ListWatch(informer.Source{Resource: rollout.Resource, Optional: true})
+	w.rollouts = informer.New(rollouts, informer.Options[reload.Subject]{
 		Summarize: informer.FromUnstructured(reload.ReadSubject),
 		Inherit:   func(before, after *reload.Subject) { after.Inherit(before, time.Now()) },
 		Changed: func(key types.NamespacedName, _, _ *reload.Subject) {
 			w.queue.Add(reconcile.Request{NamespacedName: key})
 		},
-		Synced: w.wakeAll,
+		Synced: w.enqueueAll,
 	})
 	for kind, resource := range configResources {
-		w.configs[kind] = informer.New(r.Dynamic.ListWatch(informer.Source{Resource: resource, MetadataOnly: true}), informer.Options[reload.Config]{
+		configs := r.dynamic.ListWatch(informer.Source{Resource: resource, MetadataOnly: true})
+		w.configs[kind] = informer.New(configs, informer.Options[reload.Config]{
 			Summarize: func(object metav1.Object) *reload.Config { return reload.ReadConfig(object, time.Now()) },
-			Changed:   func(key types.NamespacedName, _, _ *reload.Config) { w.configChanged(kind, key) },
-			Synced:    w.wakeAll,
+			Changed:   func(key types.NamespacedName, _, _ *reload.Config) { w.onConfigChange(kind, key) },
+			Synced:    w.enqueueAll,
 		})
-	}
-	w.startWorkloads = func(kind string, resource schema.GroupVersionResource) *informer.Informer[reload.Object] {
-		workloads := informer.New(r.Dynamic.ListWatch(informer.Source{Resource: resource}), informer.Options[reload.Object]{
-			Summarize: informer.FromUnstructured(reload.ReadObject),
-			Inherit:   func(before, after *reload.Object) { after.Inherit(before, time.Now()) },
-			Changed:   func(key types.NamespacedName, _, _ *reload.Object) { w.wakeUsers(use{kind, key.Namespace, key.Name}) },
-		})
-		workloads.Start(ctx)
-		return workloads
 	}
 
 	w.rollouts.Start(ctx)
@@ -84,32 +85,97 @@ func (w *watches) workloadsOf(kind string, resource schema.GroupVersionResource)
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.workloads[kind] == nil {
-		w.workloads[kind] = w.startWorkloads(kind, resource)
+		workloads := w.dynamic.ListWatch(informer.Source{Resource: resource})
+		w.workloads[kind] = informer.New(workloads, informer.Options[reload.Object]{
+			Summarize: informer.FromUnstructured(reload.ReadObject),
+			Inherit:   func(before, after *reload.Object) { after.Inherit(before, time.Now()) },
+			Changed: func(key types.NamespacedName, _, _ *reload.Object) {
+				w.enqueueUsers(indexKey{kind, key.Namespace, key.Name})
+			},
+		})
+		w.workloads[kind].Start(w.ctx)
 	}
 	return w.workloads[kind]
 }
 
-func (w *watches) configChanged(kind reload.Kind, key types.NamespacedName) {
-	if kind == reload.Secret && key == w.key.name() {
-		w.wakeAll()
+// workloadOf returns the object that has the Rollout's pod template, or nil while that is missing.
+func (w *watches) workloadOf(subject *reload.Subject) *reload.Object {
+	ref := subject.Workload
+	if ref == nil {
+		return &subject.Object
 	}
-	changed := use{string(kind), key.Namespace, key.Name}
-	if w.configs[kind].Get(key.Namespace, key.Name) == nil {
-		w.contents.forget(changed)
+	resource, ok := ref.Resource()
+	if !ok {
+		return nil
 	}
-	w.wakeUsers(changed)
-	w.wakeUsers(use{kind: string(kind), namespace: key.Namespace})
+	w.index.add(keyOf(subject), indexKey{ref.Kind, subject.Namespace, ref.Name})
+	return w.workloadsOf(ref.Kind, resource).Get(subject.Namespace, ref.Name)
 }
 
-func (w *watches) wakeUsers(used use) {
-	for _, name := range w.users.of(used) {
+// selectConfigs returns a nil entry for each existing config that the policy might select, and those that it does.
+// It updates the index before it reads the cache, so that a change in between still enqueues the Rollout.
+func (w *watches) selectConfigs(
+	subject *reload.Subject, policy *reload.Policy,
+) (existing map[reload.Ref]*reload.Content, selected []reload.Ref) {
+	candidates := policy.Candidates()
+	var uses []indexKey
+	if ref := subject.Workload; ref != nil {
+		uses = append(uses, indexKey{ref.Kind, subject.Namespace, ref.Name})
+	}
+	for _, ref := range candidates {
+		uses = append(uses, indexKey{string(ref.Kind), subject.Namespace, ref.Name})
+	}
+	for _, kind := range reload.Kinds {
+		if policy.HasPatterns(kind) {
+			uses = append(uses, indexKey{kind: string(kind), namespace: subject.Namespace})
+		}
+	}
+	w.index.set(keyOf(subject), uses)
+
+	existing = map[reload.Ref]*reload.Content{}
+	consider := func(kind reload.Kind, config *reload.Config) {
+		ref := reload.Ref{Kind: kind, Name: config.Name}
+		if _, seen := existing[ref]; !seen && policy.Selects(kind, config) {
+			selected = append(selected, ref)
+		}
+		existing[ref] = nil
+	}
+	for _, ref := range candidates {
+		if config := w.configs[ref.Kind].Get(subject.Namespace, ref.Name); config != nil {
+			consider(ref.Kind, config)
+		}
+	}
+	for _, kind := range reload.Kinds {
+		if policy.HasPatterns(kind) {
+			for _, config := range w.configs[kind].In(subject.Namespace) {
+				consider(kind, config)
+			}
+		}
+	}
+	return existing, selected
+}
+
+func (w *watches) onConfigChange(kind reload.Kind, key types.NamespacedName) {
+	if kind == reload.Secret && key == w.key.name() {
+		w.enqueueAll()
+	}
+	changed := indexKey{string(kind), key.Namespace, key.Name}
+	if w.configs[kind].Get(key.Namespace, key.Name) == nil {
+		w.contents.known.Delete(changed)
+	}
+	w.enqueueUsers(changed)
+	w.enqueueUsers(indexKey{kind: string(kind), namespace: key.Namespace})
+}
+
+func (w *watches) enqueueUsers(used indexKey) {
+	for _, name := range w.index.usersOf(used) {
 		w.queue.Add(reconcile.Request{NamespacedName: types.NamespacedName{Namespace: used.namespace, Name: name}})
 	}
 }
 
-func (w *watches) wakeAll() { w.wake(w.rollouts.All()) }
+func (w *watches) enqueueAll() { w.enqueue(w.rollouts.All()) }
 
-func (w *watches) wake(subjects []*reload.Subject) {
+func (w *watches) enqueue(subjects []*reload.Subject) {
 	for _, subject := range subjects {
 		w.queue.Add(reconcile.Request{NamespacedName: keyOf(subject)})
 	}
@@ -119,20 +185,20 @@ func keyOf(subject *reload.Subject) types.NamespacedName {
 	return types.NamespacedName{Namespace: subject.Namespace, Name: subject.Name}
 }
 
-// memoryOf returns what only the worker that has this Rollout may touch.
-func (w *watches) memoryOf(subject *reload.Subject) *memory {
+// stateOf returns a state that needs no lock, because only one worker reconciles a Rollout at a time.
+func (w *watches) stateOf(subject *reload.Subject) *rolloutState {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	key := keyOf(subject)
-	if known := w.memories[key]; known == nil || known.uid != subject.UID {
-		w.memories[key] = &memory{uid: subject.UID}
+	if known := w.states[key]; known == nil || known.uid != subject.UID {
+		w.states[key] = &rolloutState{uid: subject.UID, warnings: map[string]string{}}
 	}
-	return w.memories[key]
+	return w.states[key]
 }
 
 func (w *watches) forget(key types.NamespacedName) {
-	w.users.set(key, nil)
+	w.index.set(key, nil)
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	delete(w.memories, key)
+	delete(w.states, key)
 }

@@ -16,37 +16,41 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/transport"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/informer"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/rollout"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/trigger"
 )
 
-// callTimeout outlasts a webhook, and ends well before the pass does, so that the trouble can be stored.
+// callTimeout is longer than the 30 seconds that a webhook may take, and short enough to leave the reconcile time to
+// store the error in the status.
 const callTimeout = 35 * time.Second
 
 // account makes requests as a trigger's ServiceAccount, in the trigger's namespace and nowhere else.
 type account struct {
 	namespace, name string
-	owner           types.UID
+	triggerUID      types.UID
 	isAllowed       func() bool
 	objects         dynamic.Interface
 	mapper          meta.RESTMapper
 }
 
-func (r *Reconciler) accountFor(t *stored, w *watches) (*account, error) {
-	a := &account{namespace: t.Namespace, name: t.Spec.ServiceAccountName, owner: t.UID, mapper: r.Mapper}
-	a.isAllowed = func() bool { return w.accounts.Get(a.namespace, a.name) != nil }
-	// With no groups named, the API server gives those of a ServiceAccount.
+func newAccount(mgr manager.Manager, t *cachedTrigger, allowed *informer.Informer[types.UID]) (*account, error) {
+	a := &account{namespace: t.Namespace, name: t.Spec.ServiceAccountName, triggerUID: t.UID, mapper: mgr.GetRESTMapper()}
+	a.isAllowed = func() bool { return allowed.Get(a.namespace, a.name) != nil }
+	// With no groups named, the API server adds those of a ServiceAccount.
 	user := transport.ImpersonationConfig{UserName: "system:serviceaccount:" + a.namespace + ":" + a.name}
+	httpClient := &http.Client{Transport: transport.NewImpersonatingRoundTripper(user, mgr.GetHTTPClient().Transport)}
 	var err error
-	a.objects, err = dynamic.NewForConfigAndClient(r.Config, &http.Client{Transport: transport.NewImpersonatingRoundTripper(user, r.HTTPClient.Transport)})
+	a.objects, err = dynamic.NewForConfigAndClient(mgr.GetConfig(), httpClient)
 	return a, err
 }
 
-// reach is the only way to a client, so each request is checked for consent and for scope.
-func (a *account) reach(kind schema.GroupVersionKind) (dynamic.ResourceInterface, error) {
+// clientFor is the only way to a client, so that every request is checked for the account's consent and for scope.
+func (a *account) clientFor(kind schema.GroupVersionKind) (dynamic.ResourceInterface, error) {
 	if !a.isAllowed() {
 		return nil, fmt.Errorf("ServiceAccount %s no longer allows triggers", a.name)
 	}
@@ -63,12 +67,15 @@ func (a *account) reach(kind schema.GroupVersionKind) (dynamic.ResourceInterface
 }
 
 func notServed(kind schema.GroupVersionKind) error {
-	return trigger.Terminalf("the cluster does not serve %s %s; install its CRD, or correct the template", kind.GroupVersion(), kind.Kind)
+	return trigger.Terminalf("the cluster does not serve %s %s; install its CRD, or correct the template",
+		kind.GroupVersion(), kind.Kind)
 }
 
-// call makes requests for one kind, and tells a refusal from trouble that may pass.
-func (a *account) call(ctx context.Context, kind schema.GroupVersionKind, requests func(context.Context, dynamic.ResourceInterface) error) error {
-	objects, err := a.reach(kind)
+type requestFunc func(context.Context, dynamic.ResourceInterface) error
+
+// call makes requests for one kind. It turns a client error (4xx) that a retry would repeat into a TerminalError.
+func (a *account) call(ctx context.Context, kind schema.GroupVersionKind, requests requestFunc) error {
+	objects, err := a.clientFor(kind)
 	if err != nil {
 		return err
 	}
@@ -81,7 +88,8 @@ func (a *account) call(ctx context.Context, kind schema.GroupVersionKind, reques
 	}
 	switch code := failure.Status().Code; {
 	case code < http.StatusBadRequest, code >= http.StatusInternalServerError,
-		code == http.StatusUnauthorized, code == http.StatusRequestTimeout, code == http.StatusConflict, code == http.StatusTooManyRequests:
+		code == http.StatusUnauthorized, code == http.StatusRequestTimeout,
+		code == http.StatusConflict, code == http.StatusTooManyRequests:
 		return err
 	default:
 		return trigger.Terminalf("as ServiceAccount %s: %w", a.name, err)
@@ -89,13 +97,15 @@ func (a *account) call(ctx context.Context, kind schema.GroupVersionKind, reques
 }
 
 func (a *account) ReadTemplate(ctx context.Context, ref v1alpha1.TemplateReference) (text string, err error) {
-	err = a.call(ctx, corev1.SchemeGroupVersion.WithKind("ConfigMap"), func(ctx context.Context, objects dynamic.ResourceInterface) error {
+	kind := corev1.SchemeGroupVersion.WithKind("ConfigMap")
+	err = a.call(ctx, kind, func(ctx context.Context, objects dynamic.ResourceInterface) error {
 		configMap, err := objects.Get(ctx, ref.Name, metav1.GetOptions{})
 		if err != nil {
 			return err
 		}
 		var found bool
-		if text, found, _ = unstructured.NestedString(configMap.Object, "data", ref.Key); !found {
+		text, found, _ = unstructured.NestedString(configMap.Object, "data", ref.Key)
+		if !found {
 			return trigger.Terminalf("ConfigMap %s has no key %q; add it, or correct configMapRef.key", ref.Name, ref.Key)
 		}
 		return nil
@@ -103,33 +113,37 @@ func (a *account) ReadTemplate(ctx context.Context, ref v1alpha1.TemplateReferen
 	return text, err
 }
 
-func (a *account) create(ctx context.Context, object *unstructured.Unstructured) (created *unstructured.Unstructured, err error) {
+func (a *account) create(
+	ctx context.Context, object *unstructured.Unstructured,
+) (created *unstructured.Unstructured, err error) {
 	err = a.call(ctx, object.GroupVersionKind(), func(ctx context.Context, objects dynamic.ResourceInterface) error {
-		// Strict, so that a mistyped field fails the action instead of changing what it does.
+		// Strict validation makes a mistyped field fail the action, instead of changing what the object does.
 		options := metav1.CreateOptions{FieldManager: plan.FieldManager, FieldValidation: metav1.FieldValidationStrict}
-		var refusal error
-		if created, refusal = objects.Create(ctx, object, options); apierrors.IsNotFound(refusal) {
+		var createErr error
+		created, createErr = objects.Create(ctx, object, options)
+		if apierrors.IsNotFound(createErr) {
 			// The mapper still remembers a kind whose CRD has been removed.
 			return notServed(object.GroupVersionKind())
 		}
-		// A quota is checked before the name, and may be full because of the very object that we made before a crash.
-		if !apierrors.IsAlreadyExists(refusal) && !apierrors.IsForbidden(refusal) {
-			return refusal
+		// Forbidden can mean that the object exists: a quota is checked before the name, and may be full because of the
+		// very object that this run created before a crash.
+		if !apierrors.IsAlreadyExists(createErr) && !apierrors.IsForbidden(createErr) {
+			return createErr
 		}
 		switch existing, err := objects.Get(ctx, object.GetName(), metav1.GetOptions{}); {
 		case err == nil && a.owns(existing):
 			created = existing
 			return nil
-		case apierrors.IsForbidden(refusal):
-			return refusal
+		case apierrors.IsForbidden(createErr):
+			return createErr
 		case err == nil:
 			return trigger.Terminalf("%s %s exists, and is not this trigger's; delete it", object.GetKind(), object.GetName())
 		case apierrors.IsForbidden(err):
-			// An account that may only create cannot look. Nobody else arrives at that name.
+			// An account that may only create cannot read the owner. The name has a digest of the run, so the object is ours.
 			created = object
 			return nil
 		default:
-			return fmt.Errorf("%w, but cannot be read: %s", refusal, err.Error())
+			return fmt.Errorf("%w, but cannot be read: %s", createErr, err.Error())
 		}
 	})
 	return created, err
@@ -137,7 +151,7 @@ func (a *account) create(ctx context.Context, object *unstructured.Unstructured)
 
 func (a *account) owns(object metav1.Object) bool {
 	owner := metav1.GetControllerOfNoCopy(object)
-	return owner != nil && owner.UID == a.owner
+	return owner != nil && owner.UID == a.triggerUID
 }
 
 func isSame(object metav1.Object, ref v1alpha1.CreatedObject) bool {
@@ -175,7 +189,8 @@ func (a *account) Delete(ctx context.Context, ref v1alpha1.CreatedObject) error 
 
 func (a *account) Patch(ctx context.Context, name string, patch rollout.Patch) (generation int64, err error) {
 	err = a.call(ctx, rollout.Kind, func(ctx context.Context, objects dynamic.ResourceInterface) error {
-		patched, err := objects.Patch(ctx, name, types.MergePatchType, patch.Body, metav1.PatchOptions{FieldManager: plan.FieldManager}, patch.Subresources...)
+		options := metav1.PatchOptions{FieldManager: plan.FieldManager}
+		patched, err := objects.Patch(ctx, name, types.MergePatchType, patch.Body, options, patch.Subresources...)
 		switch {
 		case apierrors.IsConflict(err), apierrors.IsNotFound(err):
 			return trigger.ErrConflict

@@ -17,13 +17,18 @@ import (
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/trigger"
 )
 
-// Start watches triggers until ctx ends, and everything else while there is one.
-func (r *Reconciler) Start(ctx context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
-	r.queue, r.lifetime = queue, ctx
-	r.triggers = informer.New(r.Dynamic.ListWatch(informer.Source{Resource: resource, Optional: true}), informer.Options[stored]{
+func (r *Reconciler) watchTriggers(
+	ctx context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request],
+) error {
+	r.queue = queue
+	r.objectWatches = &objectWatches{
+		ctx: ctx, queue: queue, byTrigger: map[types.NamespacedName]map[watchKey]*objectWatch{},
+	}
+	triggers := r.dynamic.ListWatch(informer.Source{Resource: resource, Optional: true})
+	r.triggers = informer.New(triggers, informer.Options[cachedTrigger]{
 		Summarize: informer.FromUnstructured(readTrigger),
 		Inherit:   inheritProgram,
-		Changed: func(key types.NamespacedName, _, _ *stored) {
+		Changed: func(key types.NamespacedName, _, _ *cachedTrigger) {
 			r.watches.Set(ctx, func() bool { return len(r.triggers.All()) > 0 }, r.startWatches)
 			queue.Add(reconcile.Request{NamespacedName: key})
 		},
@@ -36,60 +41,68 @@ type watches struct {
 	rollouts    *informer.Informer[trigger.View]
 	analyses    *informer.Informer[rollout.Analysis]
 	experiments *informer.Informer[rollout.Origin]
-	// accounts has only those that have agreed.
+	// accounts has only the ServiceAccounts that are annotated to allow triggers.
 	accounts *informer.Informer[types.UID]
 }
 
 func (r *Reconciler) startWatches(ctx context.Context) *watches {
 	w := &watches{}
-	wakeAll := func() {
+	enqueueAll := func() {
 		for _, t := range r.triggers.All() {
-			r.wake(t)
+			r.queue.Add(reconcile.Request{NamespacedName: t.key()})
 		}
 	}
-	wakeIf := func(namespace string, concerned func(*stored) bool) {
+	enqueueIf := func(namespace string, affected func(*cachedTrigger) bool) {
 		for _, t := range r.triggers.In(namespace) {
-			if concerned(t) {
-				r.wake(t)
+			if affected(t) {
+				r.queue.Add(reconcile.Request{NamespacedName: t.key()})
 			}
 		}
 	}
-	wakeFor := func(namespace string, origin rollout.Origin) {
+	enqueueForOwner := func(namespace string, origin rollout.Origin) {
 		view := w.rollouts.Get(namespace, w.rootOf(namespace, origin).OwnerName)
-		wakeIf(namespace, func(t *stored) bool { return t.matches(view) })
+		enqueueIf(namespace, func(t *cachedTrigger) bool { return t.selection.Matches(view) })
 	}
 
-	w.rollouts = informer.New(r.Dynamic.ListWatch(informer.Source{Resource: rollout.Resource, Optional: true}), informer.Options[trigger.View]{
-		Summarize: informer.FromUnstructured(func(object *unstructured.Unstructured) *trigger.View { return trigger.ReadView(object, time.Now()) }),
+	rollouts := informer.Source{Resource: rollout.Resource, Optional: true}
+	w.rollouts = informer.New(r.dynamic.ListWatch(rollouts), informer.Options[trigger.View]{
+		Summarize: informer.FromUnstructured(func(object *unstructured.Unstructured) *trigger.View {
+			return trigger.ReadView(object, time.Now())
+		}),
 		Changed: func(key types.NamespacedName, before, after *trigger.View) {
-			wakeIf(key.Namespace, func(t *stored) bool { return t.matches(before) || t.matches(after) })
+			enqueueIf(key.Namespace, func(t *cachedTrigger) bool {
+				return t.selection.Matches(before) || t.selection.Matches(after)
+			})
 		},
-		Synced: wakeAll,
+		Synced: enqueueAll,
 	})
-	w.analyses = informer.New(r.Dynamic.ListWatch(informer.Source{Resource: rollout.AnalysisRuns, Optional: true}), informer.Options[rollout.Analysis]{
+	analyses := informer.Source{Resource: rollout.AnalysisRuns, Optional: true}
+	w.analyses = informer.New(r.dynamic.ListWatch(analyses), informer.Options[rollout.Analysis]{
 		Summarize: informer.FromUnstructured(rollout.ReadAnalysis),
 		Changed: func(key types.NamespacedName, _, after *rollout.Analysis) {
 			if after != nil {
-				wakeFor(key.Namespace, after.Origin)
+				enqueueForOwner(key.Namespace, after.Origin)
 			}
 		},
-		Synced: wakeAll,
+		Synced: enqueueAll,
 	})
-	w.experiments = informer.New(r.Dynamic.ListWatch(informer.Source{Resource: rollout.Experiments, Optional: true, MetadataOnly: true}), informer.Options[rollout.Origin]{
+	experiments := informer.Source{Resource: rollout.Experiments, Optional: true, MetadataOnly: true}
+	w.experiments = informer.New(r.dynamic.ListWatch(experiments), informer.Options[rollout.Origin]{
 		Summarize: rollout.OriginOf,
 		Changed: func(key types.NamespacedName, before, after *rollout.Origin) {
 			if before == nil {
-				wakeFor(key.Namespace, *after)
+				enqueueForOwner(key.Namespace, *after)
 			}
 		},
-		Synced: wakeAll,
+		Synced: enqueueAll,
 	})
-	w.accounts = informer.New(r.Dynamic.ListWatch(informer.Source{Resource: corev1.SchemeGroupVersion.WithResource("serviceaccounts"), MetadataOnly: true}), informer.Options[types.UID]{
+	accounts := informer.Source{Resource: corev1.SchemeGroupVersion.WithResource("serviceaccounts"), MetadataOnly: true}
+	w.accounts = informer.New(r.dynamic.ListWatch(accounts), informer.Options[types.UID]{
 		Summarize: readConsent,
 		Changed: func(key types.NamespacedName, _, _ *types.UID) {
-			wakeIf(key.Namespace, func(t *stored) bool { return t.Spec.ServiceAccountName == key.Name })
+			enqueueIf(key.Namespace, func(t *cachedTrigger) bool { return t.Spec.ServiceAccountName == key.Name })
 		},
-		Synced: wakeAll,
+		Synced: enqueueAll,
 	})
 
 	w.rollouts.Start(ctx)
@@ -110,20 +123,22 @@ func (w *watches) haveSynced() bool {
 	return w.rollouts.HasSynced() && w.analyses.HasSynced() && w.experiments.HasSynced() && w.accounts.HasSynced()
 }
 
-// rootOf follows an AnalysisRun of an Experiment to the Rollout that made that.
+// rootOf replaces an owner that is an Experiment with the Rollout that owns the Experiment.
 func (w *watches) rootOf(namespace string, origin rollout.Origin) rollout.Origin {
-	if experiment := w.experiments.Get(namespace, origin.OwnerName); experiment != nil && experiment.UID == origin.OwnerUID {
-		origin.OwnerName, origin.OwnerUID, origin.Revision = experiment.OwnerName, experiment.OwnerUID, experiment.Revision
+	experiment := w.experiments.Get(namespace, origin.OwnerName)
+	if experiment != nil && experiment.UID == origin.OwnerUID {
+		origin.OwnerName, origin.OwnerUID = experiment.OwnerName, experiment.OwnerUID
+		origin.Revision = experiment.Revision
 	}
 	return origin
 }
 
-// viewsFor returns the Rollouts that a trigger follows, each with its analyses.
-func (w *watches) viewsFor(t *stored) []*trigger.View {
+// viewsFor returns copies of the Rollouts that a trigger selects, each with its AnalysisRuns.
+func (w *watches) viewsFor(t *cachedTrigger) []*trigger.View {
 	var views []*trigger.View
 	byUID := map[types.UID]*trigger.View{}
 	for _, view := range w.rollouts.In(t.Namespace) {
-		if t.matches(view) {
+		if t.selection.Matches(view) {
 			byUID[view.UID] = new(*view)
 			views = append(views, byUID[view.UID])
 		}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"sync"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
@@ -14,34 +15,37 @@ import (
 
 var resource = v1alpha1.GroupVersion.WithResource("rollouttriggers")
 
-// stored is a trigger as the API server has it.
-type stored struct {
+// cachedTrigger is what the informer keeps of a RolloutTrigger.
+type cachedTrigger struct {
 	v1alpha1.RolloutTrigger
-	// program is compiled once for each generation, by the first pass that needs it.
+	// program is compiled once for each generation, by the first reconcile that needs it.
 	program func() *trigger.Program
-	// follows needs no compiling, and so can be asked while a watch waits.
-	follows func(*trigger.View) bool
+	// selection is apart from program, so that an event handler never waits for CEL to compile.
+	selection trigger.Selection
 }
 
-func (s *stored) key() types.NamespacedName {
+func (s *cachedTrigger) key() types.NamespacedName {
 	return types.NamespacedName{Namespace: s.Namespace, Name: s.Name}
 }
 
-// readTrigger returns nil for one that is being deleted, whose objects the garbage collector is taking.
-func readTrigger(object *unstructured.Unstructured) *stored {
+// readTrigger returns nil for a trigger that is being deleted, since the garbage collector is deleting its objects.
+func readTrigger(object *unstructured.Unstructured) *cachedTrigger {
 	if object.GetDeletionTimestamp() != nil {
 		return nil
 	}
-	s := &stored{}
-	s.Namespace, s.Name, s.UID = object.GetNamespace(), object.GetName(), object.GetUID()
-	s.ResourceVersion, s.Generation, s.CreationTimestamp = object.GetResourceVersion(), object.GetGeneration(), object.GetCreationTimestamp()
+	s := &cachedTrigger{}
+	s.ObjectMeta = metav1.ObjectMeta{
+		Namespace: object.GetNamespace(), Name: object.GetName(), UID: object.GetUID(), Generation: object.GetGeneration(),
+		ResourceVersion: object.GetResourceVersion(), CreationTimestamp: object.GetCreationTimestamp(),
+	}
 	spec := &v1alpha1.RolloutTriggerSpec{}
 	unreadable := decodePart(object, "spec", spec)
 	if decodePart(object, "status", &s.Status) != nil {
-		// Starting afresh runs nothing twice, since the first look at a Rollout starts nothing.
+		// An empty status runs nothing twice, because the state in which a Rollout is first observed starts no run.
 		s.Status = v1alpha1.RolloutTriggerStatus{}
 	}
-	s.Spec, s.follows = *spec, trigger.NewSelection(spec).Matches
+	s.Spec = *spec
+	s.selection = trigger.NewSelection(spec)
 	s.program = sync.OnceValue(func() *trigger.Program {
 		if unreadable != nil {
 			return &trigger.Program{Err: unreadable}
@@ -59,7 +63,7 @@ func decodePart[T any](object *unstructured.Unstructured, name string, into *T) 
 	return nil
 }
 
-func inheritProgram(before, after *stored) {
+func inheritProgram(before, after *cachedTrigger) {
 	if before.UID == after.UID && before.Generation == after.Generation {
 		after.Spec, after.program = before.Spec, before.program
 	}

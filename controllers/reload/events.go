@@ -13,7 +13,7 @@ import (
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/reload"
 )
 
-// The reasons of the Events on a Rollout.
+// These are the reasons of the Events on a Rollout.
 const (
 	reasonReloaded = "Reloaded"
 	reasonHeld     = "ReloadHeld"
@@ -33,45 +33,46 @@ var (
 	}, []string{"reason"})
 )
 
-func (p *pass) announceReload(effect reload.Effect, changed []reload.Ref) {
+const strippedMessage = "the annotation " + reload.AnnotationRecord + " keeps being removed or overwritten, " +
+	"so it is restored only once an hour, and a change made while the operator is down goes unnoticed; " +
+	"tell your GitOps tool to ignore it"
+
+func (r *Reconciler) reportReload(subject *reload.Subject, effect reload.Effect, changed []reload.Ref) {
 	reloads.WithLabelValues(string(effect)).Inc()
 	outcome := "Releasing a new revision"
 	if effect == reload.EffectRestart {
 		outcome = "Restarting the pods"
 	}
-	p.emit(corev1.EventTypeNormal, reasonReloaded, outcome+" for a change to "+list(changed))
+	r.event(subject, corev1.EventTypeNormal, reasonReloaded, outcome+" for a change to "+list(changed))
 }
 
-func (p *pass) announceHold(d reload.Decision) {
-	var message string
-	if d.Held {
-		message = "The Rollout is aborted, and a reload would try that release again. Retry it or change its template to release the change to " + list(d.Changed)
+func heldMessage(d reload.Decision) string {
+	if !d.Held {
+		return ""
 	}
-	p.warn(reasonHeld, message)
+	return "The Rollout is aborted, and a reload would try that release again. " +
+		"Retry it or change its template to release the change to " + list(d.Changed)
 }
 
-// warn says each thing once. An empty message notes that the trouble is over.
-func (p *pass) warn(reason, message string) {
+// warn records a warning Event unless it repeats the last one of that reason. An empty message clears the reason.
+func (r *Reconciler) warn(subject *reload.Subject, state *rolloutState, reason, message string) {
 	switch message {
-	case p.memory.warnings[reason]:
+	case state.warnings[reason]:
 	case "":
-		delete(p.memory.warnings, reason)
+		delete(state.warnings, reason)
 	default:
-		if p.memory.warnings == nil {
-			p.memory.warnings = map[string]string{}
-		}
-		p.memory.warnings[reason] = message
+		state.warnings[reason] = message
 		warnings.WithLabelValues(reason).Inc()
-		p.emit(corev1.EventTypeWarning, reason, message)
+		r.event(subject, corev1.EventTypeWarning, reason, message)
 	}
 }
 
-func (p *pass) emit(eventType, reason, message string) {
+func (r *Reconciler) event(subject *reload.Subject, eventType, reason, message string) {
 	regarding := &corev1.ObjectReference{
 		APIVersion: rollout.Kind.GroupVersion().String(), Kind: rollout.Kind.Kind,
-		Namespace: p.subject.Namespace, Name: p.subject.Name, UID: p.subject.UID, ResourceVersion: p.subject.ResourceVersion,
+		Namespace: subject.Namespace, Name: subject.Name, UID: subject.UID, ResourceVersion: subject.ResourceVersion,
 	}
-	p.Recorder.Eventf(regarding, nil, eventType, reason, "Reload", "%s", status.Shorten(message))
+	r.recorder.Eventf(regarding, nil, eventType, reason, "Reload", "%s", status.Shorten(message))
 }
 
 func list(refs []reload.Ref) string {

@@ -1,0 +1,95 @@
+package reload
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/rollout"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/reload"
+)
+
+// errConflict says that a patch was rejected because its object has changed or gone since it was read.
+var errConflict = errors.New("the object has changed")
+
+// release writes a reload together with its record. If they go to the workload of a workloadRef, that event enqueues
+// the Rollout, and the next reconcile copies the record to it.
+func (r *Reconciler) release(
+	ctx context.Context, w *watches, state *rolloutState, s reload.Situation, d reload.Decision,
+) error {
+	body, err := s.ReloadPatch(d)
+	if err != nil {
+		return err
+	}
+	ref := s.Subject.Workload
+	if ref == nil || s.Policy.Effect == reload.EffectRestart {
+		err = r.patch(ctx, rollout.Resource, keyOf(s.Subject), body, w.rollouts.Record)
+	} else {
+		resource, _ := ref.Resource()
+		key := types.NamespacedName{Namespace: s.Subject.Namespace, Name: ref.Name}
+		err = r.patch(ctx, resource, key, body, w.workloadsOf(ref.Kind, resource).Record)
+	}
+	if err != nil {
+		return err
+	}
+	state.waitingSince = time.Time{}
+	state.pendingRecord = d.Record
+	r.reportReload(s.Subject, s.Policy.Effect, d.Changed)
+	return nil
+}
+
+// updateRecord brings the Rollout's record annotation to what was decided, and returns when to requeue.
+func (r *Reconciler) updateRecord(
+	ctx context.Context, w *watches, state *rolloutState, s reload.Situation, d reload.Decision,
+) (time.Time, error) {
+	stored := s.Subject.Record(s.Epoch)
+	isStored := d.Record != nil && stored != nil && d.Record.Serial == stored.Serial
+	if isStored || (d.Record == nil && !s.Subject.HasRecord()) {
+		state.pendingRecord = nil
+		return d.RequeueAt, nil
+	}
+	if stored == nil {
+		// If the patch fails or has to wait, later changes must still be compared with this baseline.
+		state.pendingRecord = d.Record
+	}
+	if next := state.nextRestore(s.Subject); s.Now.Before(next) {
+		r.warn(s.Subject, state, reasonStripped, strippedMessage)
+		if d.RequeueAt.IsZero() || next.Before(d.RequeueAt) {
+			return next, nil
+		}
+		return d.RequeueAt, nil
+	}
+
+	body, err := s.Subject.RecordPatch(d.Record)
+	if err != nil {
+		return time.Time{}, err
+	}
+	if err := r.patch(ctx, rollout.Resource, keyOf(s.Subject), body, w.rollouts.Record); err != nil {
+		return time.Time{}, err
+	}
+	state.wrote(s.Subject, d.Record, s.Now)
+	return d.RequeueAt, nil
+}
+
+// patch sends a JSON patch, and gives the response to cache, so that the next reconcile does not read a stale object.
+func (r *Reconciler) patch(
+	ctx context.Context, resource schema.GroupVersionResource, key types.NamespacedName, body []byte,
+	cache func(metav1.Object),
+) error {
+	patched, err := r.dynamic.Objects.Resource(resource).Namespace(key.Namespace).
+		Patch(ctx, key.Name, types.JSONPatchType, body, metav1.PatchOptions{FieldManager: reload.FieldManager})
+	if apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
+		return errConflict
+	}
+	if err != nil {
+		return fmt.Errorf("patching %s %s: %w", resource.Resource, key.Name, err)
+	}
+	cache(patched)
+	return nil
+}
