@@ -99,7 +99,6 @@ linters:
           allow:
             - github.com/argoproj-labs/argo-rollouts-manager/api
             - github.com/argoproj-labs/argo-rollouts-manager/internal/kube
-            - github.com/argoproj-labs/argo-rollouts-manager/internal/pause
             - github.com/argoproj-labs/argo-rollouts-manager/internal/printable
           deny:
             - pkg: github.com/argoproj-labs/argo-rollouts-manager

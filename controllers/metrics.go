@@ -2,35 +2,23 @@ package controllers
 
 import (
 	"cmp"
+	"context"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/cluster"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/stored"
 )
-
-var objectWrites = promauto.With(metrics.Registry).NewCounterVec(prometheus.CounterOpts{
-	Name: "rolloutmanager_object_writes_total",
-	Help: "Writes to installed objects. A rate that never falls to zero means that another writer is undoing them.",
-}, []string{"kind", "verb"})
-
-func countWrite(kind plan.Kind, verb string) {
-	objectWrites.WithLabelValues(string(kind), verb).Inc()
-}
 
 var failedChanges = promauto.With(metrics.Registry).NewCounterVec(prometheus.CounterOpts{
 	Name: "rolloutmanager_failed_changes_total",
 	Help: "Changes whose pods did not start. The retries of one change count once.",
 }, []string{"namespace", "name"})
-
-func forgetMetrics(key client.ObjectKey) {
-	failedChanges.DeleteLabelValues(key.Namespace, key.Name)
-}
 
 var (
 	phaseMetric = prometheus.NewDesc("rolloutmanager_phase",
@@ -47,8 +35,18 @@ var (
 
 // installCollector reads the statuses at each scrape, so that no series outlives its RolloutManager.
 type installCollector struct {
-	list        func() ([]*storedManager, error)
-	connections func() (up, down int)
+	managers *stored.Store
+	clusters *cluster.Set
+}
+
+// Start registers the collector. As a runnable of the manager it does so only on the leader.
+func (c installCollector) Start(ctx context.Context) error {
+	if err := metrics.Registry.Register(c); err != nil {
+		return err
+	}
+	defer metrics.Registry.Unregister(c)
+	<-ctx.Done()
+	return nil
 }
 
 func (c installCollector) Describe(descriptions chan<- *prometheus.Desc) {
@@ -58,11 +56,11 @@ func (c installCollector) Describe(descriptions chan<- *prometheus.Desc) {
 }
 
 func (c installCollector) Collect(samples chan<- prometheus.Metric) {
-	up, down := c.connections()
+	up, down := c.clusters.Remotes.Count()
 	samples <- prometheus.MustNewConstMetric(connectionsMetric, prometheus.GaugeValue, float64(up), "up")
 	samples <- prometheus.MustNewConstMetric(connectionsMetric, prometheus.GaugeValue, float64(down), "down")
 
-	managers, err := c.list()
+	managers, err := c.managers.List(context.Background(), "")
 	if err != nil {
 		samples <- prometheus.NewInvalidMetric(phaseMetric, err)
 	}

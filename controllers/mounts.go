@@ -1,58 +1,57 @@
 package controllers
 
 import (
+	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/cluster"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/observed"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/status"
 )
 
-// observeController returns what runs for the RolloutManager, with the one cause that a pod's status
-// never has: a volume that cannot be mounted looks like a slow pull, and only an Event tells them apart.
-func (p *pass) observeController(ctx context.Context) status.Controller {
-	controller := p.cluster.controllerOf(p.Manager)
-	for i, pod := range controller.Pods {
-		if pod.Pod.CreatingSince.IsZero() || pod.Deleting {
+// mountFailures says, by a pod's UID, why its volumes are not mounted. That is the one cause that a pod's status never
+// has: it looks like a slow pull there, and only an Event tells the two apart.
+type mountFailures map[types.UID]string
+
+// readMountFailures sends a request only for a pod that has been creating for too long.
+func readMountFailures(
+	ctx context.Context, target *cluster.Cluster, manager *v1alpha1.RolloutManager, now time.Time,
+) mountFailures {
+	failures := mountFailures{}
+	for _, pod := range observeController(target, manager, nil).Pods {
+		if !pod.IsCreating() || now.Sub(pod.Pod.CreatingSince) < observed.Patience {
 			continue
 		}
-		due := pod.Pod.CreatingSince.Add(status.Patience)
-		if !p.Now.Before(due) {
-			due = p.Now.Add(status.Patience)
-			if _, asked := p.mountFailures[pod.UID]; !asked {
-				p.mountFailures[pod.UID] = p.cluster.mountFailure(ctx, pod)
-			}
-			controller.Pods[i] = pod.WithMountFailure(p.mountFailures[pod.UID])
+		var events corev1.EventList
+		ofPod := client.MatchingFields{"involvedObject.uid": string(pod.UID)}
+		if err := target.Reader.List(ctx, &events, client.InNamespace(pod.Namespace), ofPod); err != nil {
+			log.FromContext(ctx).Error(err, "Cannot read a pod's Events", "pod", pod.Name)
 		}
-		p.lookAgain = append(p.lookAgain, due)
+		failures[pod.UID] = mountFailureIn(events.Items)
 	}
-	return controller
+	return failures
 }
 
-// mountFailure returns why a pod's volumes are not mounted, or "" if they are or nothing is known.
-func (c *cluster) mountFailure(ctx context.Context, pod *observed.Object) string {
-	var events corev1.EventList
-	if err := c.reader.List(ctx, &events, client.InNamespace(pod.Namespace), client.MatchingFields{"involvedObject.uid": string(pod.UID)}); err != nil {
-		log.FromContext(ctx).Error(err, "Cannot read a pod's Events", "pod", pod.Name)
-		return ""
-	}
-	// The kubelet turns to the images only once every volume is mounted.
-	if slices.ContainsFunc(events.Items, func(event corev1.Event) bool { return event.Reason == "Pulling" || event.Reason == "Pulled" }) {
-		return ""
-	}
-	var earliest *corev1.Event
-	for i := range events.Items {
-		event := &events.Items[i]
-		if event.Reason == "FailedMount" && (earliest == nil || event.CreationTimestamp.Before(&earliest.CreationTimestamp)) {
-			earliest = event
+func mountFailureIn(events []corev1.Event) string {
+	slices.SortStableFunc(events, func(a, b corev1.Event) int {
+		return a.CreationTimestamp.Compare(b.CreationTimestamp.Time)
+	})
+	var failure string
+	for _, event := range events {
+		switch event.Reason {
+		case "Pulling", "Pulled":
+			// The kubelet turns to the images only once every volume is mounted.
+			return ""
+		case "FailedMount":
+			failure = cmp.Or(failure, event.Message)
 		}
 	}
-	if earliest == nil {
-		return ""
-	}
-	return earliest.Message
+	return failure
 }

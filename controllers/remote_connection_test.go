@@ -2,6 +2,7 @@ package controllers_test
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -51,6 +52,32 @@ func remoteConnectionSpecs() {
 		storeKubeconfig("host", "kubeconfig", credentialsFor(host, remoteAccount))
 		awaitReconciled(rm)
 	})
+
+	DescribeTable("reports a watch that the account may not start, also over an earlier success",
+		func(resource, cause string) {
+			rm := installOnHost()
+			var restoreRights func()
+			whileDown(func() {
+				restoreRights = useNarrowedAccount("without-"+resource, func(rule *rbacv1.PolicyRule) {
+					if slices.Contains(rule.Resources, resource) {
+						rule.ResourceNames = []string{metav1.NamespaceSystem}
+					}
+				})
+			})
+			newcomer := submit(fleet, "new", hosted("host", fleet+"-new", "namespaceScoped: true"))
+			for _, each := range []*v1alpha1.RolloutManager{rm, newcomer} {
+				awaitStatus(each, haveMessage(cause), haveMessage("is forbidden"), haveMessage("config/remote"),
+					HaveField("Conditions", ContainElement(And(
+						HaveField("Type", "Reconciled"), HaveField("Status", metav1.ConditionFalse)))))
+			}
+
+			restoreRights()
+			awaitReconciled(rm)
+			awaitReconciled(newcomer)
+		},
+		Entry("of the target namespace", "namespaces", "cannot watch Namespace team-"),
+		Entry("of a kind that every install has", "networkpolicies", "cannot watch NetworkPolicy"),
+	)
 
 	It("writes nothing to another cluster that the Secret comes to point at, not even to uninstall", func() {
 		rm := installOnHost()

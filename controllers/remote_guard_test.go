@@ -60,25 +60,15 @@ func remoteGuardSpecs() {
 	})
 
 	It("is reported as missing while the account is from an earlier config/remote, and the install goes on", func() {
-		const earlier = "earlier-remote"
-		granted := &rbacv1.ClusterRole{ObjectMeta: named("", earlier)}
-		var rules []rbacv1.PolicyRule
-		onHost(func() {
-			rules = get(&rbacv1.ClusterRole{ObjectMeta: named("", remoteAccount)}).Rules
-			granted.Rules = slices.DeleteFunc(slices.Clone(rules), func(rule rbacv1.PolicyRule) bool {
-				return slices.Contains(rule.APIGroups, "admissionregistration.k8s.io")
-			})
-			create(granted)
-			create(manifest("{apiVersion: v1, kind: ServiceAccount, metadata: {namespace: kube-system, name: %s}}", earlier))
-			create(manifest(`{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: %[1]s},
-				roleRef: {kind: ClusterRole, name: %[1]s},
-				subjects: [{kind: ServiceAccount, namespace: kube-system, name: %[1]s}]}`, earlier))
+		restoreRights := useNarrowedAccount("earlier-remote", func(rule *rbacv1.PolicyRule) {
+			if slices.Contains(rule.APIGroups, "admissionregistration.k8s.io") {
+				rule.ResourceNames = []string{"another"}
+			}
 		})
-		storeKubeconfig("host", "kubeconfig", credentialsFor(host, earlier))
 		rm := installOnHost()
 		awaitStatus(rm, beUnprotected("config/remote"))
 
-		onHost(func() { edit(granted, func(role *rbacv1.ClusterRole) { role.Rules = rules }) })
+		restoreRights()
 		awaitStatus(rm, beProtected())
 		onHost(awaitGuard)
 	})

@@ -8,6 +8,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/clientcmd"
@@ -128,6 +129,29 @@ func storeKubeconfig(name, key string, config *clientcmdapi.Config) {
 	secret.Data = map[string][]byte{key: file}
 	if admin.Update(ctx, secret) != nil {
 		create(secret)
+	}
+}
+
+// useNarrowedAccount points the Secret "host" at a new account, whose role is config/remote's with each rule narrowed.
+func useNarrowedAccount(name string, narrow func(*rbacv1.PolicyRule)) (restoreRights func()) {
+	GinkgoHelper()
+	granted := &rbacv1.ClusterRole{ObjectMeta: named("", name)}
+	var rules []rbacv1.PolicyRule
+	onHost(func() {
+		rules = get(&rbacv1.ClusterRole{ObjectMeta: named("", remoteAccount)}).Rules
+		for _, rule := range rules {
+			narrow(&rule)
+			granted.Rules = append(granted.Rules, rule)
+		}
+		create(granted)
+		create(manifest("{apiVersion: v1, kind: ServiceAccount, metadata: {namespace: kube-system, name: %s}}", name))
+		create(manifest(`{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: %[1]s},
+			roleRef: {kind: ClusterRole, name: %[1]s},
+			subjects: [{kind: ServiceAccount, namespace: kube-system, name: %[1]s}]}`, name))
+	})
+	storeKubeconfig("host", "kubeconfig", credentialsFor(host, name))
+	return func() {
+		onHost(func() { edit(granted, func(role *rbacv1.ClusterRole) { role.Rules = rules }) })
 	}
 }
 

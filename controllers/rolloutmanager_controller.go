@@ -1,4 +1,5 @@
-// Package controllers joins the renderer and the applier to a cluster: it watches, admits, and reports.
+// Package controllers holds the reconciler of RolloutManagers. This file says what is watched and what a reconcile
+// does, and each stage of that has a file of its own.
 //
 // +kubebuilder:skip
 package controllers
@@ -6,98 +7,195 @@ package controllers
 import (
 	"context"
 	"errors"
-	"slices"
-	"sync"
 	"time"
 
-	"github.com/moby/locker"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/tools/events"
+	"k8s.io/client-go/util/workqueue"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
 
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/status"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/remote"
+	"github.com/argoproj-labs/argo-rollouts-manager/controllers/reload"
+	"github.com/argoproj-labs/argo-rollouts-manager/controllers/shared"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/cluster"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/render"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/stored"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/settings"
 )
 
-// RolloutManagerReconciler turns each RolloutManager into an install of Argo Rollouts.
+// These two names are those of argoproj-labs/argo-rollouts-manager, for the programs that embed its reconciler.
+const (
+	// NamespaceScopedArgoRolloutsController is the environment variable that admits only namespace-scoped installs.
+	NamespaceScopedArgoRolloutsController = settings.EnvNamespaceScoped
+	// DefaultOpenShiftRoutePluginURL is where the traffic plugin for OpenShift Routes is downloaded from.
+	DefaultOpenShiftRoutePluginURL = render.DefaultRoutePluginLocation
+)
+
+const (
+	localWorkers = 8
+	// remoteWorkers are many, as they mostly wait: a request to a cluster that has just died takes its whole timeout.
+	remoteWorkers = 32
+
+	// reconcileTimeout frees a worker from an API server or a webhook that does not answer.
+	reconcileTimeout = 2 * time.Minute
+	// applyTimeout leaves the time to write the status. A webhook that hangs can take 30 seconds for each object.
+	applyTimeout = reconcileTimeout / 2
+)
+
+// RolloutManagerReconciler turns each RolloutManager into an install of Argo Rollouts. Another operator can embed it:
+// Client and Scheme are enough, and what the other fields leave unset comes from the environment.
 type RolloutManagerReconciler struct {
-	Settings settings.Settings
+	// Client patches RolloutManagers. Everything else goes through clients and caches of the reconciler's own, so that
+	// it starts no informer in the manager's cache and needs no type in its Scheme.
+	client.Client
+	Scheme *runtime.Scheme
+	// OpenShiftRoutePluginLocation takes the place of OPENSHIFT_ROUTE_PLUGIN_LOCATION.
+	OpenShiftRoutePluginLocation string
+	// NamespaceScopedArgoRolloutsController admits only namespace-scoped RolloutManagers.
+	NamespaceScopedArgoRolloutsController bool
+	// ResourceLabels go on the plugin ConfigMap and the notification Secret.
+	ResourceLabels map[string]string
 
-	// client reads RolloutManagers from the manager's cache; apiReader goes past it.
-	client    client.Client
-	apiReader client.Reader
-	recorder  events.EventRecorder
-	// Passes on other clusters have a queue and workers of their own, so that none can delay a local one.
-	queue, remoteQueue queue
-	home               *cluster
-	remotes            *remote.Pool[*cluster]
-
-	contests locker.Locker
-	// patched holds each RolloutManager as our last patch left it, until the cache has it too.
-	patched sync.Map
+	settings settings.Settings
+	managers *stored.Store
+	clusters *cluster.Set
+	claims   claims
+	recorder events.EventRecorder
 }
 
-// Reconcile makes one pass: admit, render a plan, apply it, derive the status, report it.
-func (r *RolloutManagerReconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	if request == sharedRequest {
-		return r.settleShared(ctx)
+// SetupWithManager adds the reconciler to a manager, along with the two that every install relies on: that of the
+// objects which installs share, and that of spec.reload.
+func (r *RolloutManagerReconciler) SetupWithManager(mgr ctrl.Manager) error {
+	if err := r.initialize(mgr); err != nil {
+		return err
 	}
-	return r.reconcileOn(ctx, r.queue, request)
+	return errors.Join(
+		// Installs on host clusters have a queue and workers of their own, so that none can delay a local one.
+		r.addController(mgr, "rolloutmanager", false, localWorkers),
+		r.addController(mgr, "rolloutmanager-remote", true, remoteWorkers),
+		(&shared.Reconciler{Managers: r.managers, Clusters: r.clusters}).SetupWithManager(mgr),
+		(&reload.Reconciler{KeyNamespace: r.settings.PodNamespace}).SetupWithManager(mgr, r.reloadSource),
+		mgr.Add(installCollector{r.managers, r.clusters}),
+	)
 }
 
-// reconcileOn makes a pass on a worker of the given queue, or hands the request to the other queue.
-func (r *RolloutManagerReconciler) reconcileOn(ctx context.Context, q queue, request reconcile.Request) (reconcile.Result, error) {
-	stored, err := r.latest(ctx, request.NamespacedName)
+// addController adds the controller of either the local or the remote installs. A cluster.Source stands where Owns
+// would: it watches an install's objects by name, whoever owns them and on whichever cluster they are.
+func (r *RolloutManagerReconciler) addController(mgr ctrl.Manager, name string, remote bool, workers int) error {
+	handlers := eventHandler{r, remote}
+	return ctrl.NewControllerManagedBy(r.managers.Wrap(mgr)).
+		Named(name).
+		For(&stored.RolloutManager{}, builder.WithPredicates(handlers.editsAndDeletions())).
+		Watches(&stored.RolloutManager{}, handlers.otherChangesAndRivals()).
+		WatchesRawSource(cluster.Source(r.clusters, handlers.objectChanged)).
+		WithOptions(controller.Options{
+			MaxConcurrentReconciles: workers,
+			ReconciliationTimeout:   reconcileTimeout,
+			RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[ctrl.Request](firstRetry, longestRetry),
+		}).
+		Complete(r)
+}
+
+// Reconcile brings one install to what its RolloutManager asks for, and reports the outcome.
+func (r *RolloutManagerReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
+	// The claim lasts until the status is written, which is where rivals read who has the install.
+	claim := r.claims.open()
+	defer claim.release()
+	// A RolloutManager that is replaced by one with or without a hostCluster is in both controllers' queues.
+	if !claim.add("RolloutManager " + req.String()) {
+		return ctrl.Result{RequeueAfter: claimRetry}, nil
+	}
+
+	object, err := r.managers.Get(ctx, req.NamespacedName)
 	if apierrors.IsNotFound(err) {
-		if q == r.queue && slices.Contains(r.Settings.RemoteNamespaces, request.Namespace) {
-			// A remote pass may still be running, and connect once more. This comes after it.
-			r.remoteQueue.Add(request)
-		}
-		r.disconnect(request.NamespacedName)
-		forgetMetrics(request.NamespacedName)
-		r.queue.Add(sharedRequest)
-		return reconcile.Result{}, nil
+		r.disconnect(req.NamespacedName)
+		failedChanges.DeleteLabelValues(req.Namespace, req.Name)
+		return ctrl.Result{}, nil
 	}
 	if err != nil {
-		return reconcile.Result{}, err
-	}
-	if own := r.queueOf(stored); own != q {
-		own.Add(request)
-		return reconcile.Result{}, nil
+		return ctrl.Result{}, err
 	}
 
-	p := &pass{
-		RolloutManagerReconciler: r, Pass: status.Pass{Now: time.Now()},
-		stored: stored, endTurn: func() {}, mountFailures: map[types.UID]string{},
+	if object.DeletionTimestamp != nil {
+		return r.updateStatus(ctx, r.reconcileDeletion(ctx, object, claim))
 	}
-	defer func() { p.endTurn() }()
-	limited, cancel := context.WithTimeout(ctx, installTimeout)
-	defer cancel()
-	if err = p.run(limited); !errors.Is(err, errOvertaken) {
-		p.Refusal = failureOf(p.Manager, err)
-		p.protectRefusedHolder(ctx)
-		p.safetyErr = errors.Join(p.safetyErr, p.rescue(ctx))
-		p.noticeSilence()
-		err = p.report(ctx)
-	}
-	if errors.Is(err, errPatchConflict) && p.safetyErr == nil {
-		return reconcile.Result{RequeueAfter: time.Second}, nil
-	}
-	if errors.Is(err, errOvertaken) {
-		return reconcile.Result{}, p.safetyErr
-	}
-	if err := errors.Join(p.safetyErr, err, retryable(p.Pass)); err != nil {
-		return reconcile.Result{}, err
-	}
-	return reconcile.Result{RequeueAfter: p.nextLook()}, nil
+	return r.updateStatus(ctx, r.reconcileInstall(ctx, object, claim))
 }
 
-func (r *RolloutManagerReconciler) queueOf(manager *storedManager) queue {
-	if manager.isRemote() {
-		return r.remoteQueue
+// reconcileInstall applies the spec if it is accepted. An install whose spec is refused keeps running, so that is
+// protected, rolled back and observed all the same.
+func (r *RolloutManagerReconciler) reconcileInstall(
+	ctx context.Context, object *stored.RolloutManager, claim *claim,
+) outcome {
+	manager, refusal := r.admit(object)
+	result := newOutcome(object, manager)
+
+	target, err := r.connect(ctx, manager, refusal)
+	if err != nil {
+		return result.stoppedBy(err)
 	}
-	return r.queue
+	if !target.IsHome() && manager.Status.ClusterID == "" {
+		// The ID is stored before any write, so that an uninstall knows where to look and rivals find each other.
+		result.ClusterID = target.ID
+		return result.stoppedBy(errStoreFirst)
+	}
+
+	result.DeletionPolicy, result.retry = keepFromGarbageCollector(ctx, target, manager)
+	mounts := readMountFailures(ctx, target, manager, result.Now)
+
+	if refusal != nil {
+		result = result.stoppedBy(refusal)
+	} else {
+		result = r.applySpec(ctx, target, mounts, claim, result)
+	}
+	if result.postponed != nil {
+		return result
+	}
+
+	current := observe(target, manager, mounts)
+	result.retry = errors.Join(result.retry, r.rollBackUnapplied(ctx, target, current, result))
+	return result.withObserved(current).withProtection(r.clusters.Home, target)
+}
+
+// applySpec goes through the stages from observe to apply. An error before the last of them refuses the spec.
+func (r *RolloutManagerReconciler) applySpec(
+	ctx context.Context, target *cluster.Cluster, mounts mountFailures, claim *claim, result outcome,
+) outcome {
+	ctx, cancel := context.WithTimeout(ctx, applyTimeout)
+	defer cancel()
+	manager := result.Manager
+
+	if err := r.acquireInstall(ctx, target, manager, claim); err != nil {
+		return result.stoppedBy(err)
+	}
+
+	current := observe(target, manager, mounts)
+	if err := r.checkForeignInstalls(ctx, target, manager, current); err != nil {
+		return result.stoppedBy(err)
+	}
+
+	decision, err := decide(manager, r.settings, current, result.Now)
+	if err != nil {
+		return result.stoppedBy(err)
+	}
+	result.Decision = &decision.Decision
+	if decision.storeFirst {
+		return result.stoppedBy(errStoreFirst)
+	}
+
+	wanted, err := r.render(ctx, target, manager, decision)
+	if err != nil {
+		return result.stoppedBy(err)
+	}
+
+	if !target.IsHome() {
+		if result.object, err = r.addFinalizer(ctx, result.object); err != nil {
+			return result.stoppedBy(err)
+		}
+	}
+	result.Steps = applyPlan(ctx, target, manager, wanted, checkShared(r.clusters.Home, target, manager))
+	return result
 }

@@ -3,131 +3,146 @@ package controllers
 import (
 	"context"
 	"slices"
+	"time"
 
 	"k8s.io/client-go/util/workqueue"
+	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/log"
-	"sigs.k8s.io/controller-runtime/pkg/metrics"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/source"
 
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
+	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
+	"github.com/argoproj-labs/argo-rollouts-manager/controllers/reload"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/cluster"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/render"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/stored"
 )
 
-type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
+const (
+	firstRetry   = 250 * time.Millisecond
+	longestRetry = 30 * time.Second
 
-// installedObjects is the source of events about everything but RolloutManagers.
-type installedObjects struct {
-	reconciler *RolloutManagerReconciler
+	// normalPriority is that of edits and repairs. What is enqueued with handler.LowPriority waits for those.
+	normalPriority = 0
+)
+
+type queue = workqueue.TypedRateLimitingInterface[ctrl.Request]
+
+// eventHandler turns events into the requests of one controller: that of the local or that of the remote installs.
+type eventHandler struct {
+	*RolloutManagerReconciler
+	remote bool
 }
 
-func (s installedObjects) String() string { return "installed objects" }
-
-func (s installedObjects) Start(ctx context.Context, q queue) error {
-	r := s.reconciler
-	r.home.followCore()
-	q.Add(sharedRequest)
-	// Here, so that only the leader reports on installs.
-	return metrics.Registry.Register(installCollector{
-		list: func() ([]*storedManager, error) { return r.managersIn(ctx, "") }, connections: r.remotes.Count,
-	})
+func (h eventHandler) isOwn(object client.Object) bool {
+	return object.(*stored.RolloutManager).IsRemote() == h.remote
 }
 
-func (s installedObjects) WaitForSync(ctx context.Context) error {
-	return s.reconciler.home.waitForSync(ctx)
+// editsAndDeletions leaves out creations, which otherChangesAndRivals enqueues at a lower priority.
+func (h eventHandler) editsAndDeletions() predicate.Predicate {
+	return predicate.And[client.Object](
+		predicate.NewPredicateFuncs(h.isOwn),
+		predicate.GenerationChangedPredicate{},
+		predicate.Funcs{CreateFunc: func(event.CreateEvent) bool { return false }},
+	)
 }
 
-// objectChanged enqueues the RolloutManagers that an object matters to.
-func (r *RolloutManagerReconciler) objectChanged(ctx context.Context, ref plan.Ref) {
-	var managers []*storedManager
-	var err error
-	priority := 0
-	switch {
-	case ref.Namespace != "":
-		managers, err = r.managersIn(ctx, ref.Namespace)
-		if r.isLeftOver(ref, managers) {
-			r.queue.Add(sharedRequest)
-		}
-	case slices.Contains(clusterWitnesses, ref.Kind) && slices.Contains(render.RoleNames, ref.Name):
-		r.queue.Add(sharedRequest)
-		managers, err = r.rivals(ctx, r.home.id, "")
-	default:
-		// A shared object changed, an API came or went, or a watch has synced.
-		r.queue.Add(sharedRequest)
-		managers, err = r.managersIn(ctx, "")
-		priority = handler.LowPriority
-	}
-	enqueue(ctx, r.queue, managers, err, priority)
-}
-
-// isLeftOver reports whether a change concerns a controller or a user's data that none of the namespace's
-// RolloutManagers answers for. The shared objects depend on those.
-func (r *RolloutManagerReconciler) isLeftOver(ref plan.Ref, managers []*storedManager) bool {
-	object := r.home.cache.Get(ref)
-	if object != nil && slices.ContainsFunc(managers, hasUID(object.OwnerUID)) {
-		return false
-	}
-	return ref == deploymentRef(ref.Namespace) || (object != nil && object.AwaitsHandover())
-}
-
-// managerEvents enqueues a RolloutManager that changed, and those that it competes with.
-func (r *RolloutManagerReconciler) managerEvents() handler.EventHandler {
-	withRivals := func(ctx context.Context, q queue, changed client.Object, priority int) {
-		add(q, changed, priority)
-		stored, _ := changed.(*storedManager)
-		clusterID, namespace := r.home.id, stored.Namespace
-		if stored.isRemote() {
-			manager, _ := stored.decode()
-			clusterID, namespace = stored.Status.ClusterID, manager.InstallNamespace()
-		}
-		rivals, err := r.rivals(ctx, clusterID, namespace)
-		enqueue(ctx, q, rivals, err, priority)
-	}
+// otherChangesAndRivals enqueues a RolloutManager that is new or whose status or metadata changed, and the rivals of
+// one that may have gained or lost its place in line.
+func (h eventHandler) otherChangesAndRivals() handler.EventHandler {
 	return handler.Funcs{
 		CreateFunc: func(ctx context.Context, e event.CreateEvent, q queue) {
 			// A burst of new installs must not delay an edit or a repair.
-			withRivals(ctx, q, e.Object, handler.LowPriority)
+			h.enqueueWithRivals(ctx, q, e.Object.(*stored.RolloutManager), handler.LowPriority)
 		},
 		DeleteFunc: func(ctx context.Context, e event.DeleteEvent, q queue) {
-			withRivals(ctx, q, e.Object, 0)
+			h.enqueueWithRivals(ctx, q, e.Object.(*stored.RolloutManager), normalPriority)
 		},
 		UpdateFunc: func(ctx context.Context, e event.UpdateEvent, q queue) {
-			before, _ := e.ObjectOld.(*storedManager)
-			after, _ := e.ObjectNew.(*storedManager)
-			if after.hasStatus() && len(after.Status.Steps) == 0 && (len(before.Status.Steps) > 0 || !before.hasStatus() || before.foundUnfit() != after.foundUnfit()) {
-				// The aggregate roles and the guard may have been there for this one alone.
-				q.Add(sharedRequest)
+			before, after := e.ObjectOld.(*stored.RolloutManager), e.ObjectNew.(*stored.RolloutManager)
+			if before.Generation != after.Generation || before.UID != after.UID || isUnfit(before) != isUnfit(after) {
+				h.enqueueWithRivals(ctx, q, after, normalPriority)
+			} else if h.isOwn(after) {
+				// This is mostly our own status. With backoff, a failure whose message varies cannot loop.
+				q.AddRateLimited(ctrl.Request{NamespacedName: client.ObjectKeyFromObject(after)})
 			}
-			if before.Generation != after.Generation || before.UID != after.UID || before.foundUnfit() != after.foundUnfit() {
-				withRivals(ctx, q, after, 0)
-				return
-			}
-			// Mostly our own status. With backoff, a failure whose message varies cannot loop.
-			q.AddRateLimited(requestFor(e.ObjectNew))
 		},
 	}
 }
 
-func enqueue(ctx context.Context, q queue, managers []*storedManager, err error, priority int) {
+func (h eventHandler) enqueueWithRivals(ctx context.Context, q queue, changed *stored.RolloutManager, priority int) {
+	clusterID, namespace := h.clusters.Home.ID, changed.Namespace
+	if changed.IsRemote() {
+		manager, _ := changed.Decode()
+		clusterID, namespace = changed.Status.ClusterID, manager.InstallNamespace()
+	}
+	rivals, err := h.possibleRivals(ctx, clusterID, namespace)
+	h.enqueue(ctx, q, append(rivals, changed), err, priority)
+}
+
+// objectChanged enqueues the RolloutManagers that an object of a cluster matters to.
+func (h eventHandler) objectChanged(ctx context.Context, e cluster.Event, q queue) {
+	if e.Cluster != h.clusters.Home {
+		if h.remote {
+			for _, user := range e.Users {
+				q.Add(ctrl.Request{NamespacedName: user})
+			}
+		}
+		return
+	}
+	var managers []*stored.RolloutManager
+	var err error
+	priority := normalPriority
+	switch {
+	case e.Ref.Namespace != "":
+		managers, err = h.managers.List(ctx, e.Ref.Namespace)
+	case slices.Contains(render.ClusterRoleRefs, e.Ref):
+		managers, err = h.possibleRivals(ctx, e.Cluster.ID, "")
+	default:
+		// A shared object has changed, an API has come or gone, or a watch has synced.
+		managers, err = h.managers.List(ctx, "")
+		priority = handler.LowPriority
+	}
+	h.enqueue(ctx, q, managers, err, priority)
+}
+
+// enqueue takes the result of a list, and adds those of its RolloutManagers that are this controller's.
+func (h eventHandler) enqueue(ctx context.Context, q queue, managers []*stored.RolloutManager, err error, priority int) {
 	if err != nil {
-		log.FromContext(ctx).Error(err, "Cannot list RolloutManagers")
+		log.FromContext(ctx).Error(err, "Cannot tell whom an event concerns")
 	}
 	for _, manager := range managers {
-		add(q, manager, priority)
+		if !h.isOwn(manager) {
+			continue
+		}
+		request := ctrl.Request{NamespacedName: client.ObjectKeyFromObject(manager)}
+		// A program that embeds the reconciler may have turned priority queues off.
+		if prioritized, ok := q.(priorityqueue.PriorityQueue[ctrl.Request]); ok {
+			prioritized.AddWithOpts(priorityqueue.AddOpts{Priority: &priority}, request)
+		} else {
+			q.Add(request)
+		}
 	}
 }
 
-func add(q queue, manager client.Object, priority int) {
-	if prioritized, ok := q.(priorityqueue.PriorityQueue[reconcile.Request]); ok {
-		prioritized.AddWithOpts(priorityqueue.AddOpts{Priority: &priority}, requestFor(manager))
-	} else {
-		q.Add(requestFor(manager))
-	}
-}
-
-func requestFor(manager client.Object) reconcile.Request {
-	return reconcile.Request{NamespacedName: client.ObjectKeyFromObject(manager)}
+// reloadSource tells the reconciler of spec.reload about each status.reload, which only an accepted spec changes.
+func (r *RolloutManagerReconciler) reloadSource(onChange reload.ManagerHandler) source.Source {
+	return source.Func(func(ctx context.Context, q queue) error {
+		tell := func(object client.Object, exists bool) {
+			var settings *v1alpha1.ReloadStatus
+			if exists {
+				settings = object.(*stored.RolloutManager).Status.Reload
+			}
+			onChange(ctx, client.ObjectKeyFromObject(object), object.GetUID(), settings)
+		}
+		return source.Kind[client.Object](r.managers.Cache(), &stored.RolloutManager{}, handler.Funcs{
+			CreateFunc: func(_ context.Context, e event.CreateEvent, _ queue) { tell(e.Object, true) },
+			UpdateFunc: func(_ context.Context, e event.UpdateEvent, _ queue) { tell(e.ObjectNew, true) },
+			DeleteFunc: func(_ context.Context, e event.DeleteEvent, _ queue) { tell(e.Object, false) },
+		}).Start(ctx, q)
+	})
 }

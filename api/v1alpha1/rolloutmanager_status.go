@@ -197,5 +197,6 @@ const (
 	RolloutManagerReasonHostClusterChanged                    = "HostClusterChanged"
 	RolloutManagerReasonHostClusterUnreachable                = "HostClusterUnreachable"
 	RolloutManagerReasonGuardUnavailable                      = "GuardUnavailable"
+	RolloutManagerReasonRepairDelayed = "RepairDelayed"
 	RolloutManagerReasonUninstalling                          = "Uninstalling"
 )

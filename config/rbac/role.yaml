@@ -6,15 +6,6 @@ metadata:
 rules:
 - apiGroups:
   - ""
-  resources:
-  - configmaps
-  verbs:
-  - create
-  - get
-  - list
-  - watch
-- apiGroups:
-  - ""
   resourceNames:
   - argo-gatewayapi-configmap
   resources:
@@ -35,6 +26,16 @@ rules:
 - apiGroups:
   - ""
   resources:
+  - configmaps
+  - secrets
+  verbs:
+  - create
+  - get
+  - list
+  - watch
+- apiGroups:
+  - ""
+  resources:
   - endpoints
   verbs:
   - get
@@ -51,7 +52,6 @@ rules:
   - ""
   resources:
   - namespaces
-  - secrets
   verbs:
   - get
   - list
@@ -95,6 +95,7 @@ rules:
   resources:
   - serviceaccounts
   verbs:
+  - create
   - impersonate
   - list
   - watch
@@ -474,6 +475,12 @@ rules:
   - delete
 - apiGroups:
   - networking.k8s.io
+  resources:
+  - networkpolicies
+  verbs:
+  - create
+- apiGroups:
+  - networking.k8s.io
   resourceNames:
   - argo-rollouts-network-policy
   resources:
@@ -538,6 +545,13 @@ rules:
   - list
   - patch
   - watch
+- apiGroups:
+  - rbac.authorization.k8s.io
+  resources:
+  - rolebindings
+  - roles
+  verbs:
+  - create
 - apiGroups:
   - route.openshift.io
   resources:

@@ -2,11 +2,14 @@ package cli
 
 import (
 	"context"
+	"errors"
 
 	"github.com/spf13/cobra"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/controllers"
+	"github.com/argoproj-labs/argo-rollouts-manager/controllers/fleet"
+	"github.com/argoproj-labs/argo-rollouts-manager/controllers/trigger"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/settings"
 )
 
@@ -36,12 +39,16 @@ func runOperator(ctx context.Context, process Process, flags *daemonFlags) error
 	if err != nil {
 		return err
 	}
-	options.Scheme, options.Cache = controllers.NewScheme(), controllers.CacheOptions()
 	mgr, err := newManager(restConfig, options)
 	if err != nil {
 		return err
 	}
-	if err := (&controllers.RolloutManagerReconciler{Settings: operator}).SetupWithManager(ctx, mgr); err != nil {
+	err = errors.Join(
+		(&controllers.RolloutManagerReconciler{Client: mgr.GetClient(), Scheme: mgr.GetScheme()}).SetupWithManager(mgr),
+		(&trigger.Reconciler{}).SetupWithManager(mgr),
+		(&fleet.Reconciler{}).SetupWithManager(mgr),
+	)
+	if err != nil {
 		return err
 	}
 	log.Log.Info("Starting the operator", "build", buildName(),

@@ -59,6 +59,8 @@ type Settings struct {
 	// Proxy holds the operator's own proxy variables.
 	Proxy        []corev1.EnvVar
 	PodNamespace string
+	// ResourceLabels come from a program that embeds the reconciler, and have no environment variable.
+	ResourceLabels map[string]string
 }
 
 // FromEnvironment reads the settings through getenv. An empty variable counts as unset.

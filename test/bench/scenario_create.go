@@ -232,12 +232,13 @@ func (b *bareClient) deleteInstall(ctx context.Context, admin client.Client, nam
 
 func (b *bareClient) objectsOf(manager *v1alpha1.RolloutManager) (objects []client.Object, err error) {
 	// Any UID gives the objects their true size.
-	facts := render.Facts{HomeCluster: string(manager.UID), AccountUID: manager.UID}
+	facts := render.Facts{HomeCluster: string(manager.UID)}
+	anyUID := func(plan.Ref) types.UID { return manager.UID }
 	rendered, err := render.Plan(manager, b.settings, facts)
 	for _, step := range rendered.Steps {
 		for _, object := range step.Objects {
 			if object.Body != nil {
-				objects = append(objects, object.Body)
+				objects = append(objects, render.WithAccountUID(object, anyUID).Body)
 			}
 		}
 	}

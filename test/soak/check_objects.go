@@ -46,22 +46,18 @@ func (e expectation) measure(now world) (int, []string) {
 }
 
 func (e expectation) objectsOf(now world, manager *v1alpha1.RolloutManager) (objects []plan.Object, err error) {
-	facts := render.Facts{
-		HomeCluster: e.clusterID,
-		AccountUID:  now.uid(plan.Ref{Kind: plan.ServiceAccount, Namespace: manager.Namespace, Name: render.Name}),
-		DashboardAccountUID: now.uid(plan.Ref{
-			Kind: plan.ServiceAccount, Namespace: manager.Namespace, Name: render.DashboardName,
-		}),
-	}
+	facts := render.Facts{HomeCluster: e.clusterID}
 	shared, err := render.Shared(manager, facts)
 	if err != nil {
 		return nil, err
 	}
 	own, err := render.Plan(manager, e.settings, facts)
 	for _, step := range slices.Concat(shared.Steps, own.Steps) {
-		objects = append(objects, step.Objects...)
+		for _, object := range step.Objects {
+			objects = append(objects, render.WithAccountUID(object, now.uid))
+		}
 	}
-	return slices.DeleteFunc(objects, func(object plan.Object) bool { return object.Kind == plan.CRD }), err
+	return objects, err
 }
 
 func (e expectation) checkInstall(now world, manager *v1alpha1.RolloutManager) (findings []string) {

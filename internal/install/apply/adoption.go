@@ -6,7 +6,6 @@ import (
 	"maps"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/observed"
@@ -43,7 +42,7 @@ func isHeldForRelease(owner plan.Owner, current *observed.Object) bool {
 func successorOf(owner plan.Owner, want plan.Object, deleted *observed.Object) plan.Object {
 	if want.Body != nil && (deleted.Adopted || mayTake(owner, want, deleted)) {
 		want.Body, _ = want.Body.DeepCopyObject().(plan.Manifest)
-		annotateToKeep(want.Body)
+		annotate(want.Body, plan.KeepAnnotations)
 	}
 	return want
 }
@@ -53,16 +52,8 @@ func takenByApply(kind plan.Kind) bool {
 	return kind == plan.Role || kind == plan.ClusterRole
 }
 
-func annotateToKeep(object client.Object) {
-	annotate(object, plan.KeepAnnotations)
-}
-
-func annotateContentToKeep(content map[string]any) {
-	annotateToKeep(&unstructured.Unstructured{Object: content})
-}
-
 func markTaken(object client.Object, owner plan.Owner) {
-	annotateToKeep(object)
+	annotate(object, plan.KeepAnnotations)
 	if object.GetNamespace() == "" {
 		annotate(object, map[string]string{plan.AnnotationHomeCluster: owner.HomeCluster})
 	}
@@ -74,12 +65,9 @@ func markTaken(object client.Object, owner plan.Owner) {
 
 // Retire deletes an adopted object that ours has replaced.
 func (a *Applier) Retire(ctx context.Context, theirs *observed.Object) error {
-	if a.frozen {
-		return &FrozenError{Ref: theirs.Ref}
-	}
 	err := a.client.Delete(ctx, observed.NewObject(a.client.Scheme(), theirs.Ref), client.Preconditions{UID: &theirs.UID})
 	if err == nil {
-		a.count(ctx, theirs.Ref, remove)
+		countWrite(ctx, theirs.Ref, remove)
 	} else if !apierrors.IsNotFound(err) {
 		return fmt.Errorf("cannot delete %s: %w", theirs.Ref, err)
 	}

@@ -2,9 +2,11 @@ package apply
 
 import (
 	"maps"
+	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/fields"
@@ -16,82 +18,118 @@ import (
 type verb string
 
 const (
-	none    verb = ""
-	create  verb = "create"
-	update  verb = "update"
+	none   verb = ""
+	create verb = "create"
+	update verb = "update"
+	remove verb = "delete"
+	// reclaim moves fields that others own into our entry in managedFields, so that the next apply prunes them.
 	reclaim verb = "reclaim"
+	// release hands an object that has gained a user's data over to that user.
 	release verb = "release"
-	remove  verb = "delete"
-	take    verb = "adopt"
-	keep    verb = "protect"
-	extend  verb = "extend"
+	// take marks another tool's object as ours, and keep only stops that tool from pruning it.
+	take verb = "adopt"
+	keep verb = "protect"
+	// extend adds to a CRD the fields that it lacks.
+	extend verb = "extend"
 )
 
+// decision is the next request for one object.
 type decision struct {
 	verb verb
-	// content and digest are set for create and update.
+	ref  plan.Ref
+	// current is nil if the object is missing.
+	current *observed.Object
+	// body, content and digest are set for create and update. content is what an apply sends.
+	body    plan.Manifest
 	content map[string]any
 	digest  fields.Digest
-	// setsOwner says that the update gives an owner reference to an object that has none.
-	setsOwner bool
+	// newOwner is set if an update gives an owner reference to an object that has none.
+	newOwner *metav1.OwnerReference
 }
 
-// decide compares what is wanted with what is there, which is nil if the object is missing.
-func decide(owner plan.Owner, want plan.Object, current *observed.Object) (decision, error) {
-	switch {
-	case current == nil && want.Body == nil:
-		return decision{}, nil
-	case current == nil:
-		return write(create, want.Body, nil)
-	case mustRelease(owner, current):
-		return decision{verb: release}, nil
-	case mustKeep(owner, want, current) && !mayTake(owner, want, current):
-		return decision{verb: keep}, nil
-	case want.Policy == plan.Absent:
-		return decideAbsent(owner, want, current)
-	case want.Kind == plan.CRD:
-		return decideCRD(owner, want, current), nil
+// decide compares what is wanted with what the cache has.
+func (a *Applier) decide(owner plan.Owner, want plan.Object) (decision, error) {
+	// An unwanted object of a kind whose API is down is removed when its watch comes to life.
+	if err := a.cache.CheckRef(want.Ref); err != nil && want.Policy != plan.Absent {
+		return decision{}, notListed(want.Ref, err)
 	}
+	current := a.cache.Get(want.Ref)
+	var next decision
+	var err error
+	if current != nil {
+		next, err = decideExisting(owner, want, current, a.rewrites.of(current))
+	} else if want.Body != nil {
+		next, err = write(create, want.Body, nil)
+	}
+	next.ref, next.current = want.Ref, current
+	return next, err
+}
 
+// decideExisting takes the last request along, if the API server stored that otherwise than it was sent.
+func decideExisting(owner plan.Owner, want plan.Object, current *observed.Object, last rewrite) (decision, error) {
 	taking := mayTake(owner, want, current)
 	ours := current.IsOurs(owner.HomeCluster) || taking
 	switch {
+	case current.AwaitsHandover() && current.IsOurs(owner.HomeCluster):
+		return decision{verb: release}, nil
+	case mustKeep(owner, want, current) && !taking:
+		return decision{verb: keep}, nil
+	case want.Policy == plan.Absent:
+		return decideAbsent(owner, want, current, last)
+	case want.Kind == plan.CRD:
+		return decideCRD(owner, want, current), nil
 	case !ours && want.Policy == plan.Exclusive:
 		return decision{}, &ConflictError{Ref: want.Ref, HomeCluster: current.HomeCluster}
 	case current.Deleting && want.Policy != plan.Spared:
 		return decision{}, &WaitingError{Ref: want.Ref, For: "deleted, so that it can be made anew"}
-	case want.Policy == plan.Default && (!ours || current.UserData):
+	case want.Body == nil, want.Policy == plan.Default && (!ours || current.UserData):
 		return decision{}, nil
-	case mustRecreate(want.Body, current):
+	case mustRecreate(want.Body, current, last):
 		return decision{verb: remove}, nil
 	case taking && !takenByApply(want.Kind):
 		return decision{verb: take}, nil
-	case want.Body == nil:
-		return decision{}, nil
 	case current.Contested:
 		return decision{verb: reclaim}, nil
+	case !ours:
+		// Only our keys go into a user's ConfigMap.
+		return decideUpdate(want.Body, current, last, func(object *unstructured.Unstructured) {
+			object.Object["metadata"] = map[string]any{"name": want.Name, "namespace": want.Namespace}
+		})
 	}
 
 	// A user's keys outlive the RolloutManager. So does what the guard holds, which would stall a foreground deletion.
 	ownerless := current.UserData || isHeldForRelease(owner, current)
-	next, err := write(update, want.Body, func(content map[string]any) {
-		if !ours {
-			content["metadata"] = map[string]any{"name": want.Name, "namespace": want.Namespace}
-			return
-		}
+	next, err := decideUpdate(want.Body, current, last, func(object *unstructured.Unstructured) {
 		if ownerless {
-			unstructured.RemoveNestedField(content, "metadata", "ownerReferences")
-			unstructured.RemoveNestedField(content, "metadata", "annotations", plan.AnnotationOwnerUID)
+			object.SetOwnerReferences(nil)
+			unstructured.RemoveNestedField(object.Object, "metadata", "annotations", plan.AnnotationOwnerUID)
 		}
 		if taking || current.Adopted || (owner.Adopt && current.InRelease) {
-			annotateContentToKeep(content)
+			annotate(object, plan.KeepAnnotations)
 		}
 	})
-	if err != nil || next.digest == current.Applied || next.digest == current.Requested {
-		return decision{}, err
+	references := want.Body.GetOwnerReferences()
+	if i := slices.IndexFunc(references, observed.RefersToManager); i >= 0 && !current.Dependent && !ownerless {
+		next.newOwner = &references[i]
 	}
-	next.setsOwner = ours && !current.Dependent && !ownerless && len(want.Body.GetOwnerReferences()) > 0
-	return next, nil
+	return next, err
+}
+
+// decideUpdate applies the body unless the fields that we own are already as it says.
+func decideUpdate(body plan.Manifest, current *observed.Object, last rewrite, adjust adjustFunc) (decision, error) {
+	next, err := write(update, body, adjust)
+	switch {
+	case err != nil, next.digest == current.Applied:
+		return decision{}, err
+	case next.digest != last.sent:
+		return next, nil
+	case last.verb == update && current.Posted:
+		// The apply may have left fields that only our POST owns. Once they are the apply's, the next one removes them.
+		return decision{verb: reclaim}, nil
+	default:
+		// A webhook changed this very request, and would do so again.
+		return decision{}, nil
+	}
 }
 
 // decideCRD never applies over a CRD that exists, because an apply replaces the whole schema.
@@ -108,25 +146,19 @@ func decideCRD(owner plan.Owner, want plan.Object, current *observed.Object) dec
 	}
 }
 
-func write(v verb, body plan.Manifest, adjust func(map[string]any)) (decision, error) {
-	content, err := plan.Content(body)
-	if err != nil {
-		return decision{}, err
-	}
-	if adjust != nil {
-		adjust(content)
-	}
-	digest, err := fields.DigestOf(content)
-	return decision{verb: v, content: content, digest: digest}, err
-}
-
-func decideAbsent(owner plan.Owner, want plan.Object, current *observed.Object) (decision, error) {
+func decideAbsent(owner plan.Owner, want plan.Object, current *observed.Object, last rewrite) (decision, error) {
+	mustStay := current.UserData || isHeldForRelease(owner, current)
 	switch {
 	case current.Deleting || !current.IsOurs(owner.HomeCluster):
 		return decision{}, nil
-	case current.Kind == plan.ConfigMap && (current.UserData || isHeldForRelease(owner, current)):
-		return withdraw(want, current)
-	case current.UserData, isHeldForRelease(owner, current):
+	case mustStay && current.Kind == plan.ConfigMap:
+		// Applying nothing takes our keys and labels out of it.
+		empty := &unstructured.Unstructured{}
+		empty.SetGroupVersionKind(want.Kind.GVK())
+		empty.SetNamespace(want.Namespace)
+		empty.SetName(want.Name)
+		return decideUpdate(empty, current, last, nil)
+	case mustStay:
 		return decision{}, nil
 	case current.Namespace == "" && (current.OwnerUID != owner.UID || current.HomeCluster != owner.HomeCluster):
 		// Cluster-scoped names are common to all RolloutManagers: only the recorded one may drop them.
@@ -136,27 +168,23 @@ func decideAbsent(owner plan.Owner, want plan.Object, current *observed.Object) 
 	}
 }
 
-// withdraw takes our keys and labels out of a ConfigMap that must stay, by applying nothing.
-func withdraw(want plan.Object, current *observed.Object) (decision, error) {
-	empty := &unstructured.Unstructured{}
-	empty.SetGroupVersionKind(want.Kind.GVK())
-	empty.SetNamespace(want.Namespace)
-	empty.SetName(want.Name)
-	next, err := write(update, empty, nil)
-	if next.digest == current.Applied {
+// An adjustFunc changes what is sent of a planned object. It may be nil.
+type adjustFunc func(*unstructured.Unstructured)
+
+func write(v verb, body plan.Manifest, adjust adjustFunc) (decision, error) {
+	content, err := plan.Content(body)
+	if err != nil {
 		return decision{}, err
 	}
-	return next, err
+	if adjust != nil {
+		adjust(&unstructured.Unstructured{Object: content})
+	}
+	return decision{verb: v, body: body, content: content, digest: fields.DigestOf(content)}, nil
 }
 
-// mustRelease reports whether an object of ours has come to hold a user's data, and is not yet free.
-func mustRelease(owner plan.Owner, current *observed.Object) bool {
-	return current.AwaitsHandover() && current.IsOurs(owner.HomeCluster)
-}
-
-// mustRecreate covers the changes that cannot be undone in place: a roleRef and a selector are
-// immutable, and updating an aggregated role takes the escalate verb.
-func mustRecreate(body plan.Manifest, current *observed.Object) bool {
+// mustRecreate covers the changes that cannot be undone in place: a roleRef and a selector are immutable, and updating
+// an aggregated role takes the escalate verb.
+func mustRecreate(body plan.Manifest, current *observed.Object, last rewrite) bool {
 	if current.Aggregated {
 		return true
 	}
@@ -165,7 +193,7 @@ func mustRecreate(body plan.Manifest, current *observed.Object) bool {
 	}
 	// If this very request made the object, a webhook has changed it, and would do so again.
 	request, err := write(create, body, nil)
-	return err != nil || request.digest != current.Requested
+	return err != nil || request.digest != last.sent
 }
 
 func immutableDiffers(body plan.Manifest, current *observed.Object) bool {
@@ -175,7 +203,7 @@ func immutableDiffers(body plan.Manifest, current *observed.Object) bool {
 	case *rbacv1.ClusterRoleBinding:
 		return *current.RoleRef != typed.RoleRef
 	case *appsv1.Deployment:
-		// Never the controller's: its plan keeps the live selector, whatever that is.
+		// The controller's is never recreated: its plan keeps the live selector, whatever that is.
 		return current.Name != plan.AppName && !maps.Equal(current.Deployment.Selector, typed.Spec.Selector.MatchLabels)
 	default:
 		return false

@@ -3,9 +3,11 @@ package apply
 import (
 	"errors"
 	"fmt"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/observed"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
 )
 
@@ -34,26 +36,44 @@ func (e *WaitingError) Error() string {
 	return fmt.Sprintf("waiting for %s to be %s", e.Ref, e.For)
 }
 
-// notListed takes the API server's refusal of the list, which is nil while no answer has come.
-func notListed(ref plan.Ref, refusal error) *WaitingError {
+// notListed takes what the cache's CheckRef returned.
+func notListed(ref plan.Ref, cause error) *WaitingError {
 	switch {
-	case refusal == nil:
+	case errors.Is(cause, observed.ErrNotSynced):
 		return &WaitingError{Ref: ref, For: "listed"}
-	case apierrors.IsServiceUnavailable(refusal):
+	case apierrors.IsServiceUnavailable(cause):
 		return &WaitingError{Ref: ref, For: "listed, but its API is unavailable; see kubectl get apiservices"}
 	default:
-		return &WaitingError{Ref: ref, For: "listed: " + refusal.Error()}
+		return &WaitingError{Ref: ref, For: "listed: " + cause.Error()}
 	}
 }
 
-// FrozenError says that an object is not as planned, and that the applier may not write.
-type FrozenError struct {
+// PendingError says that an object needs a write, which the caller only checked for.
+type PendingError struct {
 	Ref plan.Ref
 }
 
-func (e *FrozenError) Error() string {
+func (e *PendingError) Error() string {
 	return e.Ref.String() + " is not as the spec wants it"
 }
 
-// ErrUnsettled says that someone kept changing an object while it was being written.
-var ErrUnsettled = errors.New("it keeps being changed; look in its managedFields for the other writer")
+// BackoffError says that another writer keeps reverting an object, and that its next repair has to wait.
+type BackoffError struct {
+	Ref plan.Ref
+	// Current is nil if the writer deletes the object.
+	Current *observed.Object
+	Until   time.Time
+}
+
+// Error leaves out the time, so that a status which quotes it does not change with each repair.
+func (e *BackoffError) Error() string {
+	cause := "something keeps deleting " + e.Ref.String()
+	if e.Current != nil && e.Current.LastWriter != "" {
+		cause = fmt.Sprintf("the field manager %q keeps changing %s", e.Current.LastWriter, e.Ref)
+	} else if e.Current != nil {
+		cause = "something keeps removing fields from " + e.Ref.String()
+	}
+	return cause + ", so its repairs slow down to one a minute; stop that writer, or put its change into the spec"
+}
+
+var errKeepsChanging = errors.New("it keeps being changed; look in its managedFields for the other writer")

@@ -4,10 +4,10 @@ package fields
 
 import (
 	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 	"sigs.k8s.io/structured-merge-diff/v6/value"
@@ -18,55 +18,54 @@ type Digest [16]byte
 
 // DigestOf digests content that is about to be applied. Once applied, Ownership.Digest of the
 // stored object gives the same result, until someone changes or removes one of those fields.
-func DigestOf(content map[string]any) (Digest, error) {
+func DigestOf(content map[string]any) Digest {
 	// The API server tracks no owner for an object's identity.
 	tracked := maps.Clone(content)
 	delete(tracked, "apiVersion")
 	delete(tracked, "kind")
-	if metadata, ok := tracked["metadata"].(map[string]any); ok {
-		metadata = maps.Clone(metadata)
-		delete(metadata, "name")
-		delete(metadata, "namespace")
-		tracked["metadata"] = metadata
-	}
-	encoded, err := json.Marshal(withoutEmpty(tracked))
-	if err != nil {
-		return Digest{}, fmt.Errorf("digesting fields: %w", err)
-	}
-	sum := sha256.Sum256(encoded)
-	return Digest(sum[:len(Digest{})]), nil
+	metadata, _ := tracked["metadata"].(map[string]any)
+	metadata = maps.Clone(metadata)
+	delete(metadata, "name")
+	delete(metadata, "namespace")
+	tracked["metadata"] = metadata
+
+	sum := sha256.Sum256(appendCanonical(make([]byte, 0, 4096), tracked))
+	return Digest(sum[:len(Digest{})])
 }
 
 // Digest digests the part of a stored object that we applied.
-func (o Ownership) Digest(content map[string]any) (Digest, error) {
+func (o Ownership) Digest(content map[string]any) Digest {
 	return DigestOf(extractMap(content, o.ours))
 }
 
-// withoutEmpty drops empty maps and lists, which the API server does not store faithfully.
-func withoutEmpty(node any) any {
+// appendCanonical encodes a JSON value with its keys in order. It leaves out nulls and empty lists, which the API
+// server does not store faithfully. An empty map stays, because it can have a meaning: "namespaceSelector: {}" selects
+// every namespace.
+func appendCanonical(text []byte, node any) []byte {
 	switch typed := node.(type) {
 	case map[string]any:
-		kept := make(map[string]any, len(typed))
-		for key, item := range typed {
-			if item = withoutEmpty(item); item != nil {
-				kept[key] = item
+		text = append(text, '{')
+		for _, key := range slices.Sorted(maps.Keys(typed)) {
+			if list, isList := typed[key].([]any); typed[key] != nil && (!isList || len(list) > 0) {
+				text = appendCanonical(appendCanonical(text, key), typed[key])
 			}
 		}
-		if len(kept) == 0 {
-			return nil
-		}
-		return kept
+		return append(text, '}')
 	case []any:
-		if len(typed) == 0 {
-			return nil
+		text = append(text, '[')
+		for _, item := range typed {
+			text = appendCanonical(text, item)
 		}
-		kept := make([]any, len(typed))
-		for i, item := range typed {
-			kept[i] = withoutEmpty(item)
-		}
-		return kept
+		return append(text, ']')
+	case string:
+		// With its length in front, no text can pass for structure.
+		text = strconv.AppendInt(append(text, '"'), int64(len(typed)), 10)
+		return append(append(text, ':'), typed...)
+	case float64:
+		// A whole number comes back from the API server as an int64, and must read the same.
+		return append(strconv.AppendFloat(text, typed, 'f', -1, 64), ',')
 	default:
-		return node
+		return fmt.Appendf(text, "%v,", typed)
 	}
 }
 

@@ -73,8 +73,7 @@ func FuzzDigest(f *testing.F) {
 			return
 		}
 		before := runtime.DeepCopyJSON(content)
-		digest, err := ownership.Digest(content)
-		g.Expect(err).NotTo(HaveOccurred())
+		digest := ownership.Digest(content)
 		g.Expect(content).To(Equal(before))
 
 		// Only a change to a field of ours may cause a write.
@@ -82,9 +81,7 @@ func FuzzDigest(f *testing.F) {
 		added := fieldpath.PathElement{FieldName: new("added")}
 		if _, inParts := owned.Children.Get(added); !inParts {
 			content["added"] = []any{content["added"], true}
-			changed, err := ownership.Digest(content)
-			g.Expect(err).NotTo(HaveOccurred())
-			differs := changed != digest
+			differs := ownership.Digest(content) != digest
 			g.Expect(differs).To(Equal(owned.Members.Has(added)))
 		}
 	})

@@ -2,6 +2,7 @@ package fields
 
 import (
 	"fmt"
+	"hash/maphash"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -20,6 +21,7 @@ var partOfLabel = path("metadata", "labels", plan.LabelPartOf)
 type Ownership struct {
 	kind    plan.Kind
 	ours    *fieldpath.Set
+	posted  bool
 	others  []claim
 	skipped []metav1.ManagedFieldsEntry
 }
@@ -41,8 +43,11 @@ func Parse(kind plan.Kind, entries []metav1.ManagedFieldsEntry) (Ownership, erro
 		if err := fields.FromJSON(entry.FieldsV1.GetRawReader()); err != nil {
 			return Ownership{kind: kind, ours: fieldpath.NewSet()}, fmt.Errorf("reading the fields of %q: %w", entry.Manager, err)
 		}
-		if entry.Manager == plan.FieldManager && entry.Operation == metav1.ManagedFieldsOperationApply {
-			ownership.ours = fields
+		posted := entry.Manager == plan.CreateFieldManager
+		applied := entry.Manager == plan.FieldManager && entry.Operation == metav1.ManagedFieldsOperationApply
+		if posted || applied {
+			ownership.ours = ownership.ours.Union(fields)
+			ownership.posted = ownership.posted || posted
 		} else {
 			ownership.others = append(ownership.others, claim{entry, fields})
 		}
@@ -54,6 +59,36 @@ func Parse(kind plan.Kind, entries []metav1.ManagedFieldsEntry) (Ownership, erro
 func (o Ownership) Applied() bool {
 	return !o.ours.Empty()
 }
+
+// Posted reports whether the entry of our POST is still there. An apply cannot remove the fields in it, until Reclaim
+// has merged it into the apply's own.
+func (o Ownership) Posted() bool {
+	return o.posted
+}
+
+// LastWriter returns the other field manager that wrote last, or "".
+func (o Ownership) LastWriter() string {
+	last := metav1.ManagedFieldsEntry{Time: &metav1.Time{}}
+	for _, other := range o.others {
+		if other.entry.Manager != plan.FieldManager && other.entry.Time != nil && !other.entry.Time.Before(last.Time) {
+			last = other.entry
+		}
+	}
+	return last.Manager
+}
+
+// HashOwners stands for which manager owns which fields outside the status, whatever the order of the entries.
+func HashOwners(entries []metav1.ManagedFieldsEntry) uint64 {
+	var sum uint64
+	for _, entry := range entries {
+		if entry.Subresource != "status" && entry.FieldsV1 != nil {
+			sum += maphash.Comparable(hashSeed, [2]string{entry.Manager, entry.FieldsV1.GetRawString()})
+		}
+	}
+	return sum
+}
+
+var hashSeed = maphash.MakeSeed()
 
 // OwnsKey reports whether we applied a key of a ConfigMap's data.
 func (o Ownership) OwnsKey(key string) bool {
@@ -114,7 +149,7 @@ func (o Ownership) Reclaim(made bool) ([]metav1.ManagedFieldsEntry, error) {
 
 func (o Ownership) toReclaim(other claim, made bool) *fieldpath.Set {
 	// Only leaves count: an Update also claims the maps above the fields that it adds.
-	intruding := guards[o.kind].covered(other.fields)
+	intruding := exclusivePaths[o.kind].covered(other.fields)
 	if intruding.Intersection(other.fields.Leaves()).Difference(o.ours).Empty() {
 		intruding = fieldpath.NewSet()
 	}

@@ -1,25 +1,31 @@
-// Package observed knows what is in a cluster. It watches the few names that an install can have, and
-// keeps a summary of a few hundred bytes for each object, so that memory depends neither on other
-// people's objects nor on the size of ours. No Secret data is kept.
+// Package observed knows what is in a cluster. It watches the few names that an install can have, and keeps a summary
+// of a few hundred bytes for each object, so that memory depends neither on other people's objects nor on the size of
+// ours. No Secret data is kept.
 package observed
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	toolscache "k8s.io/client-go/tools/cache"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/fields"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/informer"
 )
 
-// Watch selects objects of one kind, by name or by labels.
-type Watch struct {
+// ErrNotSynced says that the API server has not yet answered the first list of a watch.
+var ErrNotSynced = errors.New("the first list is not in yet")
+
+// Selector selects objects of one kind, by name or by labels.
+type Selector struct {
 	Kind plan.Kind
 	// Namespace is empty for all of them.
 	Namespace string
@@ -27,214 +33,214 @@ type Watch struct {
 	Labels    string
 }
 
-// Cache follows a changing set of watches on one cluster.
+// ByName selects one object, or those of that name in all namespaces if the ref has none.
+func ByName(ref plan.Ref) Selector {
+	return Selector{Kind: ref.Kind, Namespace: ref.Namespace, Name: ref.Name}
+}
+
+func (s Selector) ref() plan.Ref {
+	return plan.Ref{Kind: s.Kind, Namespace: s.Namespace, Name: s.Name}
+}
+
+func (s Selector) String() string {
+	return strings.TrimSpace(s.ref().String() + s.Labels)
+}
+
+// Cache runs one informer for each selector that someone needs on a cluster. controller-runtime's cache cannot stand
+// in for it, because that takes one selector for each kind, and a field selector takes one name.
 type Cache struct {
+	lifetime  context.Context
 	client    client.WithWatch
 	clusterID string
-	notify    func(plan.Ref)
-	// listing has room for the one watch whose turn it is to list.
+	changed   func(plan.Ref)
+	// listing has room for the one informer that may hold a whole list in memory.
 	listing chan struct{}
 
-	mu     sync.RWMutex
-	feeds  map[Watch]*feed
-	wanted map[string][]Watch
-	closed bool
+	mu        sync.RWMutex
+	informers map[Selector]*sharedInformer
+	byUser    map[string][]Selector
 }
 
-// NewCache returns a cache with no watches. It calls notify for each object that others change,
-// and once, with the watch's own namespace and name, when a watch has synced.
-func NewCache(c client.WithWatch, clusterID string, notify func(plan.Ref)) *Cache {
+type sharedInformer struct {
+	*informer.Informer[Object]
+	stop  context.CancelFunc
+	users int
+}
+
+// NewCache returns a cache whose watches end with ctx. It calls changed for each object whose summary changes, and
+// with a selector's own namespace and name when its watch has synced or is refused.
+func NewCache(ctx context.Context, c client.WithWatch, clusterID string, changed func(plan.Ref)) *Cache {
 	return &Cache{
-		client: c, clusterID: clusterID, notify: notify, listing: make(chan struct{}, 1),
-		feeds: map[Watch]*feed{}, wanted: map[string][]Watch{},
+		lifetime:  log.IntoContext(ctx, log.Log.WithValues("clusterID", clusterID)),
+		client:    c,
+		clusterID: clusterID,
+		changed:   changed,
+		listing:   make(chan struct{}, 1),
+		informers: map[Selector]*sharedInformer{},
+		byUser:    map[string][]Selector{},
 	}
 }
 
-// Follow replaces the watches that an owner needs. A watch runs until its last owner drops it or
-// the cache is closed.
-func (c *Cache) Follow(owner string, watches ...Watch) {
+// Watch replaces the selectors that one user of the cache needs. An informer runs until its last user drops it.
+func (c *Cache) Watch(user string, selectors ...Selector) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.closed {
-		return
-	}
-	for _, selection := range watches {
-		if c.feeds[selection] == nil {
-			c.feeds[selection] = c.start(selection)
+	for _, selector := range selectors {
+		if c.informers[selector] == nil {
+			c.informers[selector] = c.startInformer(selector)
 		}
-		c.feeds[selection].users++
+		c.informers[selector].users++
 	}
-	for _, selection := range c.wanted[owner] {
-		f := c.feeds[selection]
-		if f.users--; f.users == 0 {
-			f.stop()
-			delete(c.feeds, selection)
+	for _, selector := range c.byUser[user] {
+		running := c.informers[selector]
+		running.users--
+		if running.users == 0 {
+			running.stop()
+			delete(c.informers, selector)
 		}
 	}
-	if c.wanted[owner] = watches; len(watches) == 0 {
-		delete(c.wanted, owner)
+	c.byUser[user] = selectors
+	if len(selectors) == 0 {
+		delete(c.byUser, user)
 	}
 }
 
-func (c *Cache) start(selection Watch) *feed {
-	ctx, stop := context.WithCancel(log.IntoContext(context.Background(), log.Log.WithValues("clusterID", c.clusterID)))
-	f := &feed{
-		clusterID: c.clusterID, watch: selection, notify: c.notify, stop: stop,
-		synced: make(chan struct{}), refused: make(chan struct{}), byNamespace: map[string][]*Object{},
+func (c *Cache) startInformer(selector Selector) *sharedInformer {
+	ctx, stop := context.WithCancel(c.lifetime)
+	running := &sharedInformer{stop: stop}
+	running.Informer = informer.New(c.listWatch(selector), informer.Options[Object]{
+		Summarize:  func(object metav1.Object) *Object { return summarize(c.clusterID, selector.Kind, object) },
+		BeforeList: c.awaitOtherLists,
+		Synced:     func() { c.changed(selector.ref()) },
+		Changed: func(key types.NamespacedName, before, after *Object) {
+			if running.HasSynced() && !before.sameAs(after) {
+				c.changed(plan.Ref{Kind: selector.Kind, Namespace: key.Namespace, Name: key.Name})
+			}
+		},
+		Failed: func() {
+			if running.problem() != nil {
+				c.changed(selector.ref())
+			}
+		},
+	})
+	running.Start(ctx)
+	return running
+}
+
+// problem ignores the passing errors of an informer that has synced, since that catches up by itself.
+func (s *sharedInformer) problem() error {
+	err := s.Err()
+	switch {
+	case s.HasSynced() && !apierrors.IsForbidden(err):
+		return nil
+	case err == nil:
+		return ErrNotSynced
+	default:
+		return err
 	}
-	reflector := toolscache.NewReflectorWithOptions(
-		c.listerWatcher(selection, f.noteRefusal),
-		NewObject(c.client.Scheme(), plan.Ref{Kind: selection.Kind}),
-		f,
-		toolscache.ReflectorOptions{Name: string(selection.Kind) + " " + selection.Name + selection.Labels},
-	)
-	go reflector.RunWithContext(ctx)
-	return f
 }
 
-// Close stops every watch.
-func (c *Cache) Close() {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.closed = true
-	for _, f := range c.feeds {
-		f.stop()
-	}
-}
-
-// WaitForSync waits until each of an owner's watches has listed its objects.
-func (c *Cache) WaitForSync(ctx context.Context, owner string) error {
-	return c.wait(ctx, owner, false)
-}
-
-// WaitForAnswers is WaitForSync, except for the watches whose list the API server has refused.
-func (c *Cache) WaitForAnswers(ctx context.Context, owner string) error {
-	return c.wait(ctx, owner, true)
-}
-
-func (c *Cache) wait(ctx context.Context, owner string, mayBeRefused bool) error {
-	var feeds []*feed
-	c.mu.RLock()
-	for _, selection := range c.wanted[owner] {
-		feeds = append(feeds, c.feeds[selection])
-	}
-	c.mu.RUnlock()
-	for _, f := range feeds {
-		var refused chan struct{}
-		if mayBeRefused {
-			refused = f.refused
-		}
-		select {
-		case <-f.synced:
-		case <-refused:
-		case <-ctx.Done():
-			return fmt.Errorf("listing %s %s%s: %w", f.watch.Kind, f.watch.Name, f.watch.Labels, ctx.Err())
-		}
-	}
-	return nil
-}
-
-func (c *Cache) feedFor(ref plan.Ref) *feed {
+// Check returns why one of a user's watches does not work, or nil. A failure takes precedence over ErrNotSynced.
+func (c *Cache) Check(user string) error {
 	c.mu.RLock()
 	defer c.mu.RUnlock()
-	if f := c.feeds[Watch{Kind: ref.Kind, Name: ref.Name}]; f != nil {
-		return f
+	var pending error
+	for _, selector := range c.byUser[user] {
+		err := c.informers[selector].problem()
+		if errors.Is(err, ErrNotSynced) {
+			pending = fmt.Errorf("watching %s: %w", selector, err)
+		} else if err != nil {
+			return fmt.Errorf("cannot watch %s: %w", selector, err)
+		}
 	}
-	return c.feeds[Watch{Kind: ref.Kind, Namespace: ref.Namespace, Name: ref.Name}]
+	return pending
 }
 
-// Knows reports whether the object's name is watched and listed, so that a miss means it is absent.
-func (c *Cache) Knows(ref plan.Ref) bool {
-	f := c.feedFor(ref)
-	return f != nil && f.hasSynced()
+// IsAnswered reports whether each of a user's watches has synced or failed.
+func (c *Cache) IsAnswered(user string) bool {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	return !slices.ContainsFunc(c.byUser[user], func(selector Selector) bool {
+		return errors.Is(c.informers[selector].problem(), ErrNotSynced)
+	})
 }
 
-// Refusal returns why the object's name has not been listed, if the API server has said so: the kind is
-// not served, its API is down, or the account lacks the right.
-func (c *Cache) Refusal(ref plan.Ref) error {
-	f := c.feedFor(ref)
-	if f == nil || f.hasSynced() {
-		return nil
+// CheckRef returns nil if the object's name is watched and listed, so that a miss means that it is absent.
+func (c *Cache) CheckRef(ref plan.Ref) error {
+	if running := c.informerFor(ref); running != nil {
+		return running.problem()
 	}
-	f.mu.RLock()
-	defer f.mu.RUnlock()
-	return f.refusal
+	return ErrNotSynced
+}
+
+func (c *Cache) informerFor(ref plan.Ref) *sharedInformer {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	if everywhere := c.informers[Selector{Kind: ref.Kind, Name: ref.Name}]; everywhere != nil {
+		return everywhere
+	}
+	return c.informers[ByName(ref)]
 }
 
 // Get returns an object that is watched by name, or nil.
 func (c *Cache) Get(ref plan.Ref) *Object {
-	if f := c.feedFor(ref); f != nil {
-		return f.get(ref)
+	if running := c.informerFor(ref); running != nil {
+		return running.Get(ref.Namespace, ref.Name)
 	}
 	return nil
 }
 
-// Select returns the objects of one kind and name, in any namespace, that match. match must not use the cache.
-func (c *Cache) Select(kind plan.Kind, name string, match func(*Object) bool) []*Object {
-	f := c.feedFor(plan.Ref{Kind: kind, Name: name})
-	if f == nil {
+// Named returns the objects of one kind and name, in any namespace, that match.
+func (c *Cache) Named(kind plan.Kind, name string, match func(*Object) bool) []*Object {
+	running := c.informerFor(plan.Ref{Kind: kind, Name: name})
+	if running == nil {
 		return nil
 	}
-	f.mu.RLock()
-	defer f.mu.RUnlock()
-	var found []*Object
-	for _, objects := range f.byNamespace {
-		if match(objects[0]) {
-			found = append(found, objects[0])
-		}
-	}
-	return found
+	return slices.DeleteFunc(running.All(), func(object *Object) bool { return !match(object) })
 }
 
-// List returns the objects of one watch in one namespace.
-func (c *Cache) List(selection Watch, namespace string) []*Object {
+// List returns the objects of one selector in one namespace, sorted by name.
+func (c *Cache) List(selector Selector, namespace string) []*Object {
 	c.mu.RLock()
-	f := c.feeds[selection]
+	running := c.informers[selector]
 	c.mu.RUnlock()
-	if f == nil {
+	if running == nil {
 		return nil
 	}
-	f.mu.RLock()
-	defer f.mu.RUnlock()
-	return slices.Clone(f.byNamespace[namespace])
+	return running.In(namespace)
 }
 
-// Wrote records the response to a write of ours. requested stands for what was applied, if anything.
-func (c *Cache) Wrote(ref plan.Ref, response client.Object, requested fields.Digest) {
-	if f := c.feedFor(ref); f != nil {
-		object := summarize(c.clusterID, ref.Kind, response)
-		object.Requested = requested
-		f.record(object)
+// Record stores the response to a request, and returns its summary. The next read then need not wait for the watch.
+func (c *Cache) Record(ref plan.Ref, response client.Object) *Object {
+	if running := c.informerFor(ref); running != nil {
+		running.Record(response)
+	}
+	if cached := c.Get(ref); cached != nil && cached.ResourceVersion == response.GetResourceVersion() {
+		return cached
+	}
+	// The watch has already delivered a later version.
+	return summarize(c.clusterID, ref.Kind, response)
+}
+
+// RecordDeletion hides an object that is known to be gone.
+func (c *Cache) RecordDeletion(object *Object) {
+	if running := c.informerFor(object.Ref); running != nil {
+		running.RecordDeletion(object.Namespace, object.Name, object.ResourceVersion)
 	}
 }
 
-// Deleted records a deletion of ours.
-func (c *Cache) Deleted(object *Object) {
-	if f := c.feedFor(object.Ref); f != nil {
-		f.forget(object)
-	}
-}
-
-// Refresh reads an object from the API server, after a write has shown that the cache is behind.
+// Refresh reads an object from the API server, for when the cache may be behind.
 func (c *Cache) Refresh(ctx context.Context, ref plan.Ref) error {
-	f := c.feedFor(ref)
-	if f == nil {
-		return fmt.Errorf("%s is not watched", ref)
-	}
-	known := f.get(ref)
+	cached := c.Get(ref)
 	object := NewObject(c.client.Scheme(), ref)
-	var changed bool
-	switch err := c.client.Get(ctx, client.ObjectKeyFromObject(object), object); {
+	err := c.client.Get(ctx, client.ObjectKeyFromObject(object), object)
+	switch {
 	case err == nil:
-		changed = f.record(summarize(c.clusterID, ref.Kind, object))
-	case apierrors.IsNotFound(err):
-		changed = known != nil && f.forget(known)
-	default:
+		c.Record(ref, object)
+	case !apierrors.IsNotFound(err):
 		return fmt.Errorf("reading %s: %w", ref, err)
-	}
-	if changed {
-		// The watch will find nothing new in its own report of this change.
-		c.notify(ref)
+	case cached != nil:
+		c.RecordDeletion(cached)
 	}
 	return nil
 }

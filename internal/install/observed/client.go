@@ -5,19 +5,39 @@ import (
 	"sync"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	appsv1 "k8s.io/api/apps/v1"
+	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metainternalversion "k8s.io/apimachinery/pkg/apis/meta/internalversion"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	kfields "k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/apimachinery/pkg/watch"
 	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
 )
+
+// NewScheme has the kinds of a plan that are Kubernetes' own. The others are unstructured.
+func NewScheme() *runtime.Scheme {
+	scheme := runtime.NewScheme()
+	groups := runtime.NewSchemeBuilder(
+		admissionv1.AddToScheme, apiextensionsv1.AddToScheme, appsv1.AddToScheme, coordinationv1.AddToScheme,
+		corev1.AddToScheme, networkingv1.AddToScheme, policyv1.AddToScheme, rbacv1.AddToScheme,
+	)
+	utilruntime.Must(groups.AddToScheme(scheme))
+	metav1.AddToGroupVersion(scheme, schema.GroupVersion{Version: "v1"})
+	return scheme
+}
 
 // NewObject returns an empty object with the given identity, typed if the scheme knows its kind.
 func NewObject(scheme *runtime.Scheme, ref plan.Ref) client.Object {
@@ -57,56 +77,45 @@ func newList(scheme *runtime.Scheme, kind plan.Kind) client.ObjectList {
 	return list
 }
 
-// longestTurn keeps a list that hangs, as one of a broken optional API may, from holding up the others.
-const longestTurn = 5 * time.Second
+// longestListWait keeps a list that hangs, as one of a broken optional API may, from holding up the others.
+const longestListWait = 5 * time.Second
 
-// listSummaries holds whole objects only until they are summarized, and for one watch at a time.
-// Where the API server cannot stream lists, all kinds at once would be the operator's peak of memory.
-func (c *Cache) listSummaries(ctx context.Context, kind plan.Kind, options *client.ListOptions) (runtime.Object, error) {
+// awaitOtherLists makes the informers list one at a time. Where the API server cannot stream lists, all kinds at once
+// would be the operator's peak of memory.
+func (c *Cache) awaitOtherLists(ctx context.Context) (done func()) {
 	select {
 	case c.listing <- struct{}{}:
 	case <-ctx.Done():
-		return nil, ctx.Err()
+		return func() {}
 	}
-	endTurn := sync.OnceFunc(func() { <-c.listing })
-	defer endTurn()
-	defer time.AfterFunc(longestTurn, endTurn).Stop()
-
-	list := newList(c.client.Scheme(), kind)
-	if err := c.client.List(ctx, list, options); err != nil {
-		return nil, err
+	release := sync.OnceFunc(func() { <-c.listing })
+	timer := time.AfterFunc(longestListWait, release)
+	return func() {
+		timer.Stop()
+		release()
 	}
-	summaries := &metainternalversion.List{ListMeta: metav1.ListMeta{ResourceVersion: list.GetResourceVersion(), Continue: list.GetContinue()}}
-	return summaries, meta.EachListItem(list, func(item runtime.Object) error {
-		summary, err := summaryOf(c.clusterID, kind, item)
-		summaries.Items = append(summaries.Items, summary)
-		return err
-	})
 }
 
-// IsUnserved reports whether a list failed because the cluster does not have that version of the kind.
-func IsUnserved(err error) bool {
-	return apierrors.IsNotFound(err) || meta.IsNoMatchError(err)
-}
+// listTimeout turns a list that hangs into an error, which a status can report.
+const listTimeout = time.Minute
 
-func (c *Cache) listerWatcher(selection Watch, refused func(error)) *toolscache.ListWatch {
-	options := func(raw metav1.ListOptions) *client.ListOptions {
-		raw.LabelSelector = selection.Labels
-		if selection.Name != "" {
-			raw.FieldSelector = kfields.OneTermEqualSelector(metav1.ObjectNameField, selection.Name).String()
+func (c *Cache) listWatch(selector Selector) *toolscache.ListWatch {
+	narrow := func(raw metav1.ListOptions) *client.ListOptions {
+		raw.LabelSelector = selector.Labels
+		if selector.Name != "" {
+			raw.FieldSelector = kfields.OneTermEqualSelector(metav1.ObjectNameField, selector.Name).String()
 		}
-		return &client.ListOptions{Namespace: selection.Namespace, Limit: raw.Limit, Continue: raw.Continue, Raw: &raw}
+		return &client.ListOptions{Namespace: selector.Namespace, Limit: raw.Limit, Continue: raw.Continue, Raw: &raw}
 	}
 	return &toolscache.ListWatch{
 		ListWithContextFunc: func(ctx context.Context, raw metav1.ListOptions) (runtime.Object, error) {
-			list, err := c.listSummaries(ctx, selection.Kind, options(raw))
-			if apierrors.IsServiceUnavailable(err) || apierrors.IsForbidden(err) || IsUnserved(err) {
-				refused(err)
-			}
-			return list, err
+			ctx, cancel := context.WithTimeout(ctx, listTimeout)
+			defer cancel()
+			list := newList(c.client.Scheme(), selector.Kind)
+			return list, c.client.List(ctx, list, narrow(raw))
 		},
 		WatchFuncWithContext: func(ctx context.Context, raw metav1.ListOptions) (watch.Interface, error) {
-			return c.client.Watch(ctx, newList(c.client.Scheme(), selection.Kind), options(raw))
+			return c.client.Watch(ctx, newList(c.client.Scheme(), selector.Kind), narrow(raw))
 		},
 	}
 }

@@ -12,8 +12,8 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/crds"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/fields"
@@ -69,7 +69,7 @@ func (o *Object) Extensible(homeCluster string) bool {
 	return o.IsOurs(homeCluster) && len(o.CRD.Gaps) > 0 && slices.Contains(o.CRD.Served, crds.APIVersion)
 }
 
-func detailsOf(source client.Object) Details {
+func detailsOf(source metav1.Object) Details {
 	switch typed := source.(type) {
 	case *corev1.Secret:
 		details := Details{UserData: len(typed.Data) > 0}

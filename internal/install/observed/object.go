@@ -9,9 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/fields"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
@@ -47,28 +45,27 @@ type Object struct {
 
 	// Applied stands for the fields that we own, with their present values.
 	Applied fields.Digest
-	// Requested is what we last sent. It differs from Applied when a webhook changed the request.
-	Requested fields.Digest
+	// Posted says that we created it by POST, and that managedFields still has the entry of that request.
+	Posted bool
+	// Owners stands for who owns which field, and so is the same each time that the same drift comes back.
+	Owners uint64
+	// LastWriter is the field manager other than ours that wrote last, apart from the status.
+	LastWriter string
 	// Contested says that others own fields which must be ours.
 	Contested bool
 
 	Details
 }
 
-// GetObjectMeta lets a reflector key the object while it streams a list.
-func (o *Object) GetObjectMeta() metav1.Object {
-	return &metav1.ObjectMeta{Namespace: o.Namespace, Name: o.Name, ResourceVersion: o.ResourceVersion}
-}
-
-// GetObjectKind and DeepCopyObject let the object be an item of a reflector's list.
-func (o *Object) GetObjectKind() schema.ObjectKind { return schema.EmptyObjectKind }
-
-// DeepCopyObject may share the details, which are never changed.
-func (o *Object) DeepCopyObject() runtime.Object { return new(*o) }
-
 // IsOurs reports whether the operator of the given cluster may treat the object as its own.
 func (o *Object) IsOurs(homeCluster string) bool {
 	return o.Made && (o.HomeCluster == "" || o.HomeCluster == homeCluster)
+}
+
+// OwnerKey returns the RolloutManager that the object's annotation names, if it has one.
+func (o *Object) OwnerKey() (key types.NamespacedName, ok bool) {
+	key.Namespace, key.Name, _ = strings.Cut(o.Owner, "/")
+	return key, key.Namespace != "" && key.Name != ""
 }
 
 // AwaitsHandover reports whether an object holds a user's data, and still belongs to a RolloutManager.
@@ -76,20 +73,18 @@ func (o *Object) AwaitsHandover() bool {
 	return o.UserData && !o.Deleting && (o.OwnerUID != "" || (o.Kind == plan.Secret && o.Marked))
 }
 
-// Rewritten reports whether a webhook changed our last request.
-func (o *Object) Rewritten() bool {
-	return o.Requested != fields.Digest{} && o.Requested != o.Applied
-}
-
 // sameAs ignores what changes without mattering, such as a Lease's renewals.
 func (o *Object) sameAs(other *Object) bool {
+	if o == nil || other == nil {
+		return o == other
+	}
 	a, b := *o, *other
 	a.ResourceVersion, b.ResourceVersion = "", ""
 	return reflect.DeepEqual(a, b)
 }
 
 // summarize is for an object of the cluster with the given ID.
-func summarize(clusterID string, kind plan.Kind, source client.Object) *Object {
+func summarize(clusterID string, kind plan.Kind, source metav1.Object) *Object {
 	annotations := source.GetAnnotations()
 	object := &Object{
 		Ref:             plan.Ref{Kind: kind, Namespace: source.GetNamespace(), Name: source.GetName()},
@@ -141,7 +136,7 @@ func RefersToManager(reference metav1.OwnerReference) bool {
 
 // readOwnership leaves Applied zero when it cannot be computed. That matches no plan, so the
 // object is applied once more, which is always safe.
-func (o *Object) readOwnership(source client.Object) {
+func (o *Object) readOwnership(source metav1.Object) {
 	ownership, err := fields.Parse(o.Kind, source.GetManagedFields())
 	if configMap, ok := source.(*corev1.ConfigMap); ok {
 		o.Details = configMapDetails(configMap, ownership)
@@ -154,6 +149,9 @@ func (o *Object) readOwnership(source client.Object) {
 	byUs := ownership.Applied() && o.Kind != plan.Secret && o.Kind != plan.ConfigMap
 	o.Made = o.Made || byUpstream || byUs
 	o.Contested = ownership.Contested(o.Made)
+	o.Posted = ownership.Posted()
+	o.Owners = fields.HashOwners(source.GetManagedFields())
+	o.LastWriter = ownership.LastWriter()
 	if o.Kind == plan.ServiceAccount && !o.Made {
 		o.Annotations = map[string]string{}
 		maps.Copy(o.Annotations, source.GetAnnotations())
@@ -162,9 +160,10 @@ func (o *Object) readOwnership(source client.Object) {
 
 	var content map[string]any
 	if ownership.Applied() {
-		if content, err = runtime.DefaultUnstructuredConverter.ToUnstructured(source); err != nil {
+		content, err = runtime.DefaultUnstructuredConverter.ToUnstructured(source)
+		if err != nil {
 			return
 		}
 	}
-	o.Applied, _ = ownership.Digest(content)
+	o.Applied = ownership.Digest(content)
 }

@@ -57,8 +57,13 @@ type Pod struct {
 	Finished bool
 	// Problem is why it is not ready, if that is more than a matter of time.
 	Problem *Problem
-	// CreatingSince is set while the pod is on a node but not yet running, for no reason that its status gives.
+	// CreatingSince is zero unless the pod IsCreating.
 	CreatingSince time.Time
+}
+
+// IsCreating reports whether a pod is on a node but not yet running, for no reason that its status gives.
+func (o *Object) IsCreating() bool {
+	return !o.Deleting && !o.Pod.CreatingSince.IsZero()
 }
 
 func templateOf(metadata *metav1.ObjectMeta, spec *corev1.PodSpec) Template {

@@ -32,6 +32,7 @@ const (
 	ReplicaSet             Kind = "ReplicaSet"
 	Role                   Kind = "Role"
 	RoleBinding            Kind = "RoleBinding"
+	RolloutManager         Kind = OwnerKind
 	Route                  Kind = "Route"
 	Secret                 Kind = "Secret"
 	Service                Kind = "Service"
@@ -60,6 +61,7 @@ var apiVersions = map[Kind]string{
 	ReplicaSet:             "apps/v1",
 	Role:                   "rbac.authorization.k8s.io/v1",
 	RoleBinding:            "rbac.authorization.k8s.io/v1",
+	RolloutManager:         "argoproj.io/v1alpha1",
 	Route:                  "route.openshift.io/v1",
 	Secret:                 "v1",
 	Service:                "v1",
@@ -74,7 +76,12 @@ func (k Kind) GVK() schema.GroupVersionKind {
 
 // ClusterScoped reports whether objects of the kind have no namespace.
 func (k Kind) ClusterScoped() bool {
-	return slices.Contains([]Kind{AdmissionPolicy, AdmissionPolicyBinding, APIService, ClusterRole, ClusterRoleBinding, CRD, Namespace}, k)
+	switch k {
+	case AdmissionPolicy, AdmissionPolicyBinding, APIService, ClusterRole, ClusterRoleBinding, CRD, Namespace:
+		return true
+	default:
+		return false
+	}
 }
 
 // Kinds returns every kind above.

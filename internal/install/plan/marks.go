@@ -4,6 +4,9 @@ package plan
 const (
 	// FieldManager is the name under which the operator writes.
 	FieldManager = "argo-rollouts-manager"
+	// CreateFieldManager is the name under which it creates by POST. The fields of that request count as applied,
+	// unlike those of a patch, which has the same operation in managedFields.
+	CreateFieldManager = FieldManager + "-create"
 	// OwnerKind is the kind that owner references point to.
 	OwnerKind = "RolloutManager"
 	// OwnerCRD names the CRD of that kind.

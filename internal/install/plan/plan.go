@@ -16,8 +16,9 @@ type Plan struct {
 
 // Owner identifies whom a plan is for.
 type Owner struct {
-	// UID is the RolloutManager's.
-	UID types.UID
+	// UID and Generation are the RolloutManager's.
+	UID        types.UID
+	Generation int64
 	// HomeCluster is the ID of the cluster that holds the RolloutManager.
 	HomeCluster string
 	// Adopt allows taking the objects of an install that another tool made.

@@ -135,14 +135,10 @@ func (in install) dashboardTemplate() (corev1.PodTemplateSpec, error) {
 		TerminationMessagePolicy: corev1.TerminationMessageFallbackToLogsOnError,
 	})
 	additional := in.additional()
-	template, err := patched(corev1.PodTemplateSpec{
+	return patched(corev1.PodTemplateSpec{
 		ObjectMeta: metav1.ObjectMeta{
 			Labels: merged(additional.Labels, standardLabels(), dashboardLabels), Annotations: merged(additional.Annotations),
 		},
 		Spec: pod,
 	}, in.spec.Dashboard.PodTemplate, dashboardPath.Child("podTemplate"), dashboardSelector)
-	if err == nil && in.facts.DashboardAccountUID != "" {
-		template.Annotations[plan.AnnotationAccountUID] = string(in.facts.DashboardAccountUID)
-	}
-	return template, err
 }

@@ -11,7 +11,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
+	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/settings"
 )
 
 // minReadySeconds keeps the old pod until the new one has stayed up for a moment.
@@ -57,13 +59,35 @@ func TemplateOf(rendered plan.Plan) *corev1.PodTemplateSpec {
 	return nil
 }
 
+// Revision identifies the pods that a spec asks for.
+type Revision struct {
+	Image string
+	// Template and Plugins are digests of the pod template and of the plugin lists.
+	Template, Plugins string
+}
+
+// RevisionOf renders only the controller's pod template.
+func RevisionOf(manager *v1alpha1.RolloutManager, operator settings.Settings, facts Facts) (Revision, error) {
+	in := install{manager: manager, spec: &manager.Spec, settings: operator, facts: facts}
+	pluginData, err := in.pluginData()
+	if err != nil {
+		return Revision{}, err
+	}
+	template, err := in.podTemplate(pluginData)
+	return Revision{
+		Image:    template.Annotations[plan.AnnotationImage],
+		Template: template.Annotations[plan.AnnotationTemplate],
+		Plugins:  template.Annotations[plan.AnnotationPlugins],
+	}, err
+}
+
 func (in install) podLabels() map[string]string {
 	return merged(in.additional().Labels, standardLabels(), in.selector())
 }
 
 func (in install) podTemplate(pluginData map[string]string) (corev1.PodTemplateSpec, error) {
 	if fallback := in.facts.Fallback; fallback != nil && fallback.Template != nil {
-		return RestoredTemplate(fallback.Template, in.facts.AccountUID), nil
+		return restoredTemplate(fallback.Template), nil
 	}
 	container, err := in.container()
 	if err != nil {
@@ -92,10 +116,7 @@ func (in install) podTemplate(pluginData map[string]string) (corev1.PodTemplateS
 		return corev1.PodTemplateSpec{}, fmt.Errorf("encoding the pod template: %w", err)
 	}
 	template.Annotations[plan.AnnotationTemplate] = shortDigest(encoded)
-	// After the digest, which must be the same with and without a cluster.
-	if in.facts.AccountUID != "" {
-		template.Annotations[plan.AnnotationAccountUID] = string(in.facts.AccountUID)
-	}
+	// This comes after the digest, which must be the same with and without a cluster.
 	if in.facts.TrustedCA != "" {
 		template.Annotations[plan.AnnotationTrustedCA] = in.facts.TrustedCA
 	}

@@ -3,7 +3,7 @@ package render
 import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
 )
@@ -18,14 +18,36 @@ type Fallback struct {
 	Template *corev1.PodTemplateSpec
 }
 
-// RestoredTemplate returns a Deployment's template that selects the last good ReplicaSet again.
-func RestoredTemplate(ofReplicaSet *corev1.PodTemplateSpec, account types.UID) corev1.PodTemplateSpec {
+// restoredTemplate returns a Deployment's template that selects the last good ReplicaSet again.
+func restoredTemplate(ofReplicaSet *corev1.PodTemplateSpec) corev1.PodTemplateSpec {
 	template := *ofReplicaSet.DeepCopy()
 	delete(template.Labels, appsv1.DefaultDeploymentUniqueLabelKey)
-	// That one is its writer's, and stays on the Deployment without us.
+	// kubectl rollout restart owns this annotation, so it stays on the Deployment without us.
 	delete(template.Annotations, restartedAtAnnotation)
-	if _, recorded := template.Annotations[plan.AnnotationAccountUID]; recorded {
-		template.Annotations[plan.AnnotationAccountUID] = string(account)
-	}
 	return template
+}
+
+// FallbackStep renders a rollback where there is no valid spec: it keeps the live objects as they are, except for what
+// the fallback has. As in Plan, the template goes back first.
+func FallbackStep(deployment *appsv1.Deployment, configMap *corev1.ConfigMap, fallback Fallback) plan.Step {
+	step := plan.Step{Name: StepPlugins}
+	if fallback.Template != nil {
+		restored := &appsv1.Deployment{ObjectMeta: appliedMeta(deployment), Spec: deployment.Spec}
+		restored.Spec.Template = restoredTemplate(fallback.Template)
+		step.Objects = objects(present(plan.Deployment, plan.Exclusive, restored))
+	}
+	plugins := &corev1.ConfigMap{ObjectMeta: appliedMeta(configMap), Data: fallback.Plugins}
+	step.Objects = append(step.Objects, present(plan.ConfigMap, plan.Merged, plugins))
+	return step
+}
+
+// appliedMeta repeats a live object's metadata, which an apply would otherwise take away as far as it is ours.
+func appliedMeta(live metav1.Object) metav1.ObjectMeta {
+	return metav1.ObjectMeta{
+		Namespace:       live.GetNamespace(),
+		Name:            live.GetName(),
+		Labels:          live.GetLabels(),
+		Annotations:     withoutPrefix(live.GetAnnotations(), deploymentControllerPrefix),
+		OwnerReferences: live.GetOwnerReferences(),
+	}
 }

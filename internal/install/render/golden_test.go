@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/yaml"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
@@ -22,6 +23,8 @@ var policyNames = map[plan.Policy]string{
 	plan.Exclusive: "exclusive", plan.Default: "default", plan.Merged: "merged", plan.Absent: "absent", plan.Awaited: "awaited",
 }
 
+var accountUIDs = map[string]types.UID{render.Name: "account-uid", render.DashboardName: "dashboard-uid"}
+
 func TestGolden(t *testing.T) {
 	inputs, _ := filepath.Glob("testdata/*.yaml")
 	NewWithT(t).Expect(inputs).NotTo(BeEmpty())
@@ -32,7 +35,7 @@ func TestGolden(t *testing.T) {
 				Environment map[string]string
 				Facts       render.Facts
 				Spec        v1alpha1.RolloutManagerSpec
-			}{Facts: render.Facts{HomeCluster: "cluster-uid", AccountUID: "account-uid"}}
+			}{Facts: render.Facts{HomeCluster: "cluster-uid"}}
 			data, err := os.ReadFile(input)
 			g.Expect(err).NotTo(HaveOccurred())
 			g.Expect(yaml.UnmarshalStrict(data, &given)).To(Succeed())
@@ -40,6 +43,7 @@ func TestGolden(t *testing.T) {
 			var printed strings.Builder
 			for _, step := range renderAll(t, managerWith(given.Spec), given.Environment, given.Facts).Steps {
 				for _, object := range step.Objects {
+					object = render.WithAccountUID(object, func(account plan.Ref) types.UID { return accountUIDs[account.Name] })
 					fmt.Fprintf(&printed, "---\n# %s: %s (%s)\n", step.Name, object.Ref, policyNames[object.Policy])
 					printed.WriteString(asYAML(t, object))
 					// Each RolloutManager has a watch of its own for its namespace.

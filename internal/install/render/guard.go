@@ -41,7 +41,7 @@ func (g Guard) Step(homeCluster string) plan.Step {
 	if g == (Guard{}) {
 		return plan.Step{Objects: objects(absent(GuardBinding.Kind, "", GuardName), absent(GuardPolicy.Kind, "", GuardName))}
 	}
-	metadata := install{facts: Facts{HomeCluster: homeCluster}}.sharedMeta(GuardName, v1alpha1.ResourceMetadata{})
+	metadata := sharedMeta(GuardName, homeCluster, v1alpha1.ResourceMetadata{})
 	policy := &admissionv1.ValidatingAdmissionPolicy{ObjectMeta: metadata, Spec: admissionv1.ValidatingAdmissionPolicySpec{
 		// A fault in an expression must not keep a namespace from being deleted.
 		FailurePolicy: new(admissionv1.Ignore),

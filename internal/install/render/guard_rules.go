@@ -44,8 +44,10 @@ var guardVariables = []admissionv1.Variable{
 	variable("hasUserKeys", `has(variables.old.binaryData) || variables.old.?data.orValue({}).exists(key,
 		!(variables.name == '%s' && key in %s) &&
 		!variables.old.metadata.?managedFields.orValue([]).exists(entry,
-			entry.manager == '%s' && entry.operation == 'Apply' && ('f:' + key) in entry.fieldsV1[?'f:data'].orValue({})))`,
-		PluginConfigMapName, celList([]string{plan.KeyTrafficPlugins, plan.KeyMetricPlugins, plan.KeyStaleMetricPlugins}), plan.FieldManager),
+			((entry.manager == '%s' && entry.operation == 'Apply') || entry.manager == '%s') &&
+			('f:' + key) in entry.fieldsV1[?'f:data'].orValue({})))`,
+		PluginConfigMapName, celList([]string{plan.KeyTrafficPlugins, plan.KeyMetricPlugins, plan.KeyStaleMetricPlugins}),
+		plan.FieldManager, plan.CreateFieldManager),
 }
 
 // ToolAnnotations are those that Helm, kubectl and an adoption leave on an object.

@@ -81,22 +81,28 @@ func (in install) metaWith(name string, extra v1alpha1.ResourceMetadata) metav1.
 	return meta
 }
 
+// configMeta is for the plugin ConfigMap and the notification Secret, which a program that embeds the reconciler may
+// need to label for its own cache.
+func (in install) configMeta(name string) metav1.ObjectMeta {
+	return in.metaWith(name, v1alpha1.ResourceMetadata{Labels: in.settings.ResourceLabels})
+}
+
 // sharedMeta is for cluster-scoped objects that belong to no single RolloutManager.
-func (in install) sharedMeta(name string, additional v1alpha1.ResourceMetadata) metav1.ObjectMeta {
+func sharedMeta(name, homeCluster string, additional v1alpha1.ResourceMetadata) metav1.ObjectMeta {
 	meta := metav1.ObjectMeta{
 		Name:        name,
 		Labels:      merged(withoutPrefix(additional.Labels, aggregationPrefix), standardLabels()),
 		Annotations: merged(additional.Annotations),
 	}
-	if in.facts.HomeCluster != "" {
-		meta.Annotations[plan.AnnotationHomeCluster] = in.facts.HomeCluster
+	if homeCluster != "" {
+		meta.Annotations[plan.AnnotationHomeCluster] = homeCluster
 	}
 	return meta
 }
 
 // clusterMeta is for cluster-scoped objects, which cannot have a namespaced owner reference.
 func (in install) clusterMeta(name string) metav1.ObjectMeta {
-	meta := in.sharedMeta(name, in.additional())
+	meta := sharedMeta(name, in.facts.HomeCluster, in.additional())
 	meta.Annotations[plan.AnnotationOwner] = in.manager.Namespace + "/" + in.manager.Name
 	if in.remote() {
 		meta.Annotations[plan.AnnotationRemote] = "true"

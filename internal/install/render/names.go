@@ -1,6 +1,9 @@
 package render
 
 import (
+	"maps"
+	"slices"
+
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/crds"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
 )
@@ -27,7 +30,7 @@ var AggregateRoleNames = []string{aggregateRoleName("admin"), aggregateRoleName(
 // An object that is missing here is never watched, and so never written.
 var Names = map[plan.Kind][]string{
 	plan.CRD:                 crds.Names,
-	plan.ClusterRole:         append(append([]string{}, RoleNames...), AggregateRoleNames...),
+	plan.ClusterRole:         slices.Concat(RoleNames, AggregateRoleNames),
 	plan.ClusterRoleBinding:  RoleNames,
 	plan.Role:                RoleNames,
 	plan.RoleBinding:         RoleNames,
@@ -43,4 +46,50 @@ var Names = map[plan.Kind][]string{
 	plan.Ingress:             {DashboardName},
 	plan.HTTPRoute:           {DashboardName},
 	plan.Route:               {DashboardName},
+}
+
+// The cluster-scoped objects, by what they are for.
+var (
+	CRDRefs           = refsOf(plan.CRD, crds.Names)
+	AggregateRoleRefs = refsOf(plan.ClusterRole, AggregateRoleNames)
+	// ClusterRoleRefs are those of a cluster-scoped install. The bindings come first, which is the order of removal.
+	ClusterRoleRefs = slices.Concat(refsOf(plan.ClusterRoleBinding, RoleNames), refsOf(plan.ClusterRole, RoleNames))
+)
+
+// namespacedRefs starts with the controller's own objects, which so decide if objects name different owners.
+var namespacedRefs = func() []plan.Ref {
+	var refs []plan.Ref
+	for _, kind := range []plan.Kind{plan.Deployment, plan.ServiceAccount, plan.RoleBinding, plan.Service, plan.ConfigMap} {
+		refs = append(refs, plan.Ref{Kind: kind, Name: Names[kind][0]})
+	}
+	for _, kind := range slices.Sorted(maps.Keys(Names)) {
+		for _, ref := range refsOf(kind, Names[kind]) {
+			if !kind.ClusterScoped() && !slices.Contains(refs, ref) {
+				refs = append(refs, ref)
+			}
+		}
+	}
+	return refs
+}()
+
+// InstallRefs names every object that an install can have in its namespace.
+func InstallRefs(namespace string) []plan.Ref {
+	refs := slices.Clone(namespacedRefs)
+	for i := range refs {
+		refs[i].Namespace = namespace
+	}
+	return refs
+}
+
+// DeploymentRef names the controller's Deployment.
+func DeploymentRef(namespace string) plan.Ref {
+	return plan.Ref{Kind: plan.Deployment, Namespace: namespace, Name: Name}
+}
+
+func refsOf(kind plan.Kind, names []string) []plan.Ref {
+	var refs []plan.Ref
+	for _, name := range names {
+		refs = append(refs, plan.Ref{Kind: kind, Name: name})
+	}
+	return refs
 }

@@ -15,7 +15,7 @@ func (in install) notificationSecret() plan.Object {
 	if in.spec.SkipNotificationSecretDeployment {
 		return absent(plan.Secret, in.namespace(), NotificationSecretName)
 	}
-	secret := &corev1.Secret{ObjectMeta: in.meta(NotificationSecretName), Type: corev1.SecretTypeOpaque}
+	secret := &corev1.Secret{ObjectMeta: in.configMeta(NotificationSecretName), Type: corev1.SecretTypeOpaque}
 	return present(plan.Secret, plan.Default, secret)
 }
 

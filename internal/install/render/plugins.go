@@ -15,8 +15,9 @@ import (
 const (
 	routePluginName = "argoproj-labs/openshift"
 
-	defaultRoutePluginLocation = "https://github.com/argoproj-labs/rollouts-plugin-trafficrouter-openshift/releases/download/" +
-		"commit-8d0b3c6c5c18341f9f019cf1015b56b0d0c6085b/rollouts-plugin-trafficrouter-openshift-linux-amd64"
+	// DefaultRoutePluginLocation is used on clusters that serve Routes, unless the settings name another.
+	DefaultRoutePluginLocation = "https://github.com/argoproj-labs/rollouts-plugin-trafficrouter-openshift/releases/" +
+		"download/commit-8d0b3c6c5c18341f9f019cf1015b56b0d0c6085b/rollouts-plugin-trafficrouter-openshift-linux-amd64"
 )
 
 // pluginItem is an entry of a plugin list, as Argo Rollouts reads it.
@@ -30,7 +31,7 @@ type pluginItem struct {
 }
 
 func (in install) pluginConfigMap(data map[string]string) plan.Object {
-	return present(plan.ConfigMap, plan.Merged, &corev1.ConfigMap{ObjectMeta: in.meta(PluginConfigMapName), Data: data})
+	return present(plan.ConfigMap, plan.Merged, &corev1.ConfigMap{ObjectMeta: in.configMeta(PluginConfigMapName), Data: data})
 }
 
 // pluginData returns our keys of the plugin ConfigMap. An empty list has no key.
@@ -91,7 +92,7 @@ func pluginName(plugin v1alpha1.Plugin) string {
 func (in install) routePlugin() []v1alpha1.Plugin {
 	location := in.settings.RoutePluginLocation
 	if location == "" && in.facts.Routes {
-		location = defaultRoutePluginLocation
+		location = DefaultRoutePluginLocation
 	}
 	if location == "" || location == settings.NoRoutePlugin {
 		return nil

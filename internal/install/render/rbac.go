@@ -5,7 +5,6 @@ import (
 
 	rbacv1 "k8s.io/api/rbac/v1"
 
-	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
 )
 
@@ -64,26 +63,4 @@ func revoke(namespace, name string) []plan.Object {
 
 func roleRef(kind plan.Kind, name string) rbacv1.RoleRef {
 	return rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: string(kind), Name: name}
-}
-
-func aggregateRoleName(audience string) string {
-	return Name + "-aggregate-to-" + audience
-}
-
-func (in install) aggregateRoles() []plan.Object {
-	// Nothing that a tenant writes may reach a cluster-scoped object.
-	var additional v1alpha1.ResourceMetadata
-	if !in.spec.NamespaceScoped {
-		additional = in.additional()
-	}
-	var roles []plan.Object
-	for _, audience := range []string{"admin", "edit", "view"} {
-		meta := in.sharedMeta(aggregateRoleName(audience), additional)
-		meta.Labels[plan.LabelName] = meta.Name
-		meta.Labels[plan.LabelComponent] = "aggregate-cluster-role"
-		meta.Labels[aggregationPrefix+"aggregate-to-"+audience] = "true"
-		role := &rbacv1.ClusterRole{ObjectMeta: meta, Rules: []rbacv1.PolicyRule{aggregateRule(audience)}}
-		roles = append(roles, present(plan.ClusterRole, plan.Default, role))
-	}
-	return roles
 }

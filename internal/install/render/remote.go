@@ -27,7 +27,8 @@ func (in install) namespaceStep() plan.Step {
 		return unusedStep(StepNamespace)
 	}
 	// No spec: applying an empty one would claim the finalizer that the API server adds, which then looks like drift.
-	namespace := &metav1.PartialObjectMetadata{ObjectMeta: in.sharedMeta(in.namespace(), v1alpha1.ResourceMetadata{})}
+	meta := sharedMeta(in.namespace(), in.facts.HomeCluster, v1alpha1.ResourceMetadata{})
+	namespace := &metav1.PartialObjectMetadata{ObjectMeta: meta}
 	return plan.Step{Name: StepNamespace, Essential: true, Objects: objects(present(plan.Namespace, plan.Default, namespace))}
 }
 

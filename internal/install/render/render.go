@@ -5,8 +5,6 @@ package render
 import (
 	"slices"
 
-	"k8s.io/apimachinery/pkg/types"
-
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/image"
@@ -23,8 +21,6 @@ type Facts struct {
 	AssignsUserIDs bool
 	// MissingCRDs names those of Argo Rollouts' CRDs that are to be created.
 	MissingCRDs []string
-	// These are the UIDs of the ServiceAccounts.
-	AccountUID, DashboardAccountUID types.UID
 	// UserAccountAnnotations are those of the controller's account. They are nil unless a user made it.
 	UserAccountAnnotations map[string]string
 	// TrustedCA is a digest of the certificates that the spec names, unless they are missing.
@@ -40,7 +36,7 @@ type Facts struct {
 	HeldImage *image.Reference
 	// ServingPlugins are the last good plugin lists. Their plugins keep their rights until a change succeeds.
 	ServingPlugins map[string]string
-	// UserPlugins are the plugin lists that a user wrote, by their key in the ConfigMap. Only CheckUserPlugins reads them.
+	// UserPlugins are the plugin lists that a user wrote, by their key in the ConfigMap.
 	UserPlugins map[string]string
 	// Fallback is set while a plugin change is rolled back.
 	Fallback *Fallback
@@ -50,6 +46,7 @@ type Facts struct {
 const (
 	StepCRDs               = "CRDs"
 	StepAggregateRoles     = "AggregateRoles"
+	StepGuard              = "Guard"
 	StepNamespace          = "Namespace"
 	StepServiceAccount     = "ServiceAccount"
 	StepRBAC               = "RBAC"
@@ -74,21 +71,6 @@ type install struct {
 	spec     *v1alpha1.RolloutManagerSpec
 	settings settings.Settings
 	facts    Facts
-}
-
-// Shared renders the cluster-scoped objects that serve every install. They come before Plan's.
-func Shared(manager *v1alpha1.RolloutManager, facts Facts) (plan.Plan, error) {
-	in := install{manager: manager, spec: &manager.Spec, facts: facts}
-	definitions, err := in.definitions()
-	if err != nil {
-		return plan.Plan{}, err
-	}
-	// A tenant adopts nothing outside its namespace.
-	owner := plan.Owner{HomeCluster: facts.HomeCluster, Adopt: in.spec.Adopt && !in.spec.NamespaceScoped}
-	return plan.Plan{Owner: owner, Steps: []plan.Step{
-		{Name: StepCRDs, Essential: true, Objects: definitions},
-		{Name: StepAggregateRoles, Objects: in.aggregateRoles()},
-	}}, nil
 }
 
 // Plan renders the objects of a RolloutManager that has passed Validate. They share memory with it.
@@ -140,7 +122,7 @@ func Plan(manager *v1alpha1.RolloutManager, operator settings.Settings, facts Fa
 		in.serviceMonitorStep(),
 		in.alertsStep(),
 	}
-	owner := plan.Owner{UID: manager.UID, HomeCluster: facts.HomeCluster, Adopt: in.spec.Adopt}
+	owner := plan.Owner{UID: manager.UID, Generation: manager.Generation, HomeCluster: facts.HomeCluster, Adopt: in.spec.Adopt}
 	return plan.Plan{Owner: owner, Steps: slices.Concat(steps, dashboard, in.exposureSteps())}, nil
 }
 

@@ -15,7 +15,6 @@ import (
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/observed"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/render"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/status"
 )
 
 // Each try puts the doubtful list in front of the old pod for some seconds, so tries are rare.
@@ -25,7 +24,7 @@ const (
 )
 
 // LastGood returns the newest configuration that is known to start. plugins are the live ConfigMap's keys.
-func LastGood(previous *v1alpha1.LastGood, controller status.Controller, plugins map[string]string) *v1alpha1.LastGood {
+func LastGood(previous *v1alpha1.LastGood, controller observed.Controller, plugins map[string]string) *v1alpha1.LastGood {
 	serving := controller.Serving()
 	if len(serving) == 0 {
 		return previous
@@ -59,7 +58,7 @@ func (c Change) Unproven(lastGood *v1alpha1.LastGood) bool {
 }
 
 // Next returns the state that follows previous. It is nil unless this very change has failed.
-func Next(previous *v1alpha1.Rollback, change Change, lastGood *v1alpha1.LastGood, controller status.Controller,
+func Next(previous *v1alpha1.Rollback, change Change, lastGood *v1alpha1.LastGood, controller observed.Controller,
 	now time.Time,
 ) *v1alpha1.Rollback {
 	if !change.Unproven(lastGood) {

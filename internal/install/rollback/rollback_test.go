@@ -10,7 +10,6 @@ import (
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/observed"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/render"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/rollback"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/status"
 )
 
 var (
@@ -29,8 +28,8 @@ func pod(template observed.Template, ready bool, problem *observed.Problem) *obs
 	}}}
 }
 
-func running(template observed.Template, pods ...*observed.Object) status.Controller {
-	return status.Controller{Deployment: &observed.Deployment{Template: template, Observed: true, Wanted: 1}, Pods: pods}
+func running(template observed.Template, pods ...*observed.Object) observed.Controller {
+	return observed.Controller{Deployment: &observed.Deployment{Template: template, Observed: true, Wanted: 1}, Pods: pods}
 }
 
 var (

@@ -10,30 +10,12 @@ import (
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/image"
 )
 
-// Controller is the running side of an install.
-type Controller struct {
-	Deployment *observed.Deployment
-	// Pods are the Deployment's, sorted by name.
-	Pods []*observed.Object
-	// Finished are those of its pods that will never run again.
-	Finished []*observed.Object
-	// LeaseHolder is nil while the Lease has not been listed.
-	LeaseHolder *string
-	// PredecessorServing says that a controller which is being adopted under another name is still at work.
-	PredecessorServing bool
-}
-
-// Serving returns the pods that are ready and not on their way out.
-func (c Controller) Serving() []*observed.Object {
-	return slices.DeleteFunc(slices.Clone(c.Pods), func(pod *observed.Object) bool { return pod.Deleting || !pod.Pod.Ready })
-}
-
 // progress says how far the spec's pods are from running.
-func (p Pass) progress() Step {
+func (o Outcome) progress(status *v1alpha1.RolloutManagerStatus) Step {
 	step := Step{Name: render.StepController}
-	deployment, lastGood := p.Controller.Deployment, p.Manager.Status.LastGood
-	problem, _ := p.Controller.Trouble(p.Now)
-	switch rollback := p.Manager.Status.Rollback; {
+	deployment, lastGood := o.Controller.Deployment, status.LastGood
+	problem, _ := o.Controller.Trouble(o.Now)
+	switch rollback := status.Rollback; {
 	case rollback != nil:
 		// The same words through every try, since nothing has changed for the user.
 		step.Failure = Fail(v1alpha1.RolloutManagerReasonChangeFailed, "the new pod %s; the last good pod template and "+
@@ -67,9 +49,9 @@ func advice(problem *observed.Problem) string {
 	return "correct the spec, or what it refers to"
 }
 
-func (p Pass) dashboardProgress() Step {
+func (o Outcome) dashboardProgress() Step {
 	step := Step{Name: render.StepDashboard}
-	switch dashboard := p.Dashboard; {
+	switch dashboard := o.Dashboard; {
 	case dashboard != nil && dashboard.Complete():
 	case dashboard != nil && dashboard.Observed && dashboard.DeadlineExceeded:
 		step.Failure = Fail(v1alpha1.RolloutManagerReasonChangeFailed,
@@ -81,8 +63,8 @@ func (p Pass) dashboardProgress() Step {
 }
 
 // describeController fills in what is running, whichever spec it came from.
-func (p Pass) describeController(status *v1alpha1.RolloutManagerStatus) {
-	if p.Blind {
+func (o Outcome) describeController(status *v1alpha1.RolloutManagerStatus) {
+	if o.Unobserved {
 		// What was last seen running stays in the status, but nothing is claimed of it.
 		status.RolloutController, status.Leader = v1alpha1.PhaseUnknown, ""
 		if status.ClusterID == "" {
@@ -90,26 +72,26 @@ func (p Pass) describeController(status *v1alpha1.RolloutManagerStatus) {
 		}
 		return
 	}
-	c := p.Controller
+	c := o.Controller
 	switch deployment := c.Deployment; {
 	case c.PredecessorServing:
 		status.RolloutController = v1alpha1.PhaseAvailable
-	case deployment == nil && p.Refusal != nil, deployment != nil && deployment.Ready == 0 && deployment.DeadlineExceeded:
+	case deployment == nil && o.Refusal != nil, deployment != nil && deployment.Ready == 0 && deployment.DeadlineExceeded:
 		status.RolloutController = v1alpha1.PhaseFailure
 	case deployment == nil || deployment.Ready == 0:
 		status.RolloutController = v1alpha1.PhasePending
 	default:
 		status.RolloutController = v1alpha1.PhaseAvailable
 	}
-	status.Leader = c.leader(status.Leader)
-	status.Image = c.runningImage(status.Leader, status.Image)
+	status.Leader = leaderOf(c, status.Leader)
+	status.Image = runningImage(c, status.Leader, status.Image)
 	status.Version = ""
 	if reference, err := image.Parse(status.Image); err == nil {
 		status.Version = reference.Version()
 	}
 }
 
-func (c Controller) leader(previous string) string {
+func leaderOf(c observed.Controller, previous string) string {
 	if c.Deployment == nil {
 		return ""
 	}
@@ -126,7 +108,7 @@ func (c Controller) leader(previous string) string {
 	return ""
 }
 
-func (c Controller) runningImage(leader, previous string) string {
+func runningImage(c observed.Controller, leader, previous string) string {
 	serving := c.Serving()
 	switch {
 	case c.Deployment == nil:

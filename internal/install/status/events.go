@@ -5,6 +5,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/render"
@@ -42,6 +43,16 @@ func Events(manager *v1alpha1.RolloutManager, next *v1alpha1.RolloutManagerStatu
 		events = append(events, Event{corev1.EventTypeWarning, unprotected.Reason, unprotected.Message})
 	}
 
+	delayed := func(status *v1alpha1.RolloutManagerStatus) *metav1.Condition {
+		reconciled := meta.FindStatusCondition(status.Conditions, v1alpha1.RolloutManagerConditionType)
+		if reconciled != nil && reconciled.Reason == v1alpha1.RolloutManagerReasonRepairDelayed {
+			return reconciled
+		}
+		return nil
+	}
+	if condition := delayed(next); condition != nil && delayed(&manager.Status) == nil {
+		return append(events, Event{corev1.EventTypeWarning, condition.Reason, condition.Message})
+	}
 	before := meta.FindStatusCondition(manager.Status.Conditions, v1alpha1.ConditionReady)
 	after := meta.FindStatusCondition(next.Conditions, v1alpha1.ConditionReady)
 	failed := next.Phase == v1alpha1.PhaseFailure

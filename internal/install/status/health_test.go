@@ -49,14 +49,14 @@ func toLua(state *lua.LState, value any) lua.LValue {
 }
 
 func TestGitOpsToolsReadTheStatusRightly(t *testing.T) {
-	derived := func(pass status.Pass, generation int64) *v1alpha1.RolloutManager {
-		pass.Manager.Status = status.Derive(pass)
-		pass.Manager.Generation = generation
-		return pass.Manager
+	derived := func(outcome status.Outcome, generation int64) *v1alpha1.RolloutManager {
+		outcome.Manager.Status = status.Derive(outcome)
+		outcome.Manager.Generation = generation
+		return outcome.Manager
 	}
-	unseen := passOf(complete).Manager
+	unseen := outcomeOf(complete).Manager
 	unseen.Status.ObservedGeneration = -1
-	refused := passOf(complete)
+	refused := outcomeOf(complete)
 	refused.Steps, refused.Refusal = nil, status.Fail(v1alpha1.RolloutManagerReasonInvalidSpec, "bad")
 
 	for name, c := range map[string]struct {
@@ -65,9 +65,9 @@ func TestGitOpsToolsReadTheStatusRightly(t *testing.T) {
 		flux    kstatus.Status
 	}{
 		"not seen yet": {unseen, "Progressing", kstatus.InProgressStatus},
-		"starting":     {derived(passOf(starting), 1), "Progressing", kstatus.InProgressStatus},
-		"available":    {derived(passOf(complete), 1), "Healthy", kstatus.CurrentStatus},
-		"just edited":  {derived(passOf(complete), 2), "Progressing", kstatus.InProgressStatus},
+		"starting":     {derived(outcomeOf(starting), 1), "Progressing", kstatus.InProgressStatus},
+		"available":    {derived(outcomeOf(complete), 1), "Healthy", kstatus.CurrentStatus},
+		"just edited":  {derived(outcomeOf(complete), 2), "Progressing", kstatus.InProgressStatus},
 		"refused":      {derived(refused, 1), "Degraded", kstatus.FailedStatus},
 	} {
 		t.Run(name, func(t *testing.T) { expectHealth(NewWithT(t), "RolloutManager", c.manager, c.argoCD, c.flux) })
@@ -76,7 +76,7 @@ func TestGitOpsToolsReadTheStatusRightly(t *testing.T) {
 
 // statusKeeper is all the cluster that a trigger with no Rollouts needs.
 type statusKeeper struct {
-	trigger.Cluster
+	trigger.Client
 	stored v1alpha1.RolloutTriggerStatus
 }
 
@@ -100,7 +100,7 @@ func TestGitOpsToolsReadATriggerRightly(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			g, keeper, object := NewWithT(t), &statusKeeper{}, &v1alpha1.RolloutTrigger{}
 			object.Generation, object.Spec.Suspend = 1, c.suspend
-			machine := trigger.Machine{Trigger: object, Program: trigger.Compile(&object.Spec), AccountAllowed: c.allowed, Cluster: keeper, Now: time.Now}
+			machine := trigger.Machine{Trigger: object, Program: trigger.Compile(&object.Spec), AccountAllowed: c.allowed, Client: keeper, Now: time.Now}
 			g.Expect(machine.Advance(t.Context())).To(BeZero())
 			object.Generation, object.Status = c.generation, keeper.stored
 			expectHealth(g, "RolloutTrigger", object, c.argoCD, c.flux)

@@ -11,20 +11,22 @@ import (
 type Protection struct {
 	// Problem is nil if the guard is in place.
 	Problem error
+	// Pending says that the guard is about to be written.
+	Pending bool
 }
 
-// describeProtection leaves the condition as it was while the host cluster cannot be seen.
-func (p Pass) describeProtection(status *v1alpha1.RolloutManagerStatus) {
+// describeProtection leaves the condition as it was while the host cluster cannot be seen, or the guard is on its way.
+func (o Outcome) describeProtection(status *v1alpha1.RolloutManagerStatus) {
 	condition := metav1.Condition{Type: v1alpha1.ConditionProtected, Status: metav1.ConditionTrue, Reason: v1alpha1.RolloutManagerReasonSuccess}
 	switch {
-	case p.Blind:
+	case o.Unobserved, o.Protection != nil && o.Protection.Pending:
 		return
-	case p.Protection == nil:
+	case o.Protection == nil:
 		meta.RemoveStatusCondition(&status.Conditions, condition.Type)
 		return
-	case p.Protection.Problem != nil:
+	case o.Protection.Problem != nil:
 		condition.Status, condition.Reason = metav1.ConditionFalse, v1alpha1.RolloutManagerReasonGuardUnavailable
-		condition.Message = "nothing refuses the deletion of CRDs and tokens: " + p.Protection.Problem.Error()
+		condition.Message = "nothing refuses the deletion of CRDs and tokens: " + o.Protection.Problem.Error()
 	}
-	p.setCondition(status, condition)
+	o.setCondition(status, condition)
 }

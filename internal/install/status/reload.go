@@ -6,20 +6,20 @@ import (
 )
 
 // describeReload puts reload in force for an accepted spec. A holder whose spec is refused keeps what it had.
-func (p Pass) describeReload(next *v1alpha1.RolloutManagerStatus) {
-	spec := &p.Manager.Spec
+func (o Outcome) describeReload(next *v1alpha1.RolloutManagerStatus) {
+	spec := &o.Manager.Spec
 	switch {
-	case spec.Reload == nil, spec.HostCluster != nil, p.Manager.DeletionTimestamp != nil:
+	case spec.Reload == nil, spec.HostCluster != nil, o.Manager.DeletionTimestamp != nil:
 		next.Reload = nil
-	case p.Refusal == nil:
-		since := p.Manager.Generation
+	case o.Refusal == nil:
+		since := o.Manager.Generation
 		if next.Reload != nil {
 			since = next.Reload.SinceGeneration
 		}
 		next.Reload = &v1alpha1.ReloadStatus{
 			ReloadSpec: *spec.Reload.DeepCopy(), SinceGeneration: since, Scope: next.Scope, InstanceID: render.InstanceID(spec),
 		}
-	case p.Controller.Deployment == nil:
+	case o.Controller.Deployment == nil:
 		next.Reload = nil
 	}
 }

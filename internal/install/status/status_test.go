@@ -33,10 +33,10 @@ func pod(name string, template observed.Template, ready bool) *observed.Object {
 	}
 }
 
-func passOf(deployment observed.Deployment, pods ...*observed.Object) status.Pass {
-	return status.Pass{
+func outcomeOf(deployment observed.Deployment, pods ...*observed.Object) status.Outcome {
+	return status.Outcome{
 		Manager: &v1alpha1.RolloutManager{ObjectMeta: metav1.ObjectMeta{Generation: 1}},
-		Now:     now, Steps: applied, Controller: status.Controller{Deployment: &deployment, Pods: pods},
+		Now:     now, Steps: applied, Controller: observed.Controller{Deployment: &deployment, Pods: pods},
 	}
 }
 
@@ -53,51 +53,51 @@ func TestDerive(t *testing.T) {
 	unobserved, late := complete, starting
 	unobserved.Observed, late.DeadlineExceeded = false, true
 	invalid := status.Fail(v1alpha1.RolloutManagerReasonInvalidSpec, "bad")
-	refusedHolder := passOf(complete)
+	refusedHolder := outcomeOf(complete)
 	refusedHolder.Steps, refusedHolder.Refusal = nil, invalid
 	refused := refusedHolder
-	refused.Controller = status.Controller{}
-	troubled := passOf(complete)
+	refused.Controller = observed.Controller{}
+	troubled := outcomeOf(complete)
 	troubled.Steps = []status.Step{{Waiting: "later"}, {Failure: status.Fail(v1alpha1.RolloutManagerReasonErrorOccurred, "down")}}
 
 	for name, c := range map[string]struct {
-		pass status.Pass
-		want string
+		outcome status.Outcome
+		want    string
 	}{
-		"complete":       {passOf(complete), "Available Available Reconciled=True:Success Ready=True:Success"},
-		"starting":       {passOf(starting), "Pending Pending Reconciled=True:Success Ready=False:Progressing"},
-		"updating":       {passOf(updating), "Pending Available Reconciled=True:Success Ready=False:Progressing"},
-		"stale counts":   {passOf(unobserved), "Pending Available Reconciled=True:Success Ready=False:Progressing"},
-		"past deadline":  {passOf(late), "Failure Failure Reconciled=True:Success Ready=False:ChangeFailed Stalled=True:ChangeFailed"},
+		"complete":       {outcomeOf(complete), "Available Available Reconciled=True:Success Ready=True:Success"},
+		"starting":       {outcomeOf(starting), "Pending Pending Reconciled=True:Success Ready=False:Progressing"},
+		"updating":       {outcomeOf(updating), "Pending Available Reconciled=True:Success Ready=False:Progressing"},
+		"stale counts":   {outcomeOf(unobserved), "Pending Available Reconciled=True:Success Ready=False:Progressing"},
+		"past deadline":  {outcomeOf(late), "Failure Failure Reconciled=True:Success Ready=False:ChangeFailed Stalled=True:ChangeFailed"},
 		"refused":        {refused, "Failure Failure Reconciled=False:InvalidSpec Ready=False:InvalidSpec Stalled=True:InvalidSpec"},
 		"refused holder": {refusedHolder, "Failure Available Reconciled=False:InvalidSpec Ready=False:InvalidSpec Stalled=True:InvalidSpec"},
 		"passing error":  {troubled, "Failure Available Reconciled=False:ErrorOccurred Ready=False:ErrorOccurred"},
 	} {
-		g, first := NewWithT(t), status.Derive(c.pass)
+		g, first := NewWithT(t), status.Derive(c.outcome)
 		g.Expect(summary(first)).To(Equal(c.want), name)
 
-		again := c.pass
-		again.Manager, again.Now = c.pass.Manager.DeepCopy(), now.Add(time.Hour)
+		again := c.outcome
+		again.Manager, again.Now = c.outcome.Manager.DeepCopy(), now.Add(time.Hour)
 		again.Manager.Status = first
-		g.Expect(status.Derive(again)).To(Equal(first), "%s: a second pass must change nothing", name)
+		g.Expect(status.Derive(again)).To(Equal(first), "%s: a second outcome must change nothing", name)
 		g.Expect(status.Events(again.Manager, &first)).To(BeEmpty(), name)
-		g.Expect(status.Events(c.pass.Manager, &first)).To(HaveLen(1), name)
+		g.Expect(status.Events(c.outcome.Manager, &first)).To(HaveLen(1), name)
 	}
 }
 
 func TestVersionAndLeaderAreThoseOfTheServingPod(t *testing.T) {
-	g, pass := NewWithT(t), passOf(updating, pod("new", newSpec, false), pod("old", oldSpec, true))
-	pass.Controller.LeaseHolder = new("old_1234")
-	g.Expect(status.Derive(pass)).To(And(HaveField("Version", "v1"), HaveField("Image", "argo:v1"), HaveField("Leader", "old")))
+	g, outcome := NewWithT(t), outcomeOf(updating, pod("new", newSpec, false), pod("old", oldSpec, true))
+	outcome.Controller.LeaseHolder = new("old_1234")
+	g.Expect(status.Derive(outcome)).To(And(HaveField("Version", "v1"), HaveField("Image", "argo:v1"), HaveField("Leader", "old")))
 
-	pass = passOf(complete, pod("new", newSpec, true))
-	pass.Controller.LeaseHolder = new("old_1234")
-	g.Expect(status.Derive(pass)).To(And(HaveField("Version", "v2"), HaveField("Leader", "")))
+	outcome = outcomeOf(complete, pod("new", newSpec, true))
+	outcome.Controller.LeaseHolder = new("old_1234")
+	g.Expect(status.Derive(outcome)).To(And(HaveField("Version", "v2"), HaveField("Leader", "")))
 }
 
 func TestMessagesFitIntoAnEvent(t *testing.T) {
-	pass := passOf(complete)
-	pass.Refusal = status.Fail(v1alpha1.RolloutManagerReasonInvalidSpec, "%s", strings.Repeat("é", 5000))
-	ready := meta.FindStatusCondition(status.Derive(pass).Conditions, v1alpha1.ConditionReady)
+	outcome := outcomeOf(complete)
+	outcome.Refusal = status.Fail(v1alpha1.RolloutManagerReasonInvalidSpec, "%s", strings.Repeat("é", 5000))
+	ready := meta.FindStatusCondition(status.Derive(outcome).Conditions, v1alpha1.ConditionReady)
 	NewWithT(t).Expect(ready.Message).To(Equal(strings.Repeat("é", 510) + "..."))
 }

@@ -27,41 +27,41 @@ func TestWhenAStuckPodIsAFailure(t *testing.T) {
 	leaving.Deleting = true
 	late, refused := starting, updating
 	late.DeadlineExceeded, refused.Updated, refused.Total, refused.Refusal = true, 0, 1, new(unscheduled(time.Minute))
-	oldPodLost := passOf(starting, stuck(newSpec, crashed))
+	oldPodLost := outcomeOf(starting, stuck(newSpec, crashed))
 	oldPodLost.Manager.Status.LastGood = &v1alpha1.LastGood{Template: oldSpec.Digest}
 	scaled := complete
 	scaled.Wanted, scaled.Total, scaled.Updated = 2, 2, 2
-	withReplicas := func(before int32) status.Pass {
-		pass := passOf(scaled, pod("first", newSpec, true), stuck(newSpec, unscheduled(time.Minute)))
-		pass.Manager.Status.LastGood = &v1alpha1.LastGood{Template: newSpec.Digest, Replicas: before}
-		return pass
+	withReplicas := func(before int32) status.Outcome {
+		outcome := outcomeOf(scaled, pod("first", newSpec, true), stuck(newSpec, unscheduled(time.Minute)))
+		outcome.Manager.Status.LastGood = &v1alpha1.LastGood{Template: newSpec.Digest, Replicas: before}
+		return outcome
 	}
-	rejected := func(age time.Duration) status.Pass {
-		pass, gone := passOf(updating, old), stuck(newSpec, observed.Problem{Kind: observed.Rejected, Message: "the cause", Since: now.Add(-age)})
-		pass.Controller.Finished = []*observed.Object{gone, gone}
-		return pass
+	rejected := func(age time.Duration) status.Outcome {
+		outcome, gone := outcomeOf(updating, old), stuck(newSpec, observed.Problem{Kind: observed.Rejected, Message: "the cause", Since: now.Add(-age)})
+		outcome.Controller.Finished = []*observed.Object{gone, gone}
+		return outcome
 	}
 
 	for name, c := range map[string]struct {
-		pass   status.Pass
-		phase  v1alpha1.RolloutControllerPhase
-		quoted bool
+		outcome status.Outcome
+		phase   v1alpha1.RolloutControllerPhase
+		quoted  bool
 	}{
-		"a change":                   {passOf(updating, old, stuck(newSpec, crashed)), v1alpha1.PhaseFailure, true},
+		"a change":                   {outcomeOf(updating, old, stuck(newSpec, crashed)), v1alpha1.PhaseFailure, true},
 		"a change with no old pod":   {oldPodLost, v1alpha1.PhaseFailure, true},
 		"one more replica":           {withReplicas(1), v1alpha1.PhaseFailure, true},
 		"a replica that was drained": {withReplicas(2), v1alpha1.PhasePending, true},
 		"pods that the node rejects": {rejected(time.Second), v1alpha1.PhaseFailure, true},
 		"that, long ago":             {rejected(time.Hour), v1alpha1.PhasePending, false},
-		"a refused pod":              {passOf(refused, old), v1alpha1.PhaseFailure, true},
-		"a first install":            {passOf(starting, stuck(newSpec, crashed)), v1alpha1.PhasePending, true},
-		"that, past its deadline":    {passOf(late, stuck(newSpec, crashed)), v1alpha1.PhaseFailure, true},
-		"an earlier spec's pod":      {passOf(updating, old, stuck(observed.Template{Digest: "undone"}, crashed)), v1alpha1.PhasePending, false},
-		"just unscheduled":           {passOf(updating, old, stuck(newSpec, unscheduled(time.Second))), v1alpha1.PhasePending, false},
-		"unscheduled for some time":  {passOf(updating, old, stuck(newSpec, unscheduled(20*time.Second))), v1alpha1.PhaseFailure, true},
-		"while a pod is making room": {passOf(updating, old, leaving, stuck(newSpec, unscheduled(20*time.Second))), v1alpha1.PhasePending, false},
+		"a refused pod":              {outcomeOf(refused, old), v1alpha1.PhaseFailure, true},
+		"a first install":            {outcomeOf(starting, stuck(newSpec, crashed)), v1alpha1.PhasePending, true},
+		"that, past its deadline":    {outcomeOf(late, stuck(newSpec, crashed)), v1alpha1.PhaseFailure, true},
+		"an earlier spec's pod":      {outcomeOf(updating, old, stuck(observed.Template{Digest: "undone"}, crashed)), v1alpha1.PhasePending, false},
+		"just unscheduled":           {outcomeOf(updating, old, stuck(newSpec, unscheduled(time.Second))), v1alpha1.PhasePending, false},
+		"unscheduled for some time":  {outcomeOf(updating, old, stuck(newSpec, unscheduled(20*time.Second))), v1alpha1.PhaseFailure, true},
+		"while a pod is making room": {outcomeOf(updating, old, leaving, stuck(newSpec, unscheduled(20*time.Second))), v1alpha1.PhasePending, false},
 	} {
-		g, derived := NewWithT(t), status.Derive(c.pass)
+		g, derived := NewWithT(t), status.Derive(c.outcome)
 		g.Expect(derived.Phase).To(Equal(c.phase), name)
 		quotesCause := ContainSubstring("the cause")
 		if !c.quoted {
@@ -70,6 +70,6 @@ func TestWhenAStuckPodIsAFailure(t *testing.T) {
 		g.Expect(meta.FindStatusCondition(derived.Conditions, v1alpha1.ConditionReady).Message).To(quotesCause, name)
 	}
 
-	_, lookAgain := passOf(updating, stuck(newSpec, unscheduled(time.Second))).Controller.Trouble(now)
-	NewWithT(t).Expect(lookAgain).To(Equal(now.Add(status.Patience - time.Second)))
+	_, lookAgain := outcomeOf(updating, stuck(newSpec, unscheduled(time.Second))).Controller.Trouble(now)
+	NewWithT(t).Expect(lookAgain).To(Equal(now.Add(observed.Patience - time.Second)))
 }

@@ -12,44 +12,34 @@ import (
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/image"
 )
 
-// Version is how a pass chose the controller's image.
-type Version struct {
-	// Running is zero on a first install.
-	Running image.Reference
-	// Target is the image in the plan.
-	Target image.Reference
-	Hold   *upgrade.Hold
-	Gaps   upgrade.Gaps
-}
-
-// describeVersion leaves the last word on versions standing when a pass is refused.
-func (p Pass) describeVersion(status *v1alpha1.RolloutManagerStatus) {
-	version := p.Version
-	if version == nil {
+// describeVersion leaves the last word on versions standing when a spec is refused.
+func (o Outcome) describeVersion(status *v1alpha1.RolloutManagerStatus) {
+	version := o.Decision
+	if version == nil || o.Unobserved {
 		return
 	}
-	p.setCondition(status, upgrade.CRDsCurrent(version.Target, version.Gaps))
+	o.setCondition(status, upgrade.CRDsCurrent(version.Target, o.CRDGaps))
 
 	status.AvailableVersion = ""
 	notice := metav1.Condition{Type: v1alpha1.ConditionUpgradeNotice, Status: metav1.ConditionTrue}
 	previous := meta.FindStatusCondition(status.Conditions, notice.Type)
-	warnings := upgrade.Hazards(&p.Manager.Spec, version.Running, version.Target)
+	warnings := upgrade.Hazards(&o.Manager.Spec, version.Running, version.Target)
 	switch hold := version.Hold; {
 	case hold != nil:
 		status.AvailableVersion = hold.Available
-		warnings = upgrade.Hazards(&p.Manager.Spec, hold.Image, image.Reference{Tag: hold.Available})
+		warnings = upgrade.Hazards(&o.Manager.Spec, hold.Image, image.Reference{Tag: hold.Available})
 		notice.Reason, notice.Message = v1alpha1.RolloutManagerReasonUpgradeHeld, withWarnings(hold.Why, warnings)
 	case len(warnings) > 0:
 		notice.Reason = v1alpha1.RolloutManagerReasonUpgradeHazard
 		notice.Message = withWarnings(fmt.Sprintf("the version changes from %s to %s", version.Running.Tag, version.Target.Tag), warnings)
-	case previous != nil && previous.Reason == v1alpha1.RolloutManagerReasonUpgradeHazard && previous.ObservedGeneration == p.Manager.Generation:
+	case previous != nil && previous.Reason == v1alpha1.RolloutManagerReasonUpgradeHazard && previous.ObservedGeneration == o.Manager.Generation:
 		// An upgrade takes seconds. Its warning stays until the next edit, so that someone sees it.
 		return
 	default:
 		meta.RemoveStatusCondition(&status.Conditions, notice.Type)
 		return
 	}
-	p.setCondition(status, notice)
+	o.setCondition(status, notice)
 }
 
 func withWarnings(message string, warnings []string) string {

@@ -10,17 +10,17 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/pause"
 )
 
 const (
 	probeInterval = 10 * time.Second
 	probeTimeout  = 10 * time.Second
-	// A cluster that is away is asked again after a second, then less often, up to probeInterval.
-	firstReconnect = time.Second
 )
+
+// reconnects pace the tries to reach a cluster that is away.
+var reconnects = wait.Backoff{Duration: time.Second, Factor: 2, Steps: 10, Cap: probeInterval}
 
 // State is what is known of a cluster. It is the zero value until the first answer or timeout.
 type State[T any] struct {
@@ -42,20 +42,30 @@ type connection[T any] struct {
 	users map[client.ObjectKey]User
 }
 
-func (c *connection[T]) run(ctx context.Context) {
-	for wait := firstReconnect; ; wait = min(2*wait, probeInterval) {
-		attached, err := c.stayAttached(ctx)
-		if ctx.Err() != nil {
-			return
-		}
-		c.pool.publish(c, State[T]{Err: fmt.Errorf("%s: %w", c.kubeconfig.config.Host, err)})
-		if attached {
-			wait = firstReconnect
-		}
-		if pause.For(ctx, wait) != nil {
-			return
+func (c *connection[T]) usersIn(namespace string) []client.ObjectKey {
+	c.pool.mu.Lock()
+	defer c.pool.mu.Unlock()
+	var keys []client.ObjectKey
+	for key, user := range c.users {
+		if namespace == "" || namespace == user.Namespace {
+			keys = append(keys, key)
 		}
 	}
+	return keys
+}
+
+func (c *connection[T]) run(ctx context.Context) {
+	backoff := reconnects
+	_ = wait.DelayFunc(backoff.Step).Until(ctx, true, true, func(ctx context.Context) (bool, error) {
+		attached, err := c.stayAttached(ctx)
+		if ctx.Err() == nil {
+			c.pool.publish(c, State[T]{Err: fmt.Errorf("%s: %w", c.kubeconfig.config.Host, err)})
+		}
+		if attached {
+			backoff = reconnects
+		}
+		return false, nil
+	})
 }
 
 // stayAttached returns when the cluster stops answering. Everything that was made for it ends then,
@@ -65,7 +75,8 @@ func (c *connection[T]) stayAttached(ctx context.Context) (attached bool, err er
 	defer detach()
 
 	options := c.pool.options
-	if options.HTTPClient, err = c.kubeconfig.httpClient(ctx); err != nil {
+	options.HTTPClient, err = c.kubeconfig.httpClient(ctx)
+	if err != nil {
 		return false, err
 	}
 	cluster, err := client.NewWithWatch(c.kubeconfig.config, options)
@@ -76,20 +87,19 @@ func (c *connection[T]) stayAttached(ctx context.Context) (attached bool, err er
 	if err != nil {
 		return false, err
 	}
-	state := State[T]{ClusterID: id}
-	if state.Cluster, err = c.pool.attach(ctx, cluster, id, func(namespace string) { c.pool.wakeUsers(c, namespace) }); err != nil {
+	built, err := c.pool.attach(ctx, cluster, id, c.usersIn)
+	if err != nil {
 		return false, err
 	}
-	c.pool.publish(c, state)
+	c.pool.publish(c, State[T]{ClusterID: id, Cluster: built})
 
-	for pause.For(ctx, probeInterval) == nil {
-		if current, err := probe(ctx, cluster); err != nil {
-			return true, err
-		} else if current != id {
-			return true, errors.New("another cluster now answers at this address")
+	return true, wait.PollUntilContextCancel(ctx, probeInterval, false, func(ctx context.Context) (bool, error) {
+		current, err := probe(ctx, cluster)
+		if err == nil && current != id {
+			err = errors.New("another cluster now answers at this address")
 		}
-	}
-	return true, ctx.Err()
+		return false, err
+	})
 }
 
 // The local port differs at each try, and would make each failure look new.

@@ -8,46 +8,42 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// Attach builds what a caller needs for a cluster, such as a cache. That must end with ctx. It may
-// call changed at any time, with a namespace or with "" for the whole cluster.
-type Attach[T any] func(ctx context.Context, cluster client.WithWatch, clusterID string, changed func(namespace string)) (T, error)
+// Attach builds what a caller needs for a cluster, such as a cache. That must end with ctx.
+type Attach[T any] func(ctx context.Context, cluster client.WithWatch, clusterID string, users Users) (T, error)
+
+// Users returns the users of one connection that have the given Namespace, or all of them for "".
+type Users func(namespace string) []client.ObjectKey
 
 // User is what the pool remembers of one RolloutManager.
 type User struct {
 	// Source identifies the version of the Secret that its kubeconfig came from.
 	Source string
-	// Namespace is the one whose changes it is woken for.
+	// Namespace is the one that it installs into.
 	Namespace string
 }
 
 // Pool shares one connection among the RolloutManagers that have the same kubeconfig, and closes
 // it with the last. No method waits for a cluster.
 type Pool[T any] struct {
-	options client.Options
-	attach  Attach[T]
-	wake    func(client.ObjectKey)
-	closed  <-chan struct{}
+	lifetime context.Context
+	options  client.Options
+	attach   Attach[T]
+	changed  func(T, []client.ObjectKey)
 
 	mu       sync.Mutex
 	byDigest map[string]*connection[T]
 	byUser   map[client.ObjectKey]*connection[T]
 }
 
-// NewPool returns a pool that lives as long as ctx. options must have a mapper that needs no
-// discovery. wake is called for each user whose cluster, or its state, has changed.
-func NewPool[T any](ctx context.Context, options client.Options, attach Attach[T], wake func(client.ObjectKey)) *Pool[T] {
-	pool := &Pool[T]{
-		options: options, attach: attach, wake: wake, closed: ctx.Done(),
+// NewPool returns a pool that lives as long as ctx. options must have a mapper that needs no discovery. changed is
+// called with the Cluster of a connection's new State, and with that connection's users.
+func NewPool[T any](
+	ctx context.Context, options client.Options, attach Attach[T], changed func(T, []client.ObjectKey),
+) *Pool[T] {
+	return &Pool[T]{
+		lifetime: ctx, options: options, attach: attach, changed: changed,
 		byDigest: map[string]*connection[T]{}, byUser: map[client.ObjectKey]*connection[T]{},
 	}
-	context.AfterFunc(ctx, func() {
-		pool.mu.Lock()
-		defer pool.mu.Unlock()
-		for _, c := range pool.byDigest {
-			c.stop()
-		}
-	})
-	return pool
 }
 
 // State returns the state of a user's connection, and what it was joined with. Both are zero if it has none.
@@ -69,17 +65,13 @@ func (p *Pool[T]) Join(key client.ObjectKey, user User, kubeconfig *Kubeconfig) 
 		p.leave(key)
 	}
 	if c == nil {
-		ctx, stop := context.WithCancel(context.Background())
+		ctx, stop := context.WithCancel(p.lifetime)
 		c = &connection[T]{pool: p, kubeconfig: kubeconfig, stop: stop, users: map[client.ObjectKey]User{}}
 		p.byDigest[kubeconfig.digest] = c
-		select {
-		case <-p.closed:
-			stop()
-		default:
-			go c.run(ctx)
-		}
+		go c.run(ctx)
 	}
-	c.users[key], p.byUser[key] = user, c
+	c.users[key] = user
+	p.byUser[key] = c
 }
 
 // Leave forgets a user.
@@ -95,7 +87,8 @@ func (p *Pool[T]) leave(key client.ObjectKey) {
 		return
 	}
 	delete(p.byUser, key)
-	if delete(c.users, key); len(c.users) == 0 {
+	delete(c.users, key)
+	if len(c.users) == 0 {
 		c.stop()
 		delete(p.byDigest, c.kubeconfig.digest)
 	}
@@ -119,16 +112,6 @@ func (p *Pool[T]) publish(c *connection[T], state State[T]) {
 	c.state = state
 	p.mu.Unlock()
 	if !repeated {
-		p.wakeUsers(c, "")
-	}
-}
-
-func (p *Pool[T]) wakeUsers(c *connection[T], namespace string) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for key, user := range c.users {
-		if namespace == "" || namespace == user.Namespace {
-			p.wake(key)
-		}
+		p.changed(state.Cluster, c.usersIn(""))
 	}
 }

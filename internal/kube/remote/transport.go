@@ -40,7 +40,7 @@ func (k *Kubeconfig) httpClient(ctx context.Context) (*http.Client, error) {
 		transport.CloseIdleConnections()
 		dialer.CloseAll()
 	})
-	authenticated, err := rest.HTTPWrappersForConfig(k.config, &guarded{next: transport, open: ctx.Done(), secrets: k.secrets})
+	authenticated, err := rest.HTTPWrappersForConfig(k.config, &boundedTransport{next: transport, open: ctx.Done(), secrets: k.secrets})
 	return &http.Client{
 		Transport: authenticated,
 		// The credentials would go along, to a server that the kubeconfig does not name.
@@ -55,16 +55,16 @@ func (e NoAnswerError) Error() string { return string(e) }
 
 const errClosed = NoAnswerError("the connection to the cluster is closed")
 
-// guarded gives each call its deadline, and keeps a server from echoing credentials into our errors.
-type guarded struct {
+// boundedTransport gives each call its deadline, and keeps a server from echoing credentials into our errors.
+type boundedTransport struct {
 	next    http.RoundTripper
 	open    <-chan struct{}
 	secrets []string
 }
 
-func (g *guarded) RoundTrip(request *http.Request) (*http.Response, error) {
+func (t *boundedTransport) RoundTrip(request *http.Request) (*http.Response, error) {
 	select {
-	case <-g.open:
+	case <-t.open:
 		return nil, errClosed
 	default:
 	}
@@ -73,10 +73,10 @@ func (g *guarded) RoundTrip(request *http.Request) (*http.Response, error) {
 	if !watch {
 		ctx, cancel = context.WithTimeout(ctx, callTimeout)
 	}
-	response, err := g.next.RoundTrip(request.WithContext(ctx))
+	response, err := t.next.RoundTrip(request.WithContext(ctx))
 	if err != nil {
 		cancel()
-		return nil, NoAnswerError(g.scrubbed([]byte(err.Error())))
+		return nil, NoAnswerError(t.scrubbed([]byte(err.Error())))
 	}
 	if response.StatusCode < http.StatusMultipleChoices {
 		if !watch {
@@ -92,13 +92,13 @@ func (g *guarded) RoundTrip(request *http.Request) (*http.Response, error) {
 	if err := errors.Join(err, response.Body.Close()); err != nil {
 		return nil, err
 	}
-	response.Body = io.NopCloser(bytes.NewReader(g.scrubbed(body)))
+	response.Body = io.NopCloser(bytes.NewReader(t.scrubbed(body)))
 	return response, nil
 }
 
 // scrubbed keeps the length, so that a protobuf body stays readable.
-func (g *guarded) scrubbed(text []byte) []byte {
-	for _, secret := range g.secrets {
+func (t *boundedTransport) scrubbed(text []byte) []byte {
+	for _, secret := range t.secrets {
 		text = bytes.ReplaceAll(text, []byte(secret), bytes.Repeat([]byte("*"), len(secret)))
 	}
 	return text

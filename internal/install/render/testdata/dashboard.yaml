@@ -4,7 +4,6 @@ facts:
   PrometheusRules: true
   HTTPRoutes: true
   Routes: true
-  DashboardAccountUID: dashboard-uid
 spec:
   rbac: {providers: []}
   monitoring:

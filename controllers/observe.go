@@ -1,0 +1,159 @@
+package controllers
+
+import (
+	"slices"
+
+	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/cluster"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/observed"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/render"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/upgrade"
+)
+
+// install is what the cache shows of one RolloutManager's install.
+type install struct {
+	controller observed.Controller
+	// dashboard is nil if there is none.
+	dashboard *observed.Deployment
+	// predecessors are the controllers of other names that an adoption replaces.
+	predecessors []*observed.Object
+	// deployedImage is the image of the controller's Deployment, whoever made that, or else of a predecessor.
+	deployedImage string
+	// plugins are our keys of the plugin ConfigMap, and pluginsAsSent the same before any webhook changed them.
+	plugins, pluginsAsSent map[string]string
+	// crdGaps are the fields that Argo Rollouts' CRDs lack, and lastingGaps those that the operator may not fill.
+	crdGaps, lastingGaps upgrade.Gaps
+	// facts are what the renderer needs to know. The decide stage adds to them.
+	facts render.Facts
+}
+
+// observe reads an install from the cache. It sends no request.
+func observe(target *cluster.Cluster, manager *v1alpha1.RolloutManager, mounts mountFailures) install {
+	namespace := manager.InstallNamespace()
+	current := install{
+		controller:   observeController(target, manager, mounts),
+		predecessors: predecessors(target, namespace),
+		crdGaps:      upgrade.Gaps{},
+		lastingGaps:  upgrade.Gaps{},
+	}
+	current.facts = render.Facts{
+		HomeCluster:     target.HomeID,
+		ServiceMonitors: target.Serves(plan.ServiceMonitor),
+		PrometheusRules: target.Serves(plan.PrometheusRule),
+		HTTPRoutes:      target.Serves(plan.HTTPRoute),
+		Routes:          target.Serves(plan.Route),
+		AssignsUserIDs:  target.Cache.Get(cluster.SecurityAPI) != nil,
+		Predecessor:     len(current.predecessors) > 0,
+		ClusterWidePods: slices.ContainsFunc(current.controller.Pods, func(pod *observed.Object) bool {
+			return !pod.Pod.Namespaced
+		}),
+	}
+	get := func(kind plan.Kind, name string) *observed.Object {
+		return target.Cache.Get(plan.Ref{Kind: kind, Namespace: namespace, Name: name})
+	}
+
+	if deployment := get(plan.Deployment, render.Name); deployment != nil {
+		current.deployedImage = deployment.Deployment.Image
+		current.facts.Selector = deployment.Deployment.Selector
+	} else if len(current.predecessors) > 0 {
+		current.deployedImage = current.predecessors[0].Deployment.Image
+	}
+	if dashboard := get(plan.Deployment, render.DashboardName); dashboard != nil {
+		current.dashboard = dashboard.Deployment
+	}
+	if account := get(plan.ServiceAccount, render.Name); account != nil {
+		current.facts.UserAccountAnnotations = account.Annotations
+	}
+	if configMap := get(plan.ConfigMap, render.PluginConfigMapName); configMap != nil {
+		current.plugins = configMap.Plugins
+		current.pluginsAsSent = target.Applier.PluginsAsSent(configMap)
+		current.facts.UserPlugins = userPlugins(configMap)
+	}
+	if trusted := manager.Spec.TrustedCA; trusted != nil {
+		if configMap := target.Cache.Get(trustedCARef(manager)); configMap != nil {
+			current.facts.TrustedCA = configMap.Digests[render.TrustedCAKey(trusted)]
+		}
+		current.facts.TrustedCAMissing = current.facts.TrustedCA == ""
+	}
+	for _, crd := range target.Existing(render.CRDRefs...) {
+		if len(crd.CRD.Gaps) == 0 {
+			continue
+		}
+		current.crdGaps[crd.Name] = crd.CRD.Gaps
+		if !crd.Extensible(target.HomeID) {
+			current.lastingGaps[crd.Name] = crd.CRD.Gaps
+		}
+	}
+	return current
+}
+
+// observeController returns what runs for a RolloutManager, which is nothing unless it holds or adopts the install.
+func observeController(
+	target *cluster.Cluster, manager *v1alpha1.RolloutManager, mounts mountFailures,
+) observed.Controller {
+	namespace := manager.InstallNamespace()
+	var controller observed.Controller
+	controller.PredecessorServing = manager.Spec.Adopt && slices.ContainsFunc(predecessors(target, namespace), isServing)
+
+	deployment := target.Cache.Get(render.DeploymentRef(namespace))
+	if deployment == nil || deployment.Deleting {
+		return controller
+	}
+	if adopting := manager.Spec.Adopt && deployment.OwnerUID == ""; deployment.OwnerUID != manager.UID && !adopting {
+		return controller
+	}
+	controller.Deployment = deployment.Deployment
+	for _, pod := range target.Cache.List(cluster.ControllerPods, namespace) {
+		switch {
+		case pod.Pod.ReplicaSet == "":
+			// It has the controller's label, and belongs to something else.
+		case pod.Pod.Finished:
+			controller.Finished = append(controller.Finished, pod)
+		default:
+			controller.Pods = append(controller.Pods, pod.WithMountFailure(mounts[pod.UID]))
+		}
+	}
+	controller.LeaseHolder = leaseHolder(target, manager)
+	return controller
+}
+
+func isServing(deployment *observed.Object) bool {
+	return deployment.Deployment.Ready > 0
+}
+
+// leaseHolder returns "" if there is no Lease, and nil if that is not known yet.
+func leaseHolder(target *cluster.Cluster, manager *v1alpha1.RolloutManager) *string {
+	for _, ref := range leaseRefs(manager) {
+		if target.Cache.CheckRef(ref) != nil {
+			return nil
+		}
+		if lease := target.Cache.Get(ref); lease != nil {
+			return &lease.LeaseHolder
+		}
+	}
+	return new("")
+}
+
+// leaseRefs lists the Leases that a controller may hold, the likelier first: from Argo Rollouts 1.10, the instance id
+// is part of the name.
+func leaseRefs(manager *v1alpha1.RolloutManager) []plan.Ref {
+	plain := plan.Ref{Kind: plan.Lease, Namespace: manager.InstallNamespace(), Name: cluster.LeaseName}
+	if id := render.InstanceID(&manager.Spec); id != "" {
+		return []plan.Ref{{Kind: plan.Lease, Namespace: plain.Namespace, Name: plain.Name + "-" + id}, plain}
+	}
+	return []plan.Ref{plain}
+}
+
+func trustedCARef(manager *v1alpha1.RolloutManager) plan.Ref {
+	return plan.Ref{Kind: plan.ConfigMap, Namespace: manager.InstallNamespace(), Name: manager.Spec.TrustedCA.Name}
+}
+
+// userPlugins returns the plugin lists that are a user's, and not drift in a ConfigMap of ours.
+func userPlugins(configMap *observed.Object) map[string]string {
+	if !configMap.Made || configMap.InRelease {
+		return configMap.UserPlugins
+	}
+	// v0.0.x had no field for step plugins, so its users listed them in the operator's ConfigMap by hand.
+	return map[string]string{plan.KeyStepPlugins: configMap.UserPlugins[plan.KeyStepPlugins]}
+}

@@ -1,0 +1,87 @@
+package controllers
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/cluster"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/render"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/status"
+)
+
+// readFallback returns what a rollback puts back. The template comes from the last good ReplicaSet, and is nil if that
+// is gone. Nothing else reads ReplicaSets, so they have no watch.
+func readFallback(
+	ctx context.Context, target *cluster.Cluster, manager *v1alpha1.RolloutManager, lastGood *v1alpha1.LastGood,
+) (render.Fallback, error) {
+	fallback := render.Fallback{Plugins: lastGood.Plugins}
+	if lastGood.ReplicaSet == "" {
+		return fallback, nil
+	}
+	var set appsv1.ReplicaSet
+	err := target.Reader.Get(ctx, client.ObjectKey{Namespace: manager.InstallNamespace(), Name: lastGood.ReplicaSet}, &set)
+	if client.IgnoreNotFound(err) != nil {
+		return fallback, fmt.Errorf("reading the last good ReplicaSet %s: %w", lastGood.ReplicaSet, err)
+	}
+	if owner := metav1.GetControllerOf(&set); owner != nil && owner.Name == render.Name {
+		fallback.Template = &set.Spec.Template
+	}
+	return fallback, nil
+}
+
+// rollBackUnapplied takes back a failed plugin change when the edit that followed it could not be applied. The old pod
+// would otherwise meet the bad list at its next restart. There is no spec to render, so the plan is made from the live
+// objects.
+func (r *RolloutManagerReconciler) rollBackUnapplied(
+	ctx context.Context, target *cluster.Cluster, current install, result outcome,
+) error {
+	manager, lastGood := result.Manager, status.WithDecisions(result.Outcome).LastGood
+	if !r.needsRollback(current, lastGood, result) {
+		return nil
+	}
+	fallback, err := readFallback(ctx, target, manager, lastGood)
+	if err != nil {
+		return err
+	}
+	var deployment appsv1.Deployment
+	var configMap corev1.ConfigMap
+	namespace := manager.InstallNamespace()
+	err = errors.Join(
+		target.Reader.Get(ctx, client.ObjectKey{Namespace: namespace, Name: render.Name}, &deployment),
+		target.Reader.Get(ctx, client.ObjectKey{Namespace: namespace, Name: render.PluginConfigMapName}, &configMap),
+	)
+	if err != nil {
+		return client.IgnoreNotFound(err)
+	}
+	if current.controller.Deployment.Digest == lastGood.Template {
+		fallback.Template = nil
+	}
+	owner := plan.Owner{UID: manager.UID, Generation: manager.Generation, HomeCluster: target.HomeID}
+	return applyStep(ctx, target, owner, render.FallbackStep(&deployment, &configMap, fallback))
+}
+
+func (r *RolloutManagerReconciler) needsRollback(current install, lastGood *v1alpha1.LastGood, result outcome) bool {
+	applied := slices.ContainsFunc(result.Steps, func(step status.Step) bool {
+		return step.Name == render.StepController && step.Done()
+	})
+	deployment := current.controller.Deployment
+	if applied || result.Manager.Spec.Suspend || deployment == nil || lastGood == nil ||
+		maps.Equal(lastGood.Plugins, current.pluginsAsSent) {
+		return false
+	}
+	// A list that a user wrote is no failed change of ours, and putting the old one back would erase it.
+	isUsers := render.CheckUserPlugins(result.Manager, r.settings, current.facts) != nil
+	problem, _ := current.controller.Trouble(result.Now)
+	// The old template with the new list is a rollback that was cut short between its two writes.
+	return !isUsers && (problem != nil || deployment.Digest == lastGood.Template)
+}

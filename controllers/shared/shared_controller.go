@@ -1,0 +1,135 @@
+// Package shared reconciles the cluster-scoped objects that serve every install on a cluster: Argo Rollouts' CRDs, the
+// aggregate roles and the guard. It derives them from the statuses of the RolloutManagers, and also removes the cluster
+// roles that the garbage collector cannot. It runs at each start, so a local install needs no finalizer.
+package shared
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"k8s.io/client-go/util/workqueue"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/source"
+
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/apply"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/cluster"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/observed"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/render"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/stored"
+)
+
+const (
+	// workers are many, so that host clusters which have stopped answering do not delay the others.
+	workers = 32
+	// reconcileTimeout frees a worker from an API server or a webhook that does not answer.
+	reconcileTimeout = 2 * time.Minute
+
+	firstRetry   = 250 * time.Millisecond
+	longestRetry = 30 * time.Second
+)
+
+type queue = workqueue.TypedRateLimitingInterface[*cluster.Cluster]
+
+// Reconciler has one request for each cluster, so it never competes with itself, and needs no lock.
+type Reconciler struct {
+	Managers *stored.Store
+	Clusters *cluster.Set
+
+	// guardRemoved is when the home cluster's guard was last deleted. Only that cluster's reconcile uses it.
+	guardRemoved time.Time
+}
+
+// SetupWithManager adds the reconciler to a manager.
+func (r *Reconciler) SetupWithManager(mgr ctrl.Manager) error {
+	return builder.TypedControllerManagedBy[*cluster.Cluster](r.Managers.Wrap(mgr)).
+		Named("shared").
+		Watches(&stored.RolloutManager{}, handler.TypedEnqueueRequestsFromMapFunc(r.clustersOf),
+			builder.WithPredicates(demandChanged())).
+		WatchesRawSource(cluster.Source(r.Clusters, r.objectChanged)).
+		WatchesRawSource(source.TypedFunc[*cluster.Cluster](func(_ context.Context, q queue) error {
+			q.Add(r.Clusters.Home)
+			return nil
+		})).
+		WithOptions(controller.TypedOptions[*cluster.Cluster]{
+			MaxConcurrentReconciles: workers,
+			ReconciliationTimeout:   reconcileTimeout,
+			RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[*cluster.Cluster](firstRetry, longestRetry),
+		}).
+		Complete(r)
+}
+
+// Reconcile fits one cluster's shared objects to its RolloutManagers, and publishes the result for their statuses.
+func (r *Reconciler) Reconcile(ctx context.Context, c *cluster.Cluster) (ctrl.Result, error) {
+	if c.IsClosed() {
+		return ctrl.Result{}, nil
+	}
+	if err := c.CheckWatches(); errors.Is(err, observed.ErrNotSynced) {
+		return ctrl.Result{}, nil
+	} else if err != nil {
+		return ctrl.Result{}, err
+	}
+	wanted, err := r.demandOn(ctx, c)
+	if err != nil {
+		return ctrl.Result{}, err
+	}
+
+	result := &cluster.SharedResult{Errors: map[string]error{}}
+	guardErr := r.reconcileGuard(ctx, c, wanted)
+	result.Errors[render.StepGuard] = guardErr
+
+	// The documented uninstall waits for the cluster roles, or the last RolloutManager, to go. It then deletes what the
+	// guard held, so the guard must have stopped refusing by then.
+	if lag := r.guardLag(c); lag > 0 && wanted.isNone() {
+		return ctrl.Result{RequeueAfter: lag}, nil
+	}
+	var rolesErr error
+	if guardErr == nil || !wanted.isNone() {
+		rolesErr = r.removeUnusedRoles(ctx, c)
+		result.Errors[render.StepCRDs] = applyCRDs(ctx, c, wanted)
+		result.Errors[render.StepAggregateRoles] = reconcileAggregateRoles(ctx, c, wanted)
+	}
+	if wanted.isNone() {
+		result.RemovalError = cmp.Or(guardErr, result.Errors[render.StepAggregateRoles])
+	}
+	result.Released = wanted.released
+
+	if !isSame(result, c.SharedResult()) {
+		r.Clusters.PublishShared(c, result)
+	}
+	return requeueFor(append(slices.Collect(maps.Values(result.Errors)), rolesErr))
+}
+
+func isSame(a, b *cluster.SharedResult) bool {
+	for _, step := range []string{render.StepGuard, render.StepCRDs, render.StepAggregateRoles} {
+		if fmt.Sprint(a.Errors[step]) != fmt.Sprint(b.Errors[step]) {
+			return false
+		}
+	}
+	return slices.Equal(a.Released, b.Released)
+}
+
+// requeueFor leaves a WaitingError to the watch event that ends it.
+func requeueFor(errs []error) (ctrl.Result, error) {
+	var result ctrl.Result
+	var failures []error
+	for _, err := range errs {
+		_, waiting := errors.AsType[*apply.WaitingError](err)
+		if backoff, ok := errors.AsType[*apply.BackoffError](err); ok {
+			result.RequeueAfter = max(result.RequeueAfter, time.Until(backoff.Until), time.Millisecond)
+		} else if err != nil && !waiting {
+			failures = append(failures, err)
+		}
+	}
+	if len(failures) > 0 {
+		return ctrl.Result{}, errors.Join(failures...)
+	}
+	return result, nil
+}

@@ -1,0 +1,103 @@
+package controllers
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	ctrl "sigs.k8s.io/controller-runtime"
+
+	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
+	"github.com/argoproj-labs/argo-rollouts-manager/controllers/shared"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/status"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/stored"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/remote"
+)
+
+// reasonTooLarge is that of the Event which stands in for a status that does not fit.
+const reasonTooLarge = "TooLarge"
+
+// updateStatus makes the reconcile's one status write, if the status has changed, and says when to come back.
+func (r *RolloutManagerReconciler) updateStatus(ctx context.Context, result outcome) (ctrl.Result, error) {
+	if _, silent := errors.AsType[remote.NoAnswerError](result.RetryableError()); silent {
+		result = result.asUnreachable()
+	}
+	if result.postponed == nil && result.awaitsSharedRepair() {
+		result.postponed = errAwaitingEvent
+	}
+
+	next := status.WithDecisions(result.Outcome)
+	if result.postponed == nil {
+		next = status.Derive(result.Outcome)
+	}
+	if !equality.Semantic.DeepEqual(result.object.Status, next) {
+		patched, err := r.managers.PatchStatus(ctx, result.object, next)
+		switch {
+		case err == nil:
+			r.recordEvents(patched, status.Events(result.Manager, &next))
+		case apierrors.IsConflict(err), apierrors.IsNotFound(err):
+			result.postponed = errChanged
+		case isTooLarge(err):
+			// Only an edit can help, and that brings the next reconcile.
+			r.recordEvents(result.object, []status.Event{tooLargeEvent(next)})
+			return ctrl.Result{}, result.retry
+		default:
+			result.retry = errors.Join(result.retry, err)
+		}
+	}
+
+	if err := errors.Join(result.retry, result.RetryableError()); err != nil {
+		return ctrl.Result{}, err
+	}
+	if result.postponed != nil {
+		return ctrl.Result{RequeueAfter: result.postponed.after}, nil
+	}
+	return ctrl.Result{RequeueAfter: result.RecheckAfter(result.recheckAt)}, nil
+}
+
+// asUnreachable reports a host cluster that went away during the reconcile as such, and not as a failed install. The
+// connection's own probe may take some seconds longer to find out.
+func (o outcome) asUnreachable() outcome {
+	// If only one request was lost, no event will bring the next reconcile.
+	o.retry = errors.Join(o.retry, o.RetryableError())
+	o.Refusal = status.Fail(v1alpha1.RolloutManagerReasonHostClusterUnreachable, "the host cluster has stopped answering")
+	o.Steps = nil
+	o.Unobserved = true
+	return o
+}
+
+// awaitsSharedRepair keeps the status of every install from flapping while a shared object is being repaired. The
+// repair's success or failure brings the next reconcile.
+func (o outcome) awaitsSharedRepair() bool {
+	pending := slices.ContainsFunc(o.Steps, func(step status.Step) bool { return step.Pending })
+	return pending && shared.IsSatisfied(o.object)
+}
+
+func (r *RolloutManagerReconciler) recordEvents(manager *stored.RolloutManager, events []status.Event) {
+	for _, event := range events {
+		r.recorder.Eventf(manager.Reference(), nil, event.Type, event.Reason, "Reconcile", "%s", event.Message)
+		if event.Reason == v1alpha1.RolloutManagerReasonChangeFailed {
+			failedChanges.WithLabelValues(manager.Namespace, manager.Name).Inc()
+		}
+	}
+}
+
+// isTooLarge goes by the text where the API server passes on the error of etcd or its client as a plain 500.
+func isTooLarge(err error) bool {
+	return apierrors.IsRequestEntityTooLargeError(err) ||
+		strings.Contains(err.Error(), "etcdserver: request is too large") ||
+		strings.Contains(err.Error(), "message larger than max")
+}
+
+func tooLargeEvent(unstored v1alpha1.RolloutManagerStatus) status.Event {
+	message := "the RolloutManager is too large for its status to be stored; shorten its spec or metadata"
+	if ready := meta.FindStatusCondition(unstored.Conditions, v1alpha1.ConditionReady); ready != nil && ready.Message != "" {
+		message += ". The status would say: " + ready.Message
+	}
+	return status.Event{Type: corev1.EventTypeWarning, Reason: reasonTooLarge, Message: status.Shorten(message)}
+}

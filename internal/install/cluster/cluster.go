@@ -1,0 +1,77 @@
+// Package cluster is the operator's access to the clusters that installs go to: its own, which is called home, and
+// those that a hostCluster names. Each has the same cache and applier, so a reconcile treats them alike.
+package cluster
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/apply"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/observed"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
+)
+
+// Cluster is one connection to a cluster. Two kubeconfigs for the same cluster give two of these.
+type Cluster struct {
+	// ID is the UID of the cluster's kube-system, and HomeID that of the cluster that holds the RolloutManagers.
+	ID, HomeID string
+	Cache      *observed.Cache
+	Applier    *apply.Applier
+	// Reader goes past the cache.
+	Reader client.Reader
+	// Users returns the RolloutManagers that install into a namespace through this kubeconfig, or into any for "".
+	// It is nil for the operator's own connection.
+	Users func(namespace string) []client.ObjectKey
+
+	lifetime context.Context
+	// optionalMu makes the last call of watchOptional the one that counts.
+	optionalMu sync.Mutex
+	shared     atomic.Pointer[SharedResult]
+}
+
+// SharedResult is what the reconciler of shared objects last met on a cluster.
+type SharedResult struct {
+	// Errors has the failures, by the name of their step.
+	Errors map[string]error
+	// RemovalError is the failure among those, if it is about removing the objects.
+	RemovalError error
+	// Released lists the deleted RolloutManagers on whose account no shared object is kept any more.
+	Released []types.UID
+}
+
+func (s *Set) newCluster(ctx context.Context, direct client.WithWatch, id, homeID string) *Cluster {
+	c := &Cluster{ID: id, HomeID: homeID, Reader: direct, lifetime: ctx}
+	c.shared.Store(&SharedResult{})
+	c.Cache = observed.NewCache(ctx, direct, id, func(ref plan.Ref) {
+		if isAPIMarker(ref) {
+			c.watchOptional()
+		}
+		s.publishFor(Event{Cluster: c, Ref: ref})
+	})
+	c.Applier = apply.New(direct, c.Cache)
+	return c
+}
+
+// IsHome reports whether this is the operator's own connection. A kubeconfig that leads to the same cluster is not.
+func (c *Cluster) IsHome() bool {
+	return c.Users == nil
+}
+
+// IsClosed reports whether the connection has ended. The cache is then no longer kept up.
+func (c *Cluster) IsClosed() bool {
+	return c.lifetime.Err() != nil
+}
+
+// SharedResult returns what Set.PublishShared was last given.
+func (c *Cluster) SharedResult() *SharedResult {
+	return c.shared.Load()
+}
+
+// MarshalLog keeps a logger from printing the whole cache when the cluster is a key in a work queue.
+func (c *Cluster) MarshalLog() any {
+	return c.ID
+}

@@ -1,0 +1,104 @@
+package status
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/observed"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/upgrade"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/image"
+)
+
+// Outcome is what one reconcile found and did.
+type Outcome struct {
+	// Manager has the status from before the reconcile.
+	Manager *v1alpha1.RolloutManager
+	Now     time.Time
+	// ClusterID is set on the first contact with a host cluster.
+	ClusterID string
+	// DeletionPolicy is Orphan once a local install has lost its owner references.
+	DeletionPolicy v1alpha1.DeletionPolicy
+	// Decision is nil if the reconcile did not get as far.
+	Decision *Decision
+	// Refusal says why the spec was not applied.
+	Refusal *Failure
+	Steps   []Step
+
+	// Unobserved says that the host cluster could not be seen, so that the fields below say nothing.
+	Unobserved bool
+	// Controller is empty unless the RolloutManager has a Deployment of its own.
+	Controller observed.Controller
+	// Dashboard is nil unless it has one.
+	Dashboard *observed.Deployment
+	CRDGaps   upgrade.Gaps
+	// Protection is nil if the RolloutManager has no install to protect.
+	Protection *Protection
+}
+
+// Decision is how a reconcile chose the controller's image and plugins.
+type Decision struct {
+	// Running is zero on a first install, and Target is the image that the spec leads to.
+	Running, Target image.Reference
+	Hold            *upgrade.Hold
+	LastGood        *v1alpha1.LastGood
+	Rollback        *v1alpha1.Rollback
+}
+
+// Step is the outcome of one step. With neither Waiting nor Failure, it is done.
+type Step struct {
+	Name    string
+	Waiting string
+	Failure *Failure
+	// Note is the message of a step that is done.
+	Note string
+	// Reason replaces Progressing for a step that is waiting.
+	Reason string
+	// RetryAt is set if the wait ends with time, and not with a watch event.
+	RetryAt time.Time
+	// Written says that every object is written, and that only pods are awaited or have failed.
+	Written bool
+	// Pending says that the wait is for a write by the reconciler of shared objects.
+	Pending bool
+}
+
+// Done reports whether nothing is left to do.
+func (s Step) Done() bool {
+	return s.Waiting == "" && s.Failure == nil
+}
+
+// RetryableError returns the failures that may pass by themselves. The others wait for a watch event.
+func (o Outcome) RetryableError() error {
+	var errs []error
+	for _, step := range append([]Step{{Failure: o.Refusal}}, o.Steps...) {
+		if step.Failure != nil && step.Failure.Retryable() {
+			errs = append(errs, step.Failure)
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// RecheckAfter returns how long until time alone may change the outcome, or zero if it never does. It counts the given
+// time too, unless that is zero.
+func (o Outcome) RecheckAfter(also time.Time) time.Duration {
+	_, troubleAt := o.Controller.Trouble(o.Now)
+	times := []time.Time{also, troubleAt}
+	for _, step := range o.Steps {
+		times = append(times, step.RetryAt)
+	}
+	if o.Decision != nil && o.Decision.Rollback.IsInForce() {
+		times = append(times, o.Decision.Rollback.RetryAt.Time)
+	}
+	for _, pod := range o.Controller.Pods {
+		// A volume that cannot be mounted shows only in the pod's Events, which have no watch.
+		if pod.IsCreating() {
+			times = append(times, pod.Pod.CreatingSince.Add(observed.Patience), o.Now.Add(observed.Patience))
+		}
+	}
+	times = slices.DeleteFunc(times, func(at time.Time) bool { return !at.After(o.Now) })
+	if len(times) == 0 {
+		return 0
+	}
+	return slices.MinFunc(times, time.Time.Compare).Sub(o.Now)
+}

@@ -1,0 +1,98 @@
+// Package stored reads and patches RolloutManagers as the API server has them, with the spec not yet decoded. With the
+// API type in a cache, one spec that the CRD accepts and Go cannot read, such as the quantity 1e1.5, would fail the
+// list of everyone's.
+package stored
+
+import (
+	"bytes"
+	"encoding/json"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/decode"
+)
+
+// RolloutManager is a v1alpha1.RolloutManager whose spec is still JSON.
+type RolloutManager struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	Spec   json.RawMessage               `json:"spec,omitempty"`
+	Status v1alpha1.RolloutManagerStatus `json:"status,omitempty"`
+}
+
+// RolloutManagerList is a list of them.
+type RolloutManagerList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+
+	Items []RolloutManager `json:"items"`
+}
+
+// Decode returns the API type, which shares memory with the receiver. Along with an error, its spec has only the
+// fields that say where the install is and how it is deleted.
+func (m *RolloutManager) Decode() (*v1alpha1.RolloutManager, error) {
+	spec, err := decode.Spec(m.Spec)
+	return &v1alpha1.RolloutManager{ObjectMeta: m.ObjectMeta, Spec: spec, Status: m.Status}, err
+}
+
+// IsRemote reports whether the spec has a hostCluster. Event handlers ask, so it decodes no more than it must.
+func (m *RolloutManager) IsRemote() bool {
+	var spec struct {
+		HostCluster *struct{} `json:"hostCluster"`
+	}
+	return bytes.Contains(m.Spec, []byte(`"hostCluster"`)) && json.Unmarshal(m.Spec, &spec) == nil &&
+		spec.HostCluster != nil
+}
+
+// StatusIsCurrent reports whether the status is about the present generation.
+func (m *RolloutManager) StatusIsCurrent() bool {
+	return m.Status.ObservedGeneration == m.Generation
+}
+
+// IsAccepted reports whether the last reconcile went on to apply the present spec.
+func (m *RolloutManager) IsAccepted() bool {
+	return m.StatusIsCurrent() && len(m.Status.Steps) > 0 && m.DeletionTimestamp == nil
+}
+
+// IsRefusedFor reports whether the last reconcile refused the present spec for one of the reasons.
+func (m *RolloutManager) IsRefusedFor(reasons ...string) bool {
+	condition := meta.FindStatusCondition(m.Status.Conditions, v1alpha1.RolloutManagerConditionType)
+	return m.StatusIsCurrent() && len(m.Status.Steps) == 0 && condition != nil &&
+		slices.Contains(reasons, condition.Reason)
+}
+
+// HasFinalizer reports whether the RolloutManager may have written to a host cluster.
+func (m *RolloutManager) HasFinalizer() bool {
+	return slices.Contains(m.Finalizers, plan.FinalizerUninstall)
+}
+
+// Reference is for Events.
+func (m *RolloutManager) Reference() *corev1.ObjectReference {
+	return &corev1.ObjectReference{
+		APIVersion: v1alpha1.GroupVersion.String(), Kind: plan.OwnerKind,
+		Namespace: m.Namespace, Name: m.Name, UID: m.UID, ResourceVersion: m.ResourceVersion,
+	}
+}
+
+// DeepCopyObject implements runtime.Object.
+func (m *RolloutManager) DeepCopyObject() runtime.Object {
+	return &RolloutManager{
+		TypeMeta: m.TypeMeta, ObjectMeta: *m.DeepCopy(), Spec: slices.Clone(m.Spec), Status: *m.Status.DeepCopy(),
+	}
+}
+
+// DeepCopyObject implements runtime.Object.
+func (l *RolloutManagerList) DeepCopyObject() runtime.Object {
+	copied := &RolloutManagerList{TypeMeta: l.TypeMeta, ListMeta: *l.DeepCopy()}
+	for i := range l.Items {
+		copied.Items = append(copied.Items, *l.Items[i].DeepCopyObject().(*RolloutManager))
+	}
+	return copied
+}
