@@ -62,7 +62,8 @@ type RolloutManagerStatus struct {
 	// +optional
 	DeletionPolicy DeletionPolicy `json:"deletionPolicy,omitempty"`
 
-	// Conditions are Reconciled, Ready, CRDsCurrent and Protected, and while they hold Stalled, Suspended and UpgradeNotice.
+	// Conditions are Reconciled, Ready, CRDsCurrent and Protected, and while they hold Stalled, Suspended and
+	// UpgradeNotice.
 	// +listType=map
 	// +listMapKey=type
 	// +optional

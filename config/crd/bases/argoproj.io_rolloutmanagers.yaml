@@ -1197,8 +1197,9 @@ spec:
                   namespace, pinned on first contact.
                 type: string
               conditions:
-                description: Conditions are Reconciled, Ready, CRDsCurrent and Protected,
-                  and while they hold Stalled, Suspended and UpgradeNotice.
+                description: |-
+                  Conditions are Reconciled, Ready, CRDsCurrent and Protected, and while they hold Stalled, Suspended and
+                  UpgradeNotice.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
