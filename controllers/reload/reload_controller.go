@@ -140,8 +140,8 @@ func (r *Reconciler) reconcileRollout(
 	s.Policy = reload.NewPolicy(settings.ReloadSpec, subject.Annotations, &s.Workload.Template)
 	var selected []reload.Ref
 	s.Contents, selected = w.selectConfigs(subject, s.Policy)
-	if err := validate(s, settings, len(selected)); err != nil {
-		r.warn(subject, state, reasonInvalid, "nothing is reloaded: "+err.Error())
+	if problem := fatalProblem(s, settings, len(selected)); problem != "" {
+		r.warn(subject, state, reasonInvalid, "nothing is reloaded: "+problem)
 		return time.Time{}, nil
 	}
 	r.warn(subject, state, reasonInvalid, strings.Join(s.Policy.Problems, "; "))
@@ -178,17 +178,17 @@ func (r *Reconciler) reconcileRollout(
 	return r.updateRecord(ctx, w, state, s, decision)
 }
 
-// validate returns what prevents any reload. A malformed template counts only on a Rollout that may use reload.
-func validate(s reload.Situation, settings *managerSettings, selected int) error {
+// fatalProblem returns what prevents any reload. A malformed template counts only on a Rollout that may use reload.
+func fatalProblem(s reload.Situation, settings *managerSettings, selected int) string {
 	usesReload := settings.AutoReloadAll || len(s.Subject.Annotations) > 0 || s.Subject.HasRecord()
 	if err := s.Workload.Template.Err; err != nil && usesReload {
-		return err
+		return err.Error()
 	}
 	if selected > reload.MaxConfigs {
-		return fmt.Errorf("%d ConfigMaps and Secrets are selected; narrow the annotations to at most %d",
+		return fmt.Sprintf("%d ConfigMaps and Secrets are selected; narrow the annotations to at most %d",
 			selected, reload.MaxConfigs)
 	}
-	return nil
+	return ""
 }
 
 // onManagerChange starts or stops the informers as needed, and enqueues the Rollouts that the change may affect.

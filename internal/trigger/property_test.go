@@ -147,7 +147,8 @@ func TestAFaultAtAnyCallChangesNothing(t *testing.T) {
 		"Failed":   {"2 Failed: test Failed, stop Succeeded"},
 	} {
 		for _, f := range faults {
-			for at, reached := 1, true; reached; at++ {
+			reached := true
+			for at := 1; reached; at++ {
 				t.Run(fmt.Sprintf("%s, fault %d at call %d", condition, f, at), func(t *testing.T) {
 					a, calls := newAudit(t), 0
 					a.faultOf = func(string) fault {
