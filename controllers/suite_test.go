@@ -77,7 +77,7 @@ var _ = BeforeEach(func() {
 		if CurrentSpecReport().Failed() {
 			report(requests())
 		}
-		resetCluster()
+		resetClusterAfter(len(requests()) > 0)
 		Expect(requests()).NotTo(
 			ContainElement(And(beForbidden(), HaveField("As", ""), HaveField("Message", Not(MatchRegexp(forbiddenToAll))))),
 			"the shipped role must cover everything that the operator does in its own name")
@@ -86,6 +86,12 @@ var _ = BeforeEach(func() {
 
 // resetCluster removes what could reach the next spec. The rest is in namespaces that are not used again.
 func resetCluster() {
+	GinkgoHelper()
+	resetClusterAfter(true)
+}
+
+// resetClusterAfter does not wait for an operator that has sent no request and has no RolloutManager.
+func resetClusterAfter(operatorActed bool) {
 	GinkgoHelper()
 	managers := listOf("argoproj.io/v1alpha1", "RolloutManager")
 	for i := range managers {
@@ -96,7 +102,7 @@ func resetCluster() {
 		client.MatchingFields{"metadata.name": appName}) {
 		remove(&controller)
 	}
-	if operator != nil {
+	if operator != nil && (operatorActed || len(managers) > 0) {
 		awaitIdle()
 		remove(rolloutManager(testenv.SentinelNamespace, "sentinel"))
 	}
