@@ -54,12 +54,12 @@ var _ = Describe("On a host cluster", Ordered, ContinueOnFailure, func() {
 		})
 	})
 
-	Describe("an install", remoteInstallSpecs)
+	Describe("an install", underRaceDetector, remoteInstallSpecs)
 	Describe("an uninstall", remoteUninstallSpecs)
 	Describe("competition", remoteCompetitionSpecs)
 	Describe("the guard", remoteGuardSpecs)
 	Describe("a restore", remoteRestoreSpecs)
-	Describe("the connection", underRaceDetector, remoteConnectionSpecs)
+	Describe("the connection", remoteConnectionSpecs)
 })
 
 // onHost points the helpers that read and write objects at the host cluster while do runs.
