@@ -3,6 +3,7 @@ package controllers_test
 import (
 	"encoding/json"
 	"strings"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -85,7 +86,7 @@ var _ = Describe("A large RolloutManager", func() {
 
 	It("that leaves no room for any status is told so in an Event, and is not retried", func() {
 		const etcdLimit, step = 1536 << 10, 300
-		rm, before := &v1alpha1.RolloutManager{ObjectMeta: named(ns, "main")}, retries()
+		rm, before := &v1alpha1.RolloutManager{ObjectMeta: named(ns, "main")}, metricsOf(operator).RetriedErrors()
 		size := etcdLimit
 		Eventually(func() error {
 			size -= step
@@ -95,8 +96,8 @@ var _ = Describe("A large RolloutManager", func() {
 
 		Eventually(events).WithArguments(ns).
 			Should(ContainElement(And(HavePrefix("Warning TooLarge"), ContainSubstring("shorten spec.env"))))
-		settle()
-		Expect(retries()).To(Equal(before))
+		expectNoRequests(2 * time.Second)
+		Expect(metricsOf(operator).RetriedErrors()).To(Equal(before))
 		Expect(get(rm).Status.ObservedGeneration).To(BeEquivalentTo(-1))
 		awaitAbsent(clusterInstall(ns)...)
 		reconfigure(rm, "{}")
