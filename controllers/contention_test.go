@@ -94,8 +94,9 @@ var _ = Describe("A writer that keeps reverting the Deployment", func() {
 
 			Eventually(events).WithArguments(ns).Should(ContainElement(And(
 				HavePrefix("Warning RepairDelayed"), ContainSubstring(cause))))
-			// This is a claim about a rate. Five repairs come at once, and the next after one, three and seven seconds.
-			Consistently(func() int { return len(writes()) }, 4*time.Second).Should(BeNumerically("<=", 10))
+			// This is a claim about a rate. Five repairs come at once, and the next after 1, 3, 7 and 15 seconds. Each
+			// takes up to two writes.
+			Consistently(func() int { return len(writes()) }, 4*time.Second).Should(BeNumerically("<=", 20))
 			awaitStatus(rm, haveCondition("Reconciled", metav1.ConditionFalse, "RepairDelayed"))
 
 			stop()

@@ -13,7 +13,6 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
-	"github.com/argoproj-labs/argo-rollouts-manager/controllers/shared"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/status"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/stored"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/remote"
@@ -27,7 +26,7 @@ func (r *RolloutManagerReconciler) updateStatus(ctx context.Context, result outc
 	if _, silent := errors.AsType[remote.NoAnswerError](result.RetryableError()); silent {
 		result = result.asUnreachable()
 	}
-	if result.postponed == nil && result.awaitsSharedRepair() {
+	if result.postponed == nil && result.awaitsSharedWrite() {
 		result.postponed = errAwaitingEvent
 	}
 
@@ -71,11 +70,11 @@ func (o outcome) asUnreachable() outcome {
 	return o
 }
 
-// awaitsSharedRepair keeps the status of every install from flapping while a shared object is being repaired. The
-// repair's success or failure brings the next reconcile.
-func (o outcome) awaitsSharedRepair() bool {
-	pending := slices.ContainsFunc(o.Steps, func(step status.Step) bool { return step.Pending })
-	return pending && shared.IsSatisfied(o.object)
+// awaitsSharedWrite keeps a status from following each write to the shared objects, which would make every install's
+// flap during a repair. Package shared needs only the first status that accepts a spec, and its success or failure
+// brings the next reconcile.
+func (o outcome) awaitsSharedWrite() bool {
+	return o.object.IsAccepted() && slices.ContainsFunc(o.Steps, func(step status.Step) bool { return step.Pending })
 }
 
 func (r *RolloutManagerReconciler) recordEvents(manager *stored.RolloutManager, events []status.Event) {

@@ -63,8 +63,8 @@ func checkGuard(c *cluster.Cluster, needed render.Guard) error {
 	}
 }
 
-// IsSatisfied reports whether a RolloutManager's status says that it is accepted, and has the shared objects.
-func IsSatisfied(manager *stored.RolloutManager) bool {
+// isSatisfied reports whether a RolloutManager's status says that it is accepted, and has the shared objects.
+func isSatisfied(manager *stored.RolloutManager) bool {
 	sharedSteps := []string{render.StepCRDs, render.StepAggregateRoles, render.StepGuard}
 	return manager.IsAccepted() && !slices.ContainsFunc(manager.Status.Steps, func(step v1alpha1.StepStatus) bool {
 		return step.State != v1alpha1.StepDone && slices.Contains(sharedSteps, step.Name)

@@ -33,8 +33,8 @@ func demandChanged() predicate.Predicate {
 				return before.Generation != after.Generation || isUninstalled(before) != isUninstalled(after) ||
 					len(before.Finalizers) != len(after.Finalizers)
 			}
-			return after.StatusIsCurrent() && !IsSatisfied(after) &&
-				(IsSatisfied(before) || !before.StatusIsCurrent() || before.UID != after.UID ||
+			return after.StatusIsCurrent() && !isSatisfied(after) &&
+				(isSatisfied(before) || !before.StatusIsCurrent() || before.UID != after.UID ||
 					before.IsAccepted() != after.IsAccepted() || awaitsRival(before) != awaitsRival(after))
 		},
 	}
