@@ -43,7 +43,7 @@ func decide(
 		next.facts.ServingPlugins = next.LastGood.Plugins
 	}
 
-	running := runningImage(manager, current, next.LastGood, now)
+	running := runningImage(current, next.LastGood, previous.Image, now)
 	next.Hold = upgrade.Decide(&manager.Spec, running, operator.Image, current.lastingGaps)
 	if next.Hold != nil {
 		next.facts.HeldImage = &next.Hold.Image
@@ -68,12 +68,12 @@ func decide(
 
 // runningImage returns the image that an upgrade would start from. One that could not be pulled does not count, so
 // that an install is not held on a typing mistake.
-func runningImage(manager *v1alpha1.RolloutManager, current install, lastGood *v1alpha1.LastGood, now time.Time) string {
+func runningImage(current install, lastGood *v1alpha1.LastGood, lastReported string, now time.Time) string {
 	if lastGood != nil {
 		return lastGood.Image
 	}
 	if problem, _ := current.controller.Trouble(now); problem != nil && problem.Kind == observed.CannotPull {
 		return ""
 	}
-	return cmp.Or(current.deployedImage, manager.Status.Image)
+	return cmp.Or(current.deployedImage, lastReported)
 }

@@ -13,13 +13,13 @@ import (
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/stored"
 )
 
-// addFinalizer returns the RolloutManager at its new version. It also records this cluster as the home, so it must come
-// after reclaimRestored, which needs the home that was recorded before.
+// addFinalizer holds a RolloutManager with a hostCluster until it is uninstalled, and returns it at its new version.
+// It also records this cluster as the home, so it must come after reclaimRestored, which needs the earlier record.
 func (r *RolloutManagerReconciler) addFinalizer(
 	ctx context.Context, object *stored.RolloutManager,
 ) (*stored.RolloutManager, error) {
 	homeID := r.clusters.Home.ID
-	if object.HasFinalizer() && object.Annotations[plan.AnnotationHomeCluster] == homeID {
+	if !object.IsRemote() || (object.HasFinalizer() && object.Annotations[plan.AnnotationHomeCluster] == homeID) {
 		return object, nil
 	}
 	return r.patchMetadata(ctx, object, func(metadata *metav1.PartialObjectMetadata) {

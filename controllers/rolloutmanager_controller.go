@@ -191,10 +191,9 @@ func (r *RolloutManagerReconciler) applySpec(
 		return result.stoppedBy(err)
 	}
 
-	if !target.IsHome() {
-		if result.object, err = r.addFinalizer(ctx, result.object); err != nil {
-			return result.stoppedBy(err)
-		}
+	result.object, err = r.addFinalizer(ctx, result.object)
+	if err != nil {
+		return result.stoppedBy(err)
 	}
 	result.Steps = applyPlan(ctx, target, manager, wanted, checkShared(r.clusters.Home, target, manager))
 	return result

@@ -95,7 +95,8 @@ func isTooLarge(err error) bool {
 
 func tooLargeEvent(unstored v1alpha1.RolloutManagerStatus) status.Event {
 	message := "the RolloutManager is too large for its status to be stored; shorten its spec or metadata"
-	if ready := meta.FindStatusCondition(unstored.Conditions, v1alpha1.ConditionReady); ready != nil && ready.Message != "" {
+	ready := meta.FindStatusCondition(unstored.Conditions, v1alpha1.ConditionReady)
+	if ready != nil && ready.Message != "" {
 		message += ". The status would say: " + ready.Message
 	}
 	return status.Event{Type: corev1.EventTypeWarning, Reason: reasonTooLarge, Message: status.Shorten(message)}

@@ -116,7 +116,8 @@ func offerOrphan(err error) error {
 	if !ok || failure.Reason == v1alpha1.RolloutManagerReasonHostClusterChanged {
 		return err
 	}
-	return status.Fail(failure.Reason, "%w; or set spec.deletionPolicy to Orphan to delete without uninstalling", failure.Err)
+	return status.Fail(failure.Reason,
+		"%w; or set spec.deletionPolicy to Orphan to delete without uninstalling", failure.Err)
 }
 
 // abandonIfTerminating keeps a namespace from hanging for ever when its kubeconfig is gone, or may no longer be used.

@@ -81,7 +81,7 @@ func (h eventHandler) enqueueWithRivals(ctx context.Context, q queue, changed *s
 		clusterID, namespace = changed.Status.ClusterID, manager.InstallNamespace()
 	}
 	rivals, err := h.possibleRivals(ctx, clusterID, namespace)
-	h.enqueue(ctx, q, append(rivals, changed), err, priority)
+	h.enqueue(q, append(rivals, changed), err, priority)
 }
 
 // objectChanged enqueues the RolloutManagers that an object of a cluster matters to.
@@ -107,13 +107,13 @@ func (h eventHandler) objectChanged(ctx context.Context, e cluster.Event, q queu
 		managers, err = h.managers.List(ctx, "")
 		priority = handler.LowPriority
 	}
-	h.enqueue(ctx, q, managers, err, priority)
+	h.enqueue(q, managers, err, priority)
 }
 
 // enqueue takes the result of a list, and adds those of its RolloutManagers that are this controller's.
-func (h eventHandler) enqueue(ctx context.Context, q queue, managers []*stored.RolloutManager, err error, priority int) {
+func (h eventHandler) enqueue(q queue, managers []*stored.RolloutManager, err error, priority int) {
 	if err != nil {
-		log.FromContext(ctx).Error(err, "Cannot tell whom an event concerns")
+		log.Log.Error(err, "Cannot tell whom an event concerns")
 	}
 	for _, manager := range managers {
 		if !h.isOwn(manager) {

@@ -57,7 +57,8 @@ func checkGuard(c *cluster.Cluster, needed render.Guard) error {
 	case covers && len(objects) == len(guardRefs):
 		return nil
 	case !covers && policy != nil && !c.IsHome() && !policy.IsOurs(c.HomeID):
-		return fmt.Errorf("%s is another operator's, and does not cover installs; start that operator, or delete it", policy.Ref)
+		return fmt.Errorf("%s is another operator's, and does not cover installs; start that operator, or delete it",
+			policy.Ref)
 	default:
 		return cmp.Or[error](c.SharedResult().Errors[render.StepGuard], &apply.PendingError{Ref: render.GuardPolicy})
 	}

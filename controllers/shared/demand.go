@@ -54,7 +54,10 @@ func demandAtHome(home *cluster.Cluster, managers []*stored.RolloutManager) dema
 			d.released = append(d.released, manager.UID)
 		case manager.IsRemote() && manager.HasFinalizer():
 			d.installsElsewhere = true
-			d.installs = d.installs || manager.Status.ClusterID == home.ID
+			if manager.Status.ClusterID == home.ID {
+				d.installs = true
+				d.rolesHaveOtherWriter = d.rolesHaveOtherWriter || manager.Status.Scope == v1alpha1.ScopeCluster
+			}
 		case manager.IsRemote():
 			// Without the finalizer it has written nothing yet.
 		case manager.IsAccepted():
@@ -62,7 +65,8 @@ func demandAtHome(home *cluster.Cluster, managers []*stored.RolloutManager) dema
 			d.offerWriter(manager)
 		default:
 			d.installs = d.installs || ownsObjects(home, manager)
-			d.undecided = d.undecided || (manager.DeletionTimestamp == nil && (!manager.StatusIsCurrent() || awaitsRival(manager)))
+			mayBeAccepted := manager.DeletionTimestamp == nil && (!manager.StatusIsCurrent() || awaitsRival(manager))
+			d.undecided = d.undecided || mayBeAccepted
 		}
 	}
 	slices.Sort(d.released)

@@ -31,9 +31,6 @@ const (
 	workers = 32
 	// reconcileTimeout frees a worker from an API server or a webhook that does not answer.
 	reconcileTimeout = 2 * time.Minute
-
-	firstRetry   = 250 * time.Millisecond
-	longestRetry = 30 * time.Second
 )
 
 type queue = workqueue.TypedRateLimitingInterface[*cluster.Cluster]
@@ -49,6 +46,7 @@ type Reconciler struct {
 
 // SetupWithManager adds the reconciler to a manager.
 func (r *Reconciler) SetupWithManager(mgr ctrl.Manager) error {
+	retries := workqueue.NewTypedItemExponentialFailureRateLimiter[*cluster.Cluster](time.Second/4, 30*time.Second)
 	return builder.TypedControllerManagedBy[*cluster.Cluster](r.Managers.Wrap(mgr)).
 		Named("shared").
 		Watches(&stored.RolloutManager{}, handler.TypedEnqueueRequestsFromMapFunc(r.clustersOf),
@@ -61,19 +59,19 @@ func (r *Reconciler) SetupWithManager(mgr ctrl.Manager) error {
 		WithOptions(controller.TypedOptions[*cluster.Cluster]{
 			MaxConcurrentReconciles: workers,
 			ReconciliationTimeout:   reconcileTimeout,
-			RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[*cluster.Cluster](firstRetry, longestRetry),
+			RateLimiter:             retries,
 		}).
 		Complete(r)
 }
 
 // Reconcile fits one cluster's shared objects to its RolloutManagers, and publishes the result for their statuses.
 func (r *Reconciler) Reconcile(ctx context.Context, c *cluster.Cluster) (ctrl.Result, error) {
-	if c.IsClosed() {
+	err := c.CheckWatches()
+	if c.IsClosed() || errors.Is(err, observed.ErrNotSynced) {
+		// The end of a first list, like a new connection, is an event of its own.
 		return ctrl.Result{}, nil
 	}
-	if err := c.CheckWatches(); errors.Is(err, observed.ErrNotSynced) {
-		return ctrl.Result{}, nil
-	} else if err != nil {
+	if err != nil {
 		return ctrl.Result{}, err
 	}
 	wanted, err := r.demandOn(ctx, c)

@@ -38,8 +38,10 @@ type daemonFlags struct {
 func (f *daemonFlags) bind(set *pflag.FlagSet, lease string) {
 	f.lease = lease
 	f.metrics.bind(set)
-	set.StringVar(&f.probeAddress, "health-probe-bind-address", ":8081", "Address of /healthz and /readyz. 0 turns them off.")
-	set.StringVar(&f.pprofAddress, "pprof-bind-address", "", "Address of Go's profiles, which have no authentication. Off by default.")
+	set.StringVar(&f.probeAddress, "health-probe-bind-address", ":8081",
+		"Address of /healthz and /readyz. 0 turns them off.")
+	set.StringVar(&f.pprofAddress, "pprof-bind-address", "",
+		"Address of Go's profiles, which have no authentication. Off by default.")
 	set.BoolVar(&f.leaderElect, "leader-elect", false, "Act only while holding the Lease "+lease+".")
 
 	libraries := flag.NewFlagSet("", flag.ContinueOnError)

@@ -17,7 +17,7 @@ func mayTake(owner plan.Owner, want plan.Object, current *observed.Object) bool 
 	return owner.Adopt && !current.Made && (want.Policy == plan.Exclusive || want.Kind == plan.CRD)
 }
 
-// mustKeep reports whether an object of the adopted install stays in use, and lacks the annotations that stop its pruning.
+// mustKeep reports whether an object of the adopted install stays in use, and is not yet safe from pruning.
 func mustKeep(owner plan.Owner, want plan.Object, current *observed.Object) bool {
 	if !owner.Adopt || current.Kept || current.Deleting {
 		return false
@@ -26,15 +26,17 @@ func mustKeep(owner plan.Owner, want plan.Object, current *observed.Object) bool
 		// A CRD of ours needs them too: Helm may have taken it over between two adoptions.
 		return true
 	}
-	inUse := want.Kind == plan.Secret || want.Kind == plan.ConfigMap || (want.Kind == plan.ServiceAccount && want.Policy != plan.Absent)
+	inUse := holdsData(want.Kind) || (want.Kind == plan.ServiceAccount && want.Policy != plan.Absent)
 	// The Secret in Argo Rollouts' install.yaml has no labels.
 	ofInstall := current.PartOf || (want.Kind == plan.Secret && want.Policy != plan.Absent)
 	return inUse && (current.InRelease || (ofInstall && !current.Made))
 }
 
+func holdsData(kind plan.Kind) bool { return kind == plan.Secret || kind == plan.ConfigMap }
+
 // isHeldForRelease reports whether the guard refuses to delete an object until its Helm release is retired.
 func isHeldForRelease(owner plan.Owner, current *observed.Object) bool {
-	return (current.Kind == plan.Secret || current.Kind == plan.ConfigMap) && current.InRelease && (current.Adopted || owner.Adopt)
+	return holdsData(current.Kind) && current.InRelease && (current.Adopted || owner.Adopt)
 }
 
 // successorOf returns what is wanted in place of an object that had to be deleted. Helm prunes by
@@ -47,7 +49,7 @@ func successorOf(owner plan.Owner, want plan.Object, deleted *observed.Object) p
 	return want
 }
 
-// A role cannot be patched while it has rules that we do not hold, so it is taken by the apply itself.
+// takenByApply is true of roles, which cannot be patched while they have rules that we do not hold.
 func takenByApply(kind plan.Kind) bool {
 	return kind == plan.Role || kind == plan.ClusterRole
 }

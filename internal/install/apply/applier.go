@@ -6,8 +6,12 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/observed"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
@@ -146,4 +150,14 @@ func (a *Applier) DryRun(ctx context.Context, owner plan.Owner, want plan.Object
 		return fmt.Errorf("cannot %s %s: %w", next.verb, want.Ref, err)
 	}
 	return nil
+}
+
+var objectWrites = promauto.With(metrics.Registry).NewCounterVec(prometheus.CounterOpts{
+	Name: "rolloutmanager_object_writes_total",
+	Help: "Writes to installed objects. A rate that never falls to zero means that another writer is undoing them.",
+}, []string{"kind", "verb"})
+
+func countWrite(ctx context.Context, ref plan.Ref, done verb) {
+	log.FromContext(ctx).Info("Wrote an object", "verb", done, "object", ref.String())
+	objectWrites.WithLabelValues(string(ref.Kind), string(done)).Inc()
 }

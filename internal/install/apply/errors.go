@@ -23,7 +23,8 @@ func (e *ConflictError) Error() string {
 		return fmt.Sprintf("%s belongs to a RolloutManager in the cluster with ID %q; delete that RolloutManager, "+
 			"or remove the object's annotation %s if that cluster is gone", e.Ref, e.HomeCluster, plan.AnnotationHomeCluster)
 	}
-	return fmt.Sprintf("%s exists and was not made by this operator; set spec.adopt to true to take it over, or delete it", e.Ref)
+	return e.Ref.String() +
+		" exists and was not made by this operator; set spec.adopt to true to take it over, or delete it"
 }
 
 // WaitingError says that an object is not usable yet. A watch event will follow when it is.

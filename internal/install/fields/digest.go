@@ -101,7 +101,8 @@ func extractList(items []any, owned *fieldpath.Set) []any {
 	// shapes has one element for each way in which the set names items. Mostly there is just one.
 	var shapes []fieldpath.PathElement
 	collect := func(element fieldpath.PathElement) {
-		if !slices.ContainsFunc(shapes, func(shape fieldpath.PathElement) bool { return slices.Equal(keyNames(shape), keyNames(element)) }) {
+		sameKeys := func(shape fieldpath.PathElement) bool { return slices.Equal(keyNames(shape), keyNames(element)) }
+		if !slices.ContainsFunc(shapes, sameKeys) {
 			shapes = append(shapes, element)
 		}
 	}

@@ -56,7 +56,7 @@ func FuzzReclaim(f *testing.F) {
 
 			reclaimed, err := fields.Parse(kind, after)
 			g.Expect(err).NotTo(HaveOccurred())
-			g.Expect(reclaimed.Contested(made)).To(BeFalse(), "each pass would reclaim again")
+			g.Expect(reclaimed.Contested(made)).To(BeFalse(), "each reconcile would reclaim again")
 		}
 	})
 }

@@ -41,7 +41,7 @@ func Parse(kind plan.Kind, entries []metav1.ManagedFieldsEntry) (Ownership, erro
 		}
 		fields := fieldpath.NewSet()
 		if err := fields.FromJSON(entry.FieldsV1.GetRawReader()); err != nil {
-			return Ownership{kind: kind, ours: fieldpath.NewSet()}, fmt.Errorf("reading the fields of %q: %w", entry.Manager, err)
+			return Ownership{ours: fieldpath.NewSet()}, fmt.Errorf("reading the fields of %q: %w", entry.Manager, err)
 		}
 		posted := entry.Manager == plan.CreateFieldManager
 		applied := entry.Manager == plan.FieldManager && entry.Operation == metav1.ManagedFieldsOperationApply

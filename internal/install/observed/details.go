@@ -104,9 +104,8 @@ func detailsOf(source metav1.Object) Details {
 
 func matchesName(policy *admissionv1.ValidatingAdmissionPolicy, name string) bool {
 	constraints := policy.Spec.MatchConstraints
-	return constraints != nil && slices.ContainsFunc(constraints.ResourceRules, func(rule admissionv1.NamedRuleWithOperations) bool {
-		return slices.Contains(rule.ResourceNames, name)
-	})
+	matches := func(rule admissionv1.NamedRuleWithOperations) bool { return slices.Contains(rule.ResourceNames, name) }
+	return constraints != nil && slices.ContainsFunc(constraints.ResourceRules, matches)
 }
 
 func configMapDetails(configMap *corev1.ConfigMap, ownership fields.Ownership) Details {
@@ -128,7 +127,8 @@ func configMapDetails(configMap *corev1.ConfigMap, ownership fields.Ownership) D
 		switch {
 		case configMap.Name != plan.PluginConfigMapName:
 			note(key, []byte(value))
-		case key == plan.KeyTrafficPlugins, key == plan.KeyMetricPlugins, key == plan.KeyStepPlugins && ownership.OwnsKey(key):
+		case key == plan.KeyTrafficPlugins, key == plan.KeyMetricPlugins,
+			key == plan.KeyStepPlugins && ownership.OwnsKey(key):
 			details.Plugins = with(details.Plugins, key, value)
 		case key != plan.KeyStaleMetricPlugins:
 			note(key, []byte(value))

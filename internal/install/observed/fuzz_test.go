@@ -38,7 +38,7 @@ func FuzzSummarize(f *testing.F) {
 			before := source.DeepCopyObject()
 			summary := summarize("home", kind, source)
 			g.Expect(source).To(Equal(before))
-			g.Expect(summarize("home", kind, source).sameAs(summary)).To(BeTrue(), "an event that changes nothing would cause a pass")
+			g.Expect(summarize("home", kind, source).sameAs(summary)).To(BeTrue(), "an event that changes nothing would cause a reconcile")
 			g.Expect(summary.Made || !summary.Marked).To(BeTrue())
 
 			switch {

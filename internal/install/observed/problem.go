@@ -40,25 +40,30 @@ type Problem struct {
 const maxCauseBytes = 700
 
 var (
-	pullFailures   = []string{"ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName", "ImageInspectError"}
+	pullFailures = []string{
+		"ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName", "ImageInspectError",
+	}
 	createFailures = []string{"CreateContainerConfigError", "CreateContainerError", "RunContainerError"}
 
 	pullBackOff = regexp.MustCompile(`^Back-off pulling image "[^"]*"(: ErrImagePull)?(: )?`)
 	// The name of each refused pod is new, and says nothing.
 	refusedPodName = regexp.MustCompile(`^pods? "[^"]*" is `)
 	fatalTextLine  = regexp.MustCompile(`level=(?:fatal|panic) msg=("(?:[^"\\]|\\.)*"|\S+)`)
-	flagError      = regexp.MustCompile(`^(?:Error: )?((?:unknown (?:shorthand )?flag|invalid argument|flag needs an argument|bad flag syntax).*)`)
+	flagError      = regexp.MustCompile(
+		`^(?:Error: )?((?:unknown (?:shorthand )?flag|invalid argument|flag needs an argument|bad flag syntax).*)`)
 )
 
 func problemOf(pod *corev1.Pod) *Problem {
 	if cause, rejected := strings.CutPrefix(pod.Status.Message, "Pod was rejected: "); rejected {
-		return &Problem{Rejected, "is rejected by its node: " + pod.Status.Reason + ": " + brief(cause), pod.CreationTimestamp.Time}
+		message := "is rejected by its node: " + pod.Status.Reason + ": " + brief(cause)
+		return &Problem{Rejected, message, pod.CreationTimestamp.Time}
 	}
 	for _, condition := range pod.Status.Conditions {
 		if condition.Type == corev1.PodScheduled && condition.Status == corev1.ConditionFalse {
 			// The scheduler's thoughts on preemption are long, and seldom the point.
 			cause, _, _ := strings.Cut(cmp.Or(condition.Message, condition.Reason), " preemption:")
-			return &Problem{Unschedulable, "cannot be scheduled: " + strings.TrimRight(brief(cause), ",."), condition.LastTransitionTime.Time}
+			message := "cannot be scheduled: " + strings.TrimRight(brief(cause), ",.")
+			return &Problem{Unschedulable, message, condition.LastTransitionTime.Time}
 		}
 	}
 	containers := slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers)
@@ -83,26 +88,31 @@ func containerProblem(container *corev1.Container, status *corev1.ContainerStatu
 		cause := cmp.Or(pullBackOff.ReplaceAllString(waiting.Message, ""), waiting.Reason)
 		return &Problem{Kind: CannotPull, Message: fmt.Sprintf("cannot pull the image %q: %s", container.Image, brief(cause))}
 	case lacksCopyCommand(container, waiting.Message+cmp.Or(ended, &corev1.ContainerStateTerminated{}).Message):
-		return &Problem{Kind: CannotStart, Message: fmt.Sprintf(
-			"cannot copy a plugin out of the image %q, which has no cp command; use an image that has one, or a location", container.Image)}
+		return cannotStart("cannot copy a plugin out of the image %q, which has no cp command; "+
+			"use an image that has one, or a location", container.Image)
 	case slices.Contains(createFailures, waiting.Reason):
-		return &Problem{Kind: CannotStart, Message: fmt.Sprintf("cannot create the container %s: %s", container.Name, brief(waiting.Message))}
+		return cannotStart("cannot create the container %s: %s", container.Name, brief(waiting.Message))
 	case status.State.Terminated != nil && status.State.Terminated.ExitCode == 0 && container.Name != plan.AppName:
 		// An init container that has done its work.
 		return nil
 	case ended != nil:
-		return &Problem{Kind: CannotStart, Message: fmt.Sprintf("cannot start: the container %s exits with code %d: %s",
-			container.Name, ended.ExitCode, brief(lastWords(container, ended)))}
+		return cannotStart("cannot start: the container %s exits with code %d: %s",
+			container.Name, ended.ExitCode, brief(lastWords(container, ended)))
 	case waiting.Reason == "CrashLoopBackOff":
-		return &Problem{Kind: CannotStart, Message: fmt.Sprintf("cannot start: the container %s keeps crashing", container.Name)}
+		return cannotStart("cannot start: the container %s keeps crashing", container.Name)
 	default:
 		return nil
 	}
 }
 
+func cannotStart(format string, args ...any) *Problem {
+	return &Problem{Kind: CannotStart, Message: fmt.Sprintf(format, args...)}
+}
+
 func lacksCopyCommand(container *corev1.Container, message string) bool {
 	// runc and crun word this differently, and share these two parts.
-	return slices.Index(container.Command, "cp") == 0 && strings.Contains(message, "executable file") && strings.Contains(message, "not found")
+	return slices.Index(container.Command, "cp") == 0 &&
+		strings.Contains(message, "executable file") && strings.Contains(message, "not found")
 }
 
 // WithMountFailure returns the pod with the given cause as its problem, or as it is if there is none.
@@ -111,7 +121,8 @@ func (o *Object) WithMountFailure(cause string) *Object {
 		return o
 	}
 	object, pod := *o, *o.Pod
-	object.Pod, pod.Problem = &pod, &Problem{Kind: CannotStart, Message: "cannot mount its volumes: " + brief(cause)}
+	pod.Problem = cannotStart("cannot mount its volumes: %s", brief(cause))
+	object.Pod = &pod
 	return &object
 }
 

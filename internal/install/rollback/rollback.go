@@ -21,26 +21,29 @@ import (
 const (
 	firstBackoff   = 30 * time.Second
 	longestBackoff = 10 * time.Minute
+	maxDoublings   = 5
 )
 
 // LastGood returns the newest configuration that is known to start. plugins are the live ConfigMap's keys.
-func LastGood(previous *v1alpha1.LastGood, controller observed.Controller, plugins map[string]string) *v1alpha1.LastGood {
-	serving := controller.Serving()
+func LastGood(before *v1alpha1.LastGood, running observed.Controller, plugins map[string]string) *v1alpha1.LastGood {
+	serving := running.Serving()
 	if len(serving) == 0 {
-		return previous
+		return before
 	}
 	pod := serving[0].Pod
-	mixed := slices.ContainsFunc(serving, func(other *observed.Object) bool { return other.Pod.ReplicaSet != pod.ReplicaSet })
+	mixed := slices.ContainsFunc(serving, func(o *observed.Object) bool { return o.Pod.ReplicaSet != pod.ReplicaSet })
 	// A pod that another operator made does not say what it loaded. Until we write, that is the live list.
-	loadedLiveList := pod.Plugins == render.PluginDigest(plugins) || (pod.Digest == "" && previous == nil)
+	loadedLiveList := pod.Plugins == render.PluginDigest(plugins) || (pod.Digest == "" && before == nil)
 	if mixed || !loadedLiveList {
-		return previous
+		return before
 	}
-	next := &v1alpha1.LastGood{ReplicaSet: pod.ReplicaSet, Template: pod.Digest, Image: pod.Image, Plugins: maps.Clone(plugins)}
-	if controller.Deployment.Complete() {
-		next.Replicas = controller.Deployment.Wanted
-	} else if previous != nil {
-		next.Replicas = previous.Replicas
+	next := &v1alpha1.LastGood{
+		ReplicaSet: pod.ReplicaSet, Template: pod.Digest, Image: pod.Image, Plugins: maps.Clone(plugins),
+	}
+	if running.Deployment.Complete() {
+		next.Replicas = running.Deployment.Wanted
+	} else if before != nil {
+		next.Replicas = before.Replicas
 	}
 	return next
 }
@@ -96,14 +99,7 @@ func Next(previous *v1alpha1.Rollback, change Change, lastGood *v1alpha1.LastGoo
 		return previous
 	}
 	next.Failures++
-	next.RetryAt = new(metav1.NewTime(now.Add(backoff(next.Failures))).Rfc3339Copy())
+	backoff := min(firstBackoff<<min(max(next.Failures-1, 0), maxDoublings), longestBackoff)
+	next.RetryAt = new(metav1.NewTime(now.Add(backoff)).Rfc3339Copy())
 	return &next
-}
-
-func backoff(failures int32) time.Duration {
-	wait := firstBackoff
-	for ; failures > 1 && wait < longestBackoff; failures-- {
-		wait *= 2
-	}
-	return min(wait, longestBackoff)
 }

@@ -15,11 +15,11 @@ func (o Outcome) progress(status *v1alpha1.RolloutManagerStatus) Step {
 	step := Step{Name: render.StepController}
 	deployment, lastGood := o.Controller.Deployment, status.LastGood
 	problem, _ := o.Controller.Trouble(o.Now)
-	switch rollback := status.Rollback; {
-	case rollback != nil:
-		// The same words through every try, since nothing has changed for the user.
+	switch {
+	case status.Rollback != nil:
+		// The words stay the same through every try, since nothing has changed for the user.
 		step.Failure = Fail(v1alpha1.RolloutManagerReasonChangeFailed, "the new pod %s; the last good pod template and "+
-			"plugin list are put back between tries, until the spec is corrected or a try succeeds", rollback.Cause)
+			"plugin list are put back between tries, until the spec is corrected or a try succeeds", status.Rollback.Cause)
 	case deployment != nil && deployment.Complete():
 	case problem == nil:
 		step.Waiting = "waiting for the controller's pods to be ready"
@@ -39,23 +39,27 @@ func isChange(deployment *observed.Deployment, lastGood *v1alpha1.LastGood) bool
 	if deployment.Ready > 0 && deployment.Total > deployment.Updated {
 		return true
 	}
-	return lastGood != nil && (lastGood.Template != deployment.Digest || (lastGood.Replicas > 0 && deployment.Wanted > lastGood.Replicas))
+	return lastGood != nil &&
+		(lastGood.Template != deployment.Digest || (lastGood.Replicas > 0 && deployment.Wanted > lastGood.Replicas))
 }
 
 func advice(problem *observed.Problem) string {
 	if problem.Kind == observed.Unschedulable && strings.Contains(problem.Message, "existing pods anti-affinity") {
-		return "the old pod's anti-affinity keeps it off the node, so add a node, or delete the old pod's ReplicaSet and accept a gap"
+		return "the old pod's anti-affinity keeps it off the node, so add a node, " +
+			"or delete the old pod's ReplicaSet and accept a gap"
 	}
 	return "correct the spec, or what it refers to"
 }
 
 func (o Outcome) dashboardProgress() Step {
 	step := Step{Name: render.StepDashboard}
-	switch dashboard := o.Dashboard; {
+	dashboard := o.Dashboard
+	switch {
 	case dashboard != nil && dashboard.Complete():
 	case dashboard != nil && dashboard.Observed && dashboard.DeadlineExceeded:
 		step.Failure = Fail(v1alpha1.RolloutManagerReasonChangeFailed,
-			"the pod of Deployment %s did not become ready within its progress deadline; see its events, and correct spec.dashboard", render.DashboardName)
+			"the pod of Deployment %s did not become ready within its progress deadline; "+
+				"see its events, and correct spec.dashboard", render.DashboardName)
 	default:
 		step.Waiting = "waiting for the pod of Deployment " + render.DashboardName + " to be ready"
 	}
@@ -72,8 +76,8 @@ func (o Outcome) describeController(status *v1alpha1.RolloutManagerStatus) {
 		}
 		return
 	}
-	c := o.Controller
-	switch deployment := c.Deployment; {
+	c, deployment := o.Controller, o.Controller.Deployment
+	switch {
 	case c.PredecessorServing:
 		status.RolloutController = v1alpha1.PhaseAvailable
 	case deployment == nil && o.Refusal != nil, deployment != nil && deployment.Ready == 0 && deployment.DeadlineExceeded:

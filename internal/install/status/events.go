@@ -6,6 +6,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/render"
@@ -23,47 +24,48 @@ type Event struct {
 // them from stored statuses is what makes each transition one Event, across restarts too.
 func Events(manager *v1alpha1.RolloutManager, next *v1alpha1.RolloutManagerStatus) []Event {
 	var events []Event
+	warn := func(c metav1.Condition) { events = append(events, Event{corev1.EventTypeWarning, c.Reason, c.Message}) }
+	// transition returns a condition as it was and as it is now. A missing one is the zero value.
+	transition := func(conditionType string) (before, after metav1.Condition) {
+		return ptr.Deref(meta.FindStatusCondition(manager.Status.Conditions, conditionType), before),
+			ptr.Deref(meta.FindStatusCondition(next.Conditions, conditionType), after)
+	}
 	newSpec := manager.Status.ObservedGeneration != next.ObservedGeneration
 	if repeats := render.Repeats(&manager.Spec); newSpec && len(repeats) > 0 {
-		events = append(events, Event{corev1.EventTypeWarning, ReasonRepeatedEntries, Shorten(strings.Join(repeats, "; "))})
+		warn(metav1.Condition{Reason: ReasonRepeatedEntries, Message: Shorten(strings.Join(repeats, "; "))})
 	}
 
-	notice := meta.FindStatusCondition(next.Conditions, v1alpha1.ConditionUpgradeNotice)
-	noticed := meta.FindStatusCondition(manager.Status.Conditions, v1alpha1.ConditionUpgradeNotice)
-	if notice != nil && (noticed == nil || noticed.Message != notice.Message) {
-		eventType := corev1.EventTypeNormal
-		if notice.Reason == v1alpha1.RolloutManagerReasonUpgradeHazard {
-			eventType = corev1.EventTypeWarning
-		}
-		events = append(events, Event{eventType, notice.Reason, notice.Message})
+	before, after := transition(v1alpha1.ConditionUpgradeNotice)
+	if after.Message != before.Message && after.Reason == v1alpha1.RolloutManagerReasonUpgradeHazard {
+		warn(after)
+	} else if after.Message != before.Message && after.Reason != "" {
+		events = append(events, Event{corev1.EventTypeNormal, after.Reason, after.Message})
 	}
 
-	if meta.IsStatusConditionFalse(next.Conditions, v1alpha1.ConditionProtected) && !meta.IsStatusConditionFalse(manager.Status.Conditions, v1alpha1.ConditionProtected) {
-		unprotected := meta.FindStatusCondition(next.Conditions, v1alpha1.ConditionProtected)
-		events = append(events, Event{corev1.EventTypeWarning, unprotected.Reason, unprotected.Message})
+	before, after = transition(v1alpha1.ConditionProtected)
+	if after.Status == metav1.ConditionFalse && before.Status != metav1.ConditionFalse {
+		warn(after)
 	}
 
-	delayed := func(status *v1alpha1.RolloutManagerStatus) *metav1.Condition {
-		reconciled := meta.FindStatusCondition(status.Conditions, v1alpha1.RolloutManagerConditionType)
-		if reconciled != nil && reconciled.Reason == v1alpha1.RolloutManagerReasonRepairDelayed {
-			return reconciled
-		}
-		return nil
-	}
-	if condition := delayed(next); condition != nil && delayed(&manager.Status) == nil {
-		return append(events, Event{corev1.EventTypeWarning, condition.Reason, condition.Message})
-	}
-	before := meta.FindStatusCondition(manager.Status.Conditions, v1alpha1.ConditionReady)
-	after := meta.FindStatusCondition(next.Conditions, v1alpha1.ConditionReady)
-	failed := next.Phase == v1alpha1.PhaseFailure
-	if after == nil || (before != nil && before.Reason == after.Reason && (!failed || !newSpec || before.Message == after.Message)) {
+	// Ready may give another reason meanwhile, such as pods that are not ready.
+	before, after = transition(v1alpha1.RolloutManagerConditionType)
+	if after.Reason == v1alpha1.RolloutManagerReasonRepairDelayed && before.Reason != after.Reason {
+		warn(after)
 		return events
 	}
-	event := Event{corev1.EventTypeNormal, after.Reason, after.Message}
-	if failed || next.Phase == v1alpha1.PhaseUnknown {
-		event.Type = corev1.EventTypeWarning
-	} else if next.Phase == v1alpha1.PhaseAvailable {
-		event.Message = Shorten("Argo Rollouts is available, running " + next.Image)
+
+	before, after = transition(v1alpha1.ConditionReady)
+	failed := next.Phase == v1alpha1.PhaseFailure
+	failedAnew := failed && newSpec && before.Message != after.Message
+	switch {
+	case before.Reason == after.Reason && !failedAnew:
+	case failed, next.Phase == v1alpha1.PhaseUnknown:
+		warn(after)
+	case next.Phase == v1alpha1.PhaseAvailable:
+		message := Shorten("Argo Rollouts is available, running " + next.Image)
+		events = append(events, Event{corev1.EventTypeNormal, after.Reason, message})
+	default:
+		events = append(events, Event{corev1.EventTypeNormal, after.Reason, after.Message})
 	}
-	return append(events, event)
+	return events
 }

@@ -2,10 +2,14 @@ package informer
 
 import (
 	"context"
+	"encoding/json"
 	"net/http"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/metadata"
@@ -45,4 +49,27 @@ func (c Client) watch(ctx context.Context, source Source, options metav1.ListOpt
 		return c.Metadata.Resource(source.Resource).Namespace(source.Namespace).Watch(ctx, source.narrow(options))
 	}
 	return c.Objects.Resource(source.Resource).Namespace(source.Namespace).Watch(ctx, source.narrow(options))
+}
+
+const fieldManager = "argo-rollouts-manager"
+
+// StatusPatch returns a JSON patch that replaces a whole status. It conflicts unless the object is still at the
+// given version, which is the one that the status was derived from.
+func StatusPatch(resourceVersion string, status any) ([]byte, error) {
+	return json.Marshal([]map[string]any{
+		{"op": "replace", "path": "/metadata/resourceVersion", "value": resourceVersion},
+		{"op": "add", "path": "/status", "value": status},
+	})
+}
+
+// ReplaceStatus sends a StatusPatch.
+func (c Client) ReplaceStatus(
+	ctx context.Context, resource schema.GroupVersionResource, key types.NamespacedName, version string, status any,
+) (*unstructured.Unstructured, error) {
+	body, err := StatusPatch(version, status)
+	if err != nil {
+		return nil, err
+	}
+	return c.Objects.Resource(resource).Namespace(key.Namespace).
+		Patch(ctx, key.Name, types.JSONPatchType, body, metav1.PatchOptions{FieldManager: fieldManager}, "status")
 }

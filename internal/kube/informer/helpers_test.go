@@ -30,7 +30,8 @@ func TestMain(m *testing.M) {
 	logf.SetLogger(logr.Discard())
 	klog.SetLogger(logr.Discard())
 	var err error
-	if cluster, err = testenv.Start(); err == nil {
+	cluster, err = testenv.Start()
+	if err == nil {
 		m.Run()
 		err = cluster.Stop()
 	}

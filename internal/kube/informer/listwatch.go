@@ -28,7 +28,9 @@ func (i *Informer[T]) Load(ctx context.Context) {
 	i.setErr(ctx, pager.New(i.list).EachListItem(ctx, metav1.ListOptions{}, add))
 }
 
-func (i *Informer[T]) listWithRetries(ctx context.Context, options metav1.ListOptions) (page runtime.Object, err error) {
+func (i *Informer[T]) listWithRetries(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+	var page runtime.Object
+	var err error
 	_ = retries.DelayFunc().Until(ctx, true, true, func(ctx context.Context) (bool, error) {
 		page, err = i.list(ctx, options)
 		// The informer answers these two by listing from another version.

@@ -5,7 +5,7 @@ import (
 	"sync"
 )
 
-// OnDemand holds a capability's mirrors for as long as someone uses it, so that an unused one costs nothing.
+// OnDemand holds a capability's informers for as long as someone uses it, so that an unused one costs nothing.
 type OnDemand[T any] struct {
 	mu      sync.RWMutex
 	current *T
@@ -17,7 +17,8 @@ type OnDemand[T any] struct {
 func (d *OnDemand[T]) Set(ctx context.Context, wanted func() bool, start func(context.Context) *T) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	switch on := wanted(); {
+	on := wanted()
+	switch {
 	case on && d.current == nil:
 		ctx, d.stop = context.WithCancel(ctx)
 		d.current = start(ctx)

@@ -109,7 +109,8 @@ func probe(ctx context.Context, cluster client.Reader) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
 	var kubeSystem corev1.Namespace
-	switch err := cluster.Get(ctx, client.ObjectKey{Name: metav1.NamespaceSystem}, &kubeSystem); {
+	err := cluster.Get(ctx, client.ObjectKey{Name: metav1.NamespaceSystem}, &kubeSystem)
+	switch {
 	case err == nil && kubeSystem.UID == "":
 		return "", errors.New("it is not a Kubernetes API server")
 	case err == nil:

@@ -7,7 +7,6 @@ import (
 	"crypto/sha256"
 	"crypto/tls"
 	"encoding/base64"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"maps"
@@ -31,7 +30,7 @@ type Kubeconfig struct {
 	// secrets are the credentials that are sent, and that a server could echo.
 	secrets []string
 	// digest tells kubeconfigs apart, so that the same credentials share a connection.
-	digest string
+	digest [sha256.Size]byte
 }
 
 // Parse checks a kubeconfig that a user supplied. Nothing in it can make the operator run a
@@ -57,9 +56,9 @@ func Parse(data []byte) (*Kubeconfig, error) {
 		return nil, err
 	}
 
-	sum := sha256.Sum256(data)
-	kubeconfig := &Kubeconfig{config: restConfig(cluster, user), secrets: secretsOf(user), digest: hex.EncodeToString(sum[:])}
-	if kubeconfig.tls, err = rest.TLSConfigFor(kubeconfig.config); err != nil {
+	kubeconfig := &Kubeconfig{config: restConfig(cluster, user), secrets: secretsOf(user), digest: sha256.Sum256(data)}
+	kubeconfig.tls, err = rest.TLSConfigFor(kubeconfig.config)
+	if err != nil {
 		return nil, errors.New("has a certificate or key that cannot be read; each must be PEM, in base64")
 	}
 	return kubeconfig, nil
@@ -135,7 +134,8 @@ func restConfig(cluster *clientcmdapi.Cluster, user *clientcmdapi.AuthInfo) *res
 		Username:    user.Username,
 		Password:    user.Password,
 		Impersonate: rest.ImpersonationConfig{
-			UserName: user.Impersonate, UID: user.ImpersonateUID, Groups: user.ImpersonateGroups, Extra: user.ImpersonateUserExtra,
+			UserName: user.Impersonate, UID: user.ImpersonateUID,
+			Groups: user.ImpersonateGroups, Extra: user.ImpersonateUserExtra,
 		},
 		TLSClientConfig: rest.TLSClientConfig{
 			ServerName: cluster.TLSServerName, CAData: cluster.CertificateAuthorityData,

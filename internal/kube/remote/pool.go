@@ -2,6 +2,7 @@ package remote
 
 import (
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"sync"
 
@@ -31,7 +32,7 @@ type Pool[T any] struct {
 	changed  func(T, []client.ObjectKey)
 
 	mu       sync.Mutex
-	byDigest map[string]*connection[T]
+	byDigest map[[sha256.Size]byte]*connection[T]
 	byUser   map[client.ObjectKey]*connection[T]
 }
 
@@ -42,7 +43,7 @@ func NewPool[T any](
 ) *Pool[T] {
 	return &Pool[T]{
 		lifetime: ctx, options: options, attach: attach, changed: changed,
-		byDigest: map[string]*connection[T]{}, byUser: map[client.ObjectKey]*connection[T]{},
+		byDigest: map[[sha256.Size]byte]*connection[T]{}, byUser: map[client.ObjectKey]*connection[T]{},
 	}
 }
 

@@ -40,7 +40,8 @@ func (k *Kubeconfig) httpClient(ctx context.Context) (*http.Client, error) {
 		transport.CloseIdleConnections()
 		dialer.CloseAll()
 	})
-	authenticated, err := rest.HTTPWrappersForConfig(k.config, &boundedTransport{next: transport, open: ctx.Done(), secrets: k.secrets})
+	bounded := &boundedTransport{next: transport, open: ctx.Done(), secrets: k.secrets}
+	authenticated, err := rest.HTTPWrappersForConfig(k.config, bounded)
 	return &http.Client{
 		Transport: authenticated,
 		// The credentials would go along, to a server that the kubeconfig does not name.
