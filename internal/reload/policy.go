@@ -25,7 +25,7 @@ const (
 	annotationPausePeriod = "deployment." + reloaderDomain + "pause-period"
 )
 
-// docs/reload.md states these limits.
+// docs/limits.md states these limits.
 const (
 	// MaxConfigs keeps a Rollout's record far below the 256 KiB that its annotations may have.
 	MaxConfigs      = 256

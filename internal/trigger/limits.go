@@ -8,7 +8,7 @@ import (
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 )
 
-// docs/triggers.md states these limits. Together they keep the status small enough for the API server to store: a
+// docs/limits.md states these limits. Together they keep the status small enough for the API server to store: a
 // trigger whose status it refused could never act again. Bytes are counted as JSON.
 const (
 	// MaxRollouts is how many Rollouts one trigger can select, since its status has a cursor for each.
