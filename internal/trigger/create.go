@@ -106,11 +106,11 @@ func (m *Machine) templateOf(ctx context.Context, a *action) (*expression.Templa
 		return nil, err
 	}
 	field := fmt.Sprintf("ConfigMap %s[%s]", ref.Name, ref.Key)
-	encoded, err := manifestToJSON(text)
+	document, err := readManifest(text)
 	if err != nil {
 		return nil, Terminalf("%s: %w", field, err)
 	}
-	template, err := a.compileTemplate(field, encoded)
+	template, err := a.compileTemplate(field, document)
 	if err != nil {
 		return nil, TerminalError{err}
 	}

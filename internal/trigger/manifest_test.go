@@ -16,15 +16,16 @@ func FuzzManifest(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		encoded, err := manifestToJSON(text)
-		if err != nil || encoded == nil {
+		document, err := readManifest(text)
+		if err != nil || document == nil {
 			return
 		}
 		g := NewWithT(t)
-		g.Expect(json.Valid(encoded)).To(BeTrue())
+		encoded, err := json.Marshal(document)
+		g.Expect(err).NotTo(HaveOccurred())
 		// JSON takes up to six bytes for a character.
 		g.Expect(len(encoded)).To(BeNumerically("<=", 6*maxTemplateBytes))
-		if template, err := new(action).compileTemplate("t", encoded); err != nil {
+		if template, err := new(action).compileTemplate("t", document); err != nil {
 			g.Expect(err.Error()).To(HavePrefix("t"))
 		} else {
 			g.Expect(template).NotTo(BeNil())

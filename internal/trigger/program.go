@@ -1,13 +1,14 @@
 package trigger
 
 import (
-	"encoding/json"
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/trigger/expression"
@@ -74,11 +75,7 @@ func Compile(spec *v1alpha1.RolloutTriggerSpec) *Program {
 }
 
 // reject keeps the first error.
-func (p *Program) reject(err error) {
-	if p.Err == nil {
-		p.Err = err
-	}
-}
+func (p *Program) reject(err error) { p.Err = cmp.Or(p.Err, err) }
 
 func (p *Program) condition(scope expression.Scope, field string, source v1alpha1.Expression) *expression.Expression {
 	if p.Err != nil {
@@ -103,8 +100,11 @@ func (p *Program) compileActions(list string, sources []v1alpha1.TriggerAction) 
 		case source.Create == nil || (source.Create.Resource == nil) == (source.Create.ConfigMapRef == nil):
 			p.reject(errors.New(a.field + ".create: set either resource or configMapRef"))
 		case source.Create.Resource != nil:
-			var err error
-			a.template, err = a.compileTemplate(a.field+".create.resource", source.Create.Resource.Raw)
+			var document any
+			// What does not parse stays nil, which is refused as no object.
+			_ = json.Unmarshal(source.Create.Resource.Raw, &document)
+			template, err := a.compileTemplate(a.field+".create.resource", document)
+			a.template = template
 			p.reject(err)
 		}
 		actions[i] = a

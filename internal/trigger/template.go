@@ -12,7 +12,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/trigger/expression"
@@ -33,9 +32,9 @@ var (
 	notInNames        = regexp.MustCompile(`[^a-z0-9]+`)
 )
 
-func (a *action) compileTemplate(field string, encoded []byte) (*expression.Template, error) {
-	var object map[string]any
-	if err := json.Unmarshal(encoded, &object); err != nil || object == nil {
+func (a *action) compileTemplate(field string, document any) (*expression.Template, error) {
+	object, ok := document.(map[string]any)
+	if !ok {
 		return nil, fmt.Errorf("%s: it is not an object; write one manifest, with apiVersion and kind", field)
 	}
 	// A kind that comes from an expression is checked once the template is filled in.

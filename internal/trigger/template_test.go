@@ -47,17 +47,19 @@ func TestTemplatesThatAreRefused(t *testing.T) {
 	for i := range 5 {
 		laughs += fmt.Sprintf("\nl%d: &l%d [%s]", i+1, i+1, strings.Repeat(fmt.Sprintf("*l%d,", i), 9))
 	}
+	echoes := header + "a: &a " + strings.Repeat("x", 20_000) + "\nb: [" + strings.Repeat("*a,", 7) + "]"
 	for text, want := range map[string]string{
+		echoes:                                   "larger than 128 KiB",
 		"":                                       "it is not an object",
 		"[1]":                                    "it is not an object",
 		"kind: Pod":                              "name no kind",
-		header + "a: [":                          "ConfigMap templates[t]: yaml: line 3",
-		header + "kind: Secret":                  `line 3: the key "kind" is repeated`,
+		header + "a: [":                          "ConfigMap templates[t]: is neither YAML nor JSON: line 3",
+		header + "kind: Secret":                  `line 3: key "kind" already set in map; keep one of them`,
 		header + "---\n" + header:                "several documents",
-		header + "...\n" + header:                "yaml:",
+		header + "...\n" + header:                "is neither YAML nor JSON",
 		header + "\r---\r" + header:              "several documents",
-		header + "a: &a [*a]":                    "larger than 128 KiB",
-		laughs:                                   "larger than 128 KiB",
+		header + "a: &a [*a]":                    "contains itself",
+		laughs:                                   "alias",
 		header + strings.Repeat("#", 128<<10):    "larger than 128 KiB",
 		header + "a: ${{ nothing }}":             "ConfigMap templates[t].a: line 1, column 5: undeclared reference",
 		header + "metadata: {namespace: other}":  "creates only in its own",
