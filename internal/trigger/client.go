@@ -21,11 +21,8 @@ type Client interface {
 	// Images returns the images of the workload that a workloadRef names.
 	Images(ctx context.Context, workload rollout.Workload) ([]string, error)
 
-	Account
-}
+	// The other requests are made as the trigger's ServiceAccount.
 
-// Account has the requests that are made as the trigger's ServiceAccount.
-type Account interface {
 	// ReadTemplate returns a ConfigMap's value.
 	ReadTemplate(ctx context.Context, ref v1alpha1.TemplateReference) (string, error)
 	// Create returns the object of that name if the trigger has made it before.
@@ -57,10 +54,7 @@ func (r TerminalError) Unwrap() error { return r.Err }
 // Terminalf formats a TerminalError.
 func Terminalf(format string, args ...any) error { return TerminalError{fmt.Errorf(format, args...)} }
 
-func isTerminal(err error) bool {
-	_, ok := errors.AsType[TerminalError](err)
-	return ok
-}
+func isTerminal(err error) bool { return errors.As(err, &TerminalError{}) }
 
 // ErrConflict says that a Patch was rejected, because the Rollout has changed since it was read.
 var ErrConflict = errors.New("the Rollout has changed")

@@ -81,7 +81,7 @@ func (m *Machine) store(ctx context.Context) error {
 
 func (m *Machine) eachRun(ctx context.Context, advance func(context.Context, *v1alpha1.TriggerRun)) {
 	for i := len(m.status.Runs) - 1; i >= 0 && m.canAct(); i-- {
-		if run := &m.status.Runs[i]; run.Phase == v1alpha1.TriggerRunning && !m.stalled[run.ID] {
+		if run := &m.status.Runs[i]; isRunning(*run) && !m.stalled[run.ID] {
 			advance(ctx, run)
 		}
 	}

@@ -113,8 +113,12 @@ func (m *Machine) firstCursor(view *View, armed bool) v1alpha1.RolloutCursor {
 }
 
 func markSeen(cursor *v1alpha1.RolloutCursor, view *View, o occurrence) {
-	for _, key := range o.keys() {
-		if !slices.Contains(cursor.Seen, key) {
+	keys := []string{o.source, o.key}
+	if o.silent {
+		keys = []string{o.source}
+	}
+	for _, key := range keys {
+		if key != "" && !slices.Contains(cursor.Seen, key) {
 			cursor.Version = view.ResourceVersion
 			cursor.Seen = append(cursor.Seen, key)
 		}

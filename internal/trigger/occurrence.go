@@ -61,17 +61,6 @@ type occurrence struct {
 	silent bool
 }
 
-// keys returns what a cursor stores to mark the occurrence as seen.
-func (o occurrence) keys() []string {
-	switch {
-	case o.source == "":
-		return []string{o.key}
-	case o.silent:
-		return []string{o.source}
-	}
-	return []string{o.source, o.key}
-}
-
 func keyAtStep(kind v1alpha1.TriggerEventType, step int32) string {
 	return fmt.Sprintf("%s/%d", kind, step)
 }

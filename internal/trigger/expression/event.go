@@ -1,9 +1,6 @@
 package expression
 
 import (
-	"maps"
-	"slices"
-
 	"github.com/google/cel-go/cel"
 	"github.com/google/cel-go/common/types"
 )
@@ -32,13 +29,6 @@ func (p *eventProvider) FindStructType(name string) (*types.Type, bool) {
 		return types.NewTypeTypeWithParam(eventType), true
 	}
 	return p.Provider.FindStructType(name)
-}
-
-func (p *eventProvider) FindStructFieldNames(name string) ([]string, bool) {
-	if name == eventType.TypeName() {
-		return slices.Sorted(maps.Keys(eventFields)), true
-	}
-	return p.Provider.FindStructFieldNames(name)
 }
 
 func (p *eventProvider) FindStructFieldType(name, field string) (*types.FieldType, bool) {

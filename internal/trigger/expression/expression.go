@@ -14,6 +14,7 @@ import (
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
 	"github.com/google/cel-go/interpreter"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 )
 
 // The variables that an expression may have.
@@ -41,14 +42,16 @@ var ErrTooCostly = errors.New("it exceeds the cost limit; make it loop less, or 
 type Values map[string]any
 
 // base is built on first use, so that an operator without triggers does not pay for it.
-var base = sync.OnceValues(func() (*cel.Env, error) {
-	return cel.NewEnv(
+var base = sync.OnceValue(func() *cel.Env {
+	env, err := cel.NewEnv(
 		stringExtension(),
 		cel.OptionalTypes(), cel.CrossTypeNumericComparisons(true), cel.DefaultUTCTimeZone(true),
 		cel.ASTValidators(cel.ValidateDurationLiterals(), cel.ValidateTimestampLiterals()), withEventType,
 		// This drops optMap and optFlatMap, each of which doubles the syntax tree before it.
 		cel.ClearMacros(), cel.Macros(cel.StandardMacros...),
 	)
+	utilruntime.Must(err) // Nothing in the options comes from a user.
+	return env
 })
 
 // Scope is a set of variables.
@@ -68,11 +71,7 @@ func NewScope(variables []string, booleans ...string) Scope {
 				declarations = append(declarations, cel.Variable(name, variableTypes[name]))
 			}
 		}
-		env, err := base()
-		if err != nil {
-			return nil, err
-		}
-		return env.Extend(declarations...)
+		return base().Extend(declarations...)
 	})}
 }
 
@@ -165,11 +164,7 @@ func (e *Expression) IsTrue(ctx context.Context, values Values) (bool, error) {
 
 // evaluate plans the program anew, which is quick, as a kept one is many times the size of its syntax tree.
 func (e *Expression) evaluate(ctx context.Context, values Values) (ref.Val, error) {
-	env, err := base()
-	if err != nil {
-		return nil, err
-	}
-	program, err := env.Program(e.ast,
+	program, err := base().Program(e.ast,
 		cel.CostLimit(costLimit), cel.CostTracking(sizeCosts{}), cel.InterruptCheckFrequency(1),
 		cel.CustomDecoratorV2(limitStringCalls), cel.CustomDecoratorV2(newMeter(e.ast.NativeRep()).decorate))
 	if err != nil {

@@ -4,7 +4,6 @@ import (
 	"strings"
 
 	"github.com/google/cel-go/cel"
-	"github.com/google/cel-go/common/functions"
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
 	"github.com/google/cel-go/common/types/traits"
@@ -56,10 +55,12 @@ func limitStringCalls(step interpreter.InterpretableV2) (interpreter.Interpretab
 	if !ok || stringCosts[call.Function()] == nil {
 		return step, nil
 	}
-	original, err := bindingOf(call.Function())
+	bindings, err := base().Functions()[call.Function()].Bindings()
 	if err != nil {
 		return nil, err
 	}
+	// CEL lists last the implementation that chooses among a function's overloads.
+	original := bindings[len(bindings)-1]
 	limited := func(args ...ref.Val) ref.Val {
 		var padded [3]ref.Val
 		copy(padded[:], args)
@@ -72,17 +73,4 @@ func limitStringCalls(step interpreter.InterpretableV2) (interpreter.Interpretab
 		return original.Function(args...)
 	}
 	return interpreter.NewCall(call.ID(), call.Function(), call.OverloadID(), call.Args(), limited), nil
-}
-
-// bindingOf returns the implementation that chooses among a function's overloads, which CEL lists last.
-func bindingOf(function string) (*functions.Overload, error) {
-	env, err := base()
-	if err != nil {
-		return nil, err
-	}
-	bindings, err := env.Functions()[function].Bindings()
-	if err != nil {
-		return nil, err
-	}
-	return bindings[len(bindings)-1], nil
 }

@@ -18,7 +18,7 @@ const (
 // Template is a decoded JSON object in whose string values ${{ }} has been compiled. Filling it works on
 // that tree and never on text, so no value can become anything but one value.
 type Template struct {
-	root        map[string]any
+	root        any
 	expressions []*Expression
 }
 
@@ -30,38 +30,44 @@ type segment struct {
 	expression *Expression
 }
 
-// Template compiles an object in place, so the caller must not use the object afterwards.
-func (s Scope) Template(field string, object map[string]any) (*Template, error) {
-	t := &Template{root: object}
-	_, err := t.compile(s, field, object, 0)
+// Template compiles an object.
+func (s Scope) Template(field string, object map[string]any) (t *Template, err error) {
+	t = &Template{}
+	t.root, err = mapLeaves(field, object, 0, func(field string, leaf any) (any, error) {
+		if source, ok := leaf.(string); ok && strings.Contains(source, opening) {
+			return t.compileText(s, field, source)
+		}
+		return leaf, nil
+	})
 	return t, err
 }
 
-func (t *Template) compile(s Scope, field string, node any, depth int) (_ any, err error) {
+// mapLeaves copies a JSON value, with what convert makes of each part that is neither a map nor a list.
+func mapLeaves(field string, node any, depth int, convert func(string, any) (any, error)) (_ any, err error) {
 	if depth > maxDepth {
 		return nil, fmt.Errorf("%.200s: the template is nested more than %d levels deep; flatten it", field, maxDepth)
 	}
 	switch typed := node.(type) {
 	case map[string]any:
+		copied := make(map[string]any, len(typed))
 		for _, key := range slices.Sorted(maps.Keys(typed)) {
-			typed[key], err = t.compile(s, field+"."+key, typed[key], depth+1)
+			copied[key], err = mapLeaves(field+"."+key, typed[key], depth+1, convert)
 			if err != nil {
 				return nil, err
 			}
 		}
+		return copied, nil
 	case []any:
+		copied := make([]any, len(typed))
 		for i := range typed {
-			typed[i], err = t.compile(s, fmt.Sprintf("%s[%d]", field, i), typed[i], depth+1)
+			copied[i], err = mapLeaves(fmt.Sprintf("%s[%d]", field, i), typed[i], depth+1, convert)
 			if err != nil {
 				return nil, err
 			}
 		}
-	case string:
-		if strings.Contains(typed, opening) {
-			return t.compileText(s, field, typed)
-		}
+		return copied, nil
 	}
-	return node, nil
+	return convert(field, node)
 }
 
 func (t *Template) compileText(s Scope, field, source string) (text, error) {
@@ -98,58 +104,32 @@ func (t *Template) Uses(variable string) bool {
 func (t *Template) Fill(ctx context.Context, values Values) (map[string]any, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, timeLimit, ErrTooCostly)
 	defer cancel()
-	filled, err := (&filler{values: values, room: maxFilledBytes}).fill(ctx, t.root)
+	room := maxFilledBytes
+	filled, err := mapLeaves("", t.root, 0, func(_ string, leaf any) (any, error) {
+		if parts, ok := leaf.(text); ok {
+			return parts.fill(ctx, values, &room)
+		}
+		return leaf, nil
+	})
 	object, _ := filled.(map[string]any)
 	return object, err
 }
 
-type filler struct {
-	values Values
-	// room is how many bytes expressions may still add.
-	room int
-}
-
-func (f *filler) fill(ctx context.Context, node any) (_ any, err error) {
-	switch typed := node.(type) {
-	case map[string]any:
-		filled := make(map[string]any, len(typed))
-		for _, key := range slices.Sorted(maps.Keys(typed)) {
-			filled[key], err = f.fill(ctx, typed[key])
-			if err != nil {
-				return nil, err
-			}
-		}
-		return filled, nil
-	case []any:
-		filled := make([]any, len(typed))
-		for i := range typed {
-			filled[i], err = f.fill(ctx, typed[i])
-			if err != nil {
-				return nil, err
-			}
-		}
-		return filled, nil
-	case text:
-		return f.fillText(ctx, typed)
-	default:
-		return node, nil
-	}
-}
-
-func (f *filler) fillText(ctx context.Context, parts text) (any, error) {
+// fill takes what its expressions give from room, which is how many bytes they may still add.
+func (parts text) fill(ctx context.Context, values Values, room *int) (any, error) {
 	var filled strings.Builder
 	for _, part := range parts {
 		if part.expression == nil {
 			filled.WriteString(part.plain)
 			continue
 		}
-		result, err := part.expression.evaluate(ctx, f.values)
+		result, err := part.expression.evaluate(ctx, values)
 		if err != nil {
 			return nil, err
 		}
 		value, asText, err := toJSON(result)
-		f.room -= len(asText)
-		if err == nil && f.room < 0 {
+		*room -= len(asText)
+		if err == nil && *room < 0 {
 			err = fmt.Errorf("the template's expressions give more than %d KiB; make them give less", maxFilledBytes>>10)
 		}
 		if err != nil {

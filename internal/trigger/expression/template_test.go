@@ -104,10 +104,7 @@ func FuzzScan(f *testing.F) {
 		"${{ 1 // '\n}}", "$${{", "}}'\\"} {
 		f.Add(seed)
 	}
-	env, err := base()
-	if err != nil {
-		f.Fatal(err)
-	}
+	env := base()
 	f.Fuzz(func(t *testing.T, text string) {
 		g := NewWithT(t)
 		// Any text is split without loss, or refused at an opening.
