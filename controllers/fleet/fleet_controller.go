@@ -7,13 +7,12 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/util/workqueue"
 	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
+	"github.com/argoproj-labs/argo-rollouts-manager/controllers/internal/capability"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/fleet"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/informer"
 )
@@ -44,12 +43,7 @@ func (r *Reconciler) SetupWithManager(mgr ctrl.Manager) (err error) {
 	return ctrl.NewControllerManagedBy(mgr).
 		Named("rolloutfleet").
 		WatchesRawSource(source.Func(r.watchFleets)).
-		WithOptions(controller.Options{
-			MaxConcurrentReconciles: 8,
-			ReconciliationTimeout:   2 * time.Minute,
-			RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[ctrl.Request](time.Second/4,
-				30*time.Second),
-		}).
+		WithOptions(capability.Options()).
 		Complete(r)
 }
 
@@ -57,24 +51,17 @@ func (r *Reconciler) SetupWithManager(mgr ctrl.Manager) (err error) {
 func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
 	current := r.fleets.Get("", req.Name)
 	w := r.watches.Get()
-	if current == nil || w == nil || !w.haveSynced() {
+	if current == nil || w == nil || !w.HasSynced() {
 		// Each informer enqueues every fleet once it has synced.
 		return ctrl.Result{}, nil
 	}
 	status, nextStale := fleet.Summarize(current, w.clusters(), time.Now())
 	if !equality.Semantic.DeepEqual(current.Status, status) {
 		written, err := r.dynamic.ReplaceStatus(ctx, fleet.Fleets, req.NamespacedName, current.ResourceVersion, status)
-		if apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
-			// The conflicting write enqueues the fleet. The requeue covers a conflict that no event follows.
-			return ctrl.Result{RequeueAfter: time.Second}, nil
-		}
 		if err != nil {
-			return ctrl.Result{}, fmt.Errorf("writing the status: %w", err)
+			return capability.Result(nextStale, batchPeriod, capability.WriteError("writing the status", err))
 		}
 		r.fleets.Record(written)
 	}
-	if nextStale.IsZero() {
-		return ctrl.Result{}, nil
-	}
-	return ctrl.Result{RequeueAfter: max(time.Until(nextStale), batchPeriod)}, nil
+	return capability.Result(nextStale, batchPeriod, nil)
 }

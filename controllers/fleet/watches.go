@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
+	"github.com/argoproj-labs/argo-rollouts-manager/controllers/internal/capability"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/fleet"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/informer"
 )
@@ -47,23 +48,23 @@ func readFleet(object *unstructured.Unstructured) *v1alpha1.RolloutFleet {
 }
 
 type watches struct {
+	capability.Informers
 	namespaces *informer.Informer[fleet.Cluster]
 	heartbeats *informer.Informer[fleet.Heartbeat]
 	reports    *informer.Informer[fleet.Workload]
 }
 
 func (r *Reconciler) startWatches(ctx context.Context) *watches {
-	w := &watches{}
+	w := &watches{Informers: capability.Informers{Client: r.dynamic, Synced: r.enqueueAll}}
 	namespaces := informer.Source{Resource: corev1.SchemeGroupVersion.WithResource("namespaces"), MetadataOnly: true}
-	w.namespaces = informer.New(r.dynamic.ListWatch(namespaces), informer.Options[fleet.Cluster]{
+	w.namespaces = capability.Watch(&w.Informers, namespaces, informer.Options[fleet.Cluster]{
 		Summarize: func(namespace metav1.Object) *fleet.Cluster {
 			return &fleet.Cluster{Name: namespace.GetName(), Labels: namespace.GetLabels()}
 		},
 		Changed: func(types.NamespacedName, *fleet.Cluster, *fleet.Cluster) { r.enqueueAll() },
-		Synced:  r.enqueueAll,
 	})
 	leases := informer.Source{Resource: fleet.Leases, Name: v1alpha1.AgentLease}
-	w.heartbeats = informer.New(r.dynamic.ListWatch(leases), informer.Options[fleet.Heartbeat]{
+	w.heartbeats = capability.Watch(&w.Informers, leases, informer.Options[fleet.Heartbeat]{
 		Summarize: informer.FromUnstructured(func(lease *unstructured.Unstructured) *fleet.Heartbeat {
 			return fleet.ReadHeartbeat(lease, time.Now())
 		}),
@@ -76,21 +77,17 @@ func (r *Reconciler) startWatches(ctx context.Context) *watches {
 				}
 			}
 		},
-		Synced: r.enqueueAll,
 	})
 	reports := informer.Source{Resource: fleet.Reports, Optional: true}
-	w.reports = informer.New(r.dynamic.ListWatch(reports), informer.Options[fleet.Workload]{
+	w.reports = capability.Watch(&w.Informers, reports, informer.Options[fleet.Workload]{
 		Summarize: informer.FromUnstructured(fleet.ReadWorkload),
 		Changed: func(_ types.NamespacedName, before, after *fleet.Workload) {
 			if before == nil || after == nil || *before != *after {
 				r.enqueueAll()
 			}
 		},
-		Synced: r.enqueueAll,
 	})
-	w.namespaces.Start(ctx)
-	w.heartbeats.Start(ctx)
-	w.reports.Start(ctx)
+	w.Start(ctx)
 	return w
 }
 
@@ -102,10 +99,6 @@ func (r *Reconciler) enqueueAll() {
 	for _, current := range r.fleets.All() {
 		r.enqueue(current)
 	}
-}
-
-func (w *watches) haveSynced() bool {
-	return w.namespaces.HasSynced() && w.heartbeats.HasSynced() && w.reports.HasSynced()
 }
 
 // clusters returns one Cluster for each namespace of the hub, sorted by name.

@@ -9,7 +9,8 @@ import (
 	"time"
 
 	"github.com/moby/locker"
-	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/informer"
@@ -19,7 +20,7 @@ import (
 // contents remembers the digest of each config that was read, so that a change costs one read however many
 // Rollouts use it. The data itself is dropped at once.
 type contents struct {
-	reader  client.Reader
+	core    typedcorev1.CoreV1Interface
 	reading locker.Locker
 	known   sync.Map
 }
@@ -30,14 +31,15 @@ type content struct {
 	resourceVersion string
 }
 
+func contentID(namespace string, ref reload.Ref) string { return namespace + "/" + ref.String() }
+
 // get returns the digest of a config, or nil if it is gone. configs is the informer for its kind.
 func (c *contents) get(
 	ctx context.Context, configs *informer.Informer[reload.Config], key reload.Key, namespace string, ref reload.Ref,
 ) (*reload.Content, error) {
-	id := indexKey{string(ref.Kind), namespace, ref.Name}
-	lock := namespace + "/" + ref.String()
-	c.reading.Lock(lock)
-	defer func() { _ = c.reading.Unlock(lock) }()
+	id := contentID(namespace, ref)
+	c.reading.Lock(id)
+	defer func() { _ = c.reading.Unlock(id) }()
 
 	config := configs.Get(namespace, ref.Name)
 	if config == nil {
@@ -49,12 +51,12 @@ func (c *contents) get(
 		return &known.Content, nil
 	}
 
-	object, data, err := c.read(ctx, ref.Kind, client.ObjectKey{Namespace: namespace, Name: ref.Name})
+	object, data, err := c.read(ctx, namespace, ref)
 	if err != nil {
 		return nil, client.IgnoreNotFound(fmt.Errorf("reading %s: %w", ref, err))
 	}
 	next := content{
-		Content: reload.Content{Digest: key.Digest(id.namespace, ref, data), Since: config.Seen},
+		Content: reload.Content{Digest: key.Digest(namespace, ref, data), Since: config.Seen},
 		key:     key, resourceVersion: object.GetResourceVersion(),
 	}
 	if next.resourceVersion != config.Seen.ResourceVersion {
@@ -69,15 +71,13 @@ func (c *contents) get(
 }
 
 func (c *contents) read(
-	ctx context.Context, kind reload.Kind, key client.ObjectKey,
-) (client.Object, map[string][]byte, error) {
-	if kind == reload.Secret {
-		secret := &corev1.Secret{}
-		err := c.reader.Get(ctx, key, secret)
+	ctx context.Context, namespace string, ref reload.Ref,
+) (metav1.Object, map[string][]byte, error) {
+	if ref.Kind == reload.Secret {
+		secret, err := c.core.Secrets(namespace).Get(ctx, ref.Name, metav1.GetOptions{})
 		return secret, secret.Data, err
 	}
-	configMap := &corev1.ConfigMap{}
-	err := c.reader.Get(ctx, key, configMap)
+	configMap, err := c.core.ConfigMaps(namespace).Get(ctx, ref.Name, metav1.GetOptions{})
 	data := map[string][]byte{}
 	maps.Copy(data, configMap.BinaryData)
 	for name, text := range configMap.Data {

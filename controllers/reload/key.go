@@ -8,8 +8,10 @@ import (
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	applycorev1 "k8s.io/client-go/applyconfigurations/core/v1"
+	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/informer"
@@ -24,7 +26,7 @@ const (
 
 // keyring caches the HMAC key of the digests, and stores a new key if its Secret has none.
 type keyring struct {
-	client    client.Client
+	secrets   typedcorev1.SecretInterface
 	namespace string
 
 	mu  sync.Mutex
@@ -43,10 +45,9 @@ func (k *keyring) get(ctx context.Context, secrets *informer.Informer[reload.Con
 	if seen := secrets.Get(k.namespace, keySecret); seen != nil && seen.Seen.ResourceVersion == k.resourceVersion {
 		return k.key, nil
 	}
-	secret := &corev1.Secret{}
-	err := client.IgnoreNotFound(k.client.Get(ctx, k.name(), secret))
-	if err == nil && len(secret.Data[keyField]) < keyBytes {
-		err = k.generate(ctx, secret)
+	secret, err := k.secrets.Get(ctx, keySecret, metav1.GetOptions{})
+	if client.IgnoreNotFound(err) == nil && len(secret.Data[keyField]) < keyBytes {
+		secret, err = k.generate(ctx, secret.ResourceVersion)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("the key in Secret %s is unavailable; check that POD_NAMESPACE exists: %w", k.name(), err)
@@ -56,16 +57,13 @@ func (k *keyring) get(ctx context.Context, secrets *informer.Informer[reload.Con
 	return k.key, nil
 }
 
-// generate stores a new key, unless the Secret has changed since it was read, and reads it again.
-func (k *keyring) generate(ctx context.Context, secret *corev1.Secret) error {
+// generate stores a new key, unless the Secret has changed since it was read at the given version.
+func (k *keyring) generate(ctx context.Context, resourceVersion string) (*corev1.Secret, error) {
 	key := make([]byte, keyBytes)
 	_, _ = rand.Read(key) // It never fails.
 	// RBAC can limit an apply to one name, which it cannot do for a create. The resourceVersion "1" lets the apply
 	// create the Secret, and makes it conflict with one that has appeared meanwhile.
 	wanted := applycorev1.Secret(keySecret, k.namespace).
-		WithResourceVersion(cmp.Or(secret.ResourceVersion, "1")).WithData(map[string][]byte{keyField: key})
-	if err := k.client.Apply(ctx, wanted, client.FieldOwner(reload.FieldManager), client.ForceOwnership); err != nil {
-		return err
-	}
-	return k.client.Get(ctx, k.name(), secret)
+		WithResourceVersion(cmp.Or(resourceVersion, "1")).WithData(map[string][]byte{keyField: key})
+	return k.secrets.Apply(ctx, wanted, metav1.ApplyOptions{FieldManager: reload.FieldManager, Force: true})
 }

@@ -2,21 +2,16 @@ package reload
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/argoproj-labs/argo-rollouts-manager/controllers/internal/capability"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/rollout"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/reload"
 )
-
-// errConflict says that a patch was rejected because its object has changed or gone since it was read.
-var errConflict = errors.New("the object has changed")
 
 // release writes a reload together with its record. If they go to the workload of a workloadRef, that event enqueues
 // the Rollout, and the next reconcile copies the record to it.
@@ -66,10 +61,7 @@ func (r *Reconciler) updateRecord(
 		return d.RequeueAt, nil
 	}
 
-	body, err := s.Subject.RecordPatch(d.Record)
-	if err != nil {
-		return time.Time{}, err
-	}
+	body := s.Subject.RecordPatch(d.Record)
 	if err := r.patch(ctx, rollout.Resource, keyOf(s.Subject), body, w.rollouts.Record); err != nil {
 		return time.Time{}, err
 	}
@@ -84,11 +76,8 @@ func (r *Reconciler) patch(
 ) error {
 	patched, err := r.dynamic.Objects.Resource(resource).Namespace(key.Namespace).
 		Patch(ctx, key.Name, types.JSONPatchType, body, metav1.PatchOptions{FieldManager: reload.FieldManager})
-	if apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
-		return errConflict
-	}
 	if err != nil {
-		return fmt.Errorf("patching %s %s: %w", resource.Resource, key.Name, err)
+		return capability.WriteError("patching "+resource.Resource+" "+key.Name, err)
 	}
 	cache(patched)
 	return nil

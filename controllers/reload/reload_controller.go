@@ -10,24 +10,24 @@ import (
 	"sync"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
+	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/tools/events"
 	"k8s.io/client-go/util/workqueue"
 	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
+	"github.com/argoproj-labs/argo-rollouts-manager/controllers/internal/capability"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/informer"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/reload"
 )
 
 const controllerName = "reload"
+
+type queue = workqueue.TypedRateLimitingInterface[ctrl.Request]
 
 // Reload's other rights are among those that the operator holds in order to give them to Argo Rollouts.
 //
@@ -39,9 +39,9 @@ type Reconciler struct {
 	KeyNamespace string
 
 	dynamic  informer.Client
-	uncached client.Client
+	core     typedcorev1.CoreV1Interface
 	recorder events.EventRecorder
-	queue    workqueue.TypedRateLimitingInterface[ctrl.Request]
+	queue    queue
 	watches  informer.OnDemand[watches]
 
 	mu       sync.RWMutex
@@ -61,14 +61,8 @@ type ManagerHandler = func(ctx context.Context, key types.NamespacedName, uid ty
 // SetupWithManager adds the controller to mgr. It watches RolloutManagers through the source that managers returns.
 // While any of them has reload on, startWatches adds Rollouts, their workloads, ConfigMaps and Secrets.
 func (r *Reconciler) SetupWithManager(mgr ctrl.Manager, managers func(onChange ManagerHandler) source.Source) error {
-	// A program that embeds the operator may have a scheme without the core types.
-	scheme := runtime.NewScheme()
-	err := corev1.AddToScheme(scheme)
-	if err != nil {
-		return err
-	}
-	options := client.Options{HTTPClient: mgr.GetHTTPClient(), Scheme: scheme, Mapper: mgr.GetRESTMapper()}
-	r.uncached, err = client.New(mgr.GetConfig(), options)
+	var err error
+	r.core, err = typedcorev1.NewForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
 	if err != nil {
 		return fmt.Errorf("creating a client: %w", err)
 	}
@@ -80,27 +74,22 @@ func (r *Reconciler) SetupWithManager(mgr ctrl.Manager, managers func(onChange M
 	r.managers = map[types.NamespacedName]*managerSettings{}
 
 	// The queue is made here, because onManagerChange is not handed one.
+	options := capability.Options()
 	r.queue = priorityqueue.New(controllerName, func(o *priorityqueue.Opts[ctrl.Request]) {
-		o.RateLimiter = workqueue.NewTypedItemExponentialFailureRateLimiter[ctrl.Request](time.Second/4, 30*time.Second)
+		o.RateLimiter = options.RateLimiter
 	})
-	newQueue := func(string, workqueue.TypedRateLimiter[ctrl.Request]) workqueue.TypedRateLimitingInterface[ctrl.Request] {
-		return r.queue
-	}
+	options.NewQueue = func(string, workqueue.TypedRateLimiter[ctrl.Request]) queue { return r.queue }
 	return ctrl.NewControllerManagedBy(mgr).
 		Named(controllerName).
 		WatchesRawSource(managers(r.onManagerChange)).
-		WithOptions(controller.Options{
-			MaxConcurrentReconciles: 8,
-			ReconciliationTimeout:   2 * time.Minute,
-			NewQueue:                newQueue,
-		}).
+		WithOptions(options).
 		Complete(r)
 }
 
 // Reconcile compares the config that a Rollout uses with the digests recorded on it, and releases what has changed.
 func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
 	w := r.watches.Get()
-	if w == nil || !w.haveSynced() {
+	if w == nil || !w.HasSynced() {
 		// Each informer enqueues every Rollout once it has synced.
 		return ctrl.Result{}, nil
 	}
@@ -113,33 +102,26 @@ func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 
 	state := w.stateOf(subject)
 	requeueAt, err := r.reconcileRollout(ctx, w, subject, settings, state)
-	if errors.Is(err, errConflict) {
-		// The conflicting write enqueues the Rollout. The requeue covers a conflict that no event follows.
-		return ctrl.Result{RequeueAfter: time.Second}, nil
-	}
-	if err != nil {
+	if err == nil {
+		delete(state.warnings, reasonFailed)
+	} else if !errors.Is(err, capability.ErrConflict) {
 		r.warn(subject, state, reasonFailed, err.Error())
-		return ctrl.Result{}, err
 	}
-	delete(state.warnings, reasonFailed)
-	if requeueAt.IsZero() {
-		return ctrl.Result{}, nil
-	}
-	return ctrl.Result{RequeueAfter: max(time.Until(requeueAt), time.Millisecond)}, nil
+	return capability.Result(requeueAt, time.Millisecond, err)
 }
 
 // reconcileRollout observes, decides and makes at most one patch. It returns when to requeue, or zero for never.
 func (r *Reconciler) reconcileRollout(
 	ctx context.Context, w *watches, subject *reload.Subject, settings *managerSettings, state *rolloutState,
 ) (time.Time, error) {
-	s := reload.Situation{Subject: subject, Workload: w.workloadOf(subject), WaitingSince: state.waitingSince}
+	s := reload.Situation{Subject: subject, Workload: w.workloadOf(subject, state), WaitingSince: state.waitingSince}
 	if s.Workload == nil {
 		// Argo Rollouts itself reports a missing workload.
 		return time.Time{}, nil
 	}
 	s.Policy = reload.NewPolicy(settings.ReloadSpec, subject.Annotations, &s.Workload.Template)
 	var selected []reload.Ref
-	s.Contents, selected = w.selectConfigs(subject, s.Policy)
+	s.Contents, selected = w.selectConfigs(subject, state, s.Policy)
 	if problem := fatalProblem(s, settings, len(selected)); problem != "" {
 		r.warn(subject, state, reasonInvalid, "nothing is reloaded: "+problem)
 		return time.Time{}, nil

@@ -22,6 +22,9 @@ type rolloutState struct {
 	restoredAt    time.Time
 	// warnings has the last message for each Event reason.
 	warnings map[string]string
+	// uses has the workload and the configs whose changes enqueue the Rollout. A Ref without a name stands for all
+	// of its kind. It is the only field that event handlers read, and watches.mu guards it.
+	uses []reload.Ref
 }
 
 func (s *rolloutState) recordOf(subject *reload.Subject, epoch string) *reload.Record {

@@ -2,6 +2,7 @@ package reload
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"github.com/argoproj-labs/argo-rollouts-manager/controllers/internal/capability"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/informer"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/rollout"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/reload"
@@ -24,16 +26,15 @@ var configResources = map[reload.Kind]schema.GroupVersionResource{
 
 // watches is all that reload holds in memory. It is dropped when no RolloutManager has reload on.
 type watches struct {
+	capability.Informers
 	queue    workqueue.TypedInterface[reconcile.Request]
 	rollouts *informer.Informer[reload.Subject]
 	configs  map[reload.Kind]*informer.Informer[reload.Config]
-	index    index
 	contents contents
 	key      keyring
 
-	// ctx and dynamic are kept to start the informers of workloads later.
-	ctx     context.Context
-	dynamic informer.Client
+	// ctx is kept to start the informers of workloads later.
+	ctx context.Context
 
 	mu sync.Mutex
 	// workloads gains an informer for a kind when the first workloadRef names that kind.
@@ -44,53 +45,43 @@ type watches struct {
 // startWatches starts the informers. Of ConfigMaps and Secrets they receive only the metadata.
 func (r *Reconciler) startWatches(ctx context.Context) *watches {
 	w := &watches{
-		ctx: ctx, dynamic: r.dynamic, queue: r.queue,
+		ctx: ctx, queue: r.queue,
 		configs:   map[reload.Kind]*informer.Informer[reload.Config]{},
-		index:     index{users: map[indexKey][]string{}, uses: map[types.NamespacedName][]indexKey{}},
-		contents:  contents{reader: r.uncached},
-		key:       keyring{client: r.uncached, namespace: r.KeyNamespace},
+		contents:  contents{core: r.core},
+		key:       keyring{secrets: r.core.Secrets(r.KeyNamespace), namespace: r.KeyNamespace},
 		workloads: map[string]*informer.Informer[reload.Object]{},
 		states:    map[types.NamespacedName]*rolloutState{},
 	}
-	rollouts := r.dynamic.ListWatch(informer.Source{Resource: rollout.Resource, Optional: true})
-	w.rollouts = informer.New(rollouts, informer.Options[reload.Subject]{
+	w.Informers = capability.Informers{Client: r.dynamic, Synced: w.enqueueAll}
+	rollouts := informer.Source{Resource: rollout.Resource, Optional: true}
+	w.rollouts = capability.Watch(&w.Informers, rollouts, informer.Options[reload.Subject]{
 		Summarize: informer.FromUnstructured(reload.ReadSubject),
 		Inherit:   func(before, after *reload.Subject) { after.Inherit(before, time.Now()) },
 		Changed: func(key types.NamespacedName, _, _ *reload.Subject) {
 			w.queue.Add(reconcile.Request{NamespacedName: key})
 		},
-		Synced: w.enqueueAll,
 	})
 	for kind, resource := range configResources {
-		configs := r.dynamic.ListWatch(informer.Source{Resource: resource, MetadataOnly: true})
-		w.configs[kind] = informer.New(configs, informer.Options[reload.Config]{
+		configs := informer.Source{Resource: resource, MetadataOnly: true}
+		w.configs[kind] = capability.Watch(&w.Informers, configs, informer.Options[reload.Config]{
 			Summarize: func(object metav1.Object) *reload.Config { return reload.ReadConfig(object, time.Now()) },
 			Changed:   func(key types.NamespacedName, _, _ *reload.Config) { w.onConfigChange(kind, key) },
-			Synced:    w.enqueueAll,
 		})
 	}
-
-	w.rollouts.Start(ctx)
-	for _, configs := range w.configs {
-		configs.Start(ctx)
-	}
+	w.Start(ctx)
 	return w
-}
-
-func (w *watches) haveSynced() bool {
-	return w.rollouts.HasSynced() && w.configs[reload.ConfigMap].HasSynced() && w.configs[reload.Secret].HasSynced()
 }
 
 func (w *watches) workloadsOf(kind string, resource schema.GroupVersionResource) *informer.Informer[reload.Object] {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.workloads[kind] == nil {
-		workloads := w.dynamic.ListWatch(informer.Source{Resource: resource})
+		workloads := w.Client.ListWatch(informer.Source{Resource: resource})
 		w.workloads[kind] = informer.New(workloads, informer.Options[reload.Object]{
 			Summarize: informer.FromUnstructured(reload.ReadObject),
 			Inherit:   func(before, after *reload.Object) { after.Inherit(before, time.Now()) },
 			Changed: func(key types.NamespacedName, _, _ *reload.Object) {
-				w.enqueueUsers(indexKey{kind, key.Namespace, key.Name})
+				w.enqueueUsers(key.Namespace, reload.Ref{Kind: reload.Kind(kind), Name: key.Name})
 			},
 		})
 		w.workloads[kind].Start(w.ctx)
@@ -99,7 +90,7 @@ func (w *watches) workloadsOf(kind string, resource schema.GroupVersionResource)
 }
 
 // workloadOf returns the object that has the Rollout's pod template, or nil while that is missing.
-func (w *watches) workloadOf(subject *reload.Subject) *reload.Object {
+func (w *watches) workloadOf(subject *reload.Subject, state *rolloutState) *reload.Object {
 	ref := subject.Workload
 	if ref == nil {
 		return &subject.Object
@@ -108,29 +99,23 @@ func (w *watches) workloadOf(subject *reload.Subject) *reload.Object {
 	if !ok {
 		return nil
 	}
-	w.index.add(keyOf(subject), indexKey{ref.Kind, subject.Namespace, ref.Name})
+	w.setUses(subject, state, nil)
 	return w.workloadsOf(ref.Kind, resource).Get(subject.Namespace, ref.Name)
 }
 
 // selectConfigs returns a nil entry for each existing config that the policy might select, and those that it does.
-// It updates the index before it reads the cache, so that a change in between still enqueues the Rollout.
+// It calls setUses before it reads the cache, so that a change in between still enqueues the Rollout.
 func (w *watches) selectConfigs(
-	subject *reload.Subject, policy *reload.Policy,
+	subject *reload.Subject, state *rolloutState, policy *reload.Policy,
 ) (existing map[reload.Ref]*reload.Content, selected []reload.Ref) {
-	candidates := policy.Candidates()
-	var uses []indexKey
-	if ref := subject.Workload; ref != nil {
-		uses = append(uses, indexKey{ref.Kind, subject.Namespace, ref.Name})
-	}
-	for _, ref := range candidates {
-		uses = append(uses, indexKey{string(ref.Kind), subject.Namespace, ref.Name})
-	}
+	// A template may refer to a config without naming it, which must not be taken for all of that kind.
+	uses := slices.DeleteFunc(policy.Candidates(), func(ref reload.Ref) bool { return ref.Name == "" })
 	for _, kind := range reload.Kinds {
 		if policy.HasPatterns(kind) {
-			uses = append(uses, indexKey{kind: string(kind), namespace: subject.Namespace})
+			uses = append(uses, reload.Ref{Kind: kind})
 		}
 	}
-	w.index.set(keyOf(subject), uses)
+	w.setUses(subject, state, uses)
 
 	existing = map[reload.Ref]*reload.Content{}
 	consider := func(kind reload.Kind, config *reload.Config) {
@@ -140,16 +125,13 @@ func (w *watches) selectConfigs(
 		}
 		existing[ref] = nil
 	}
-	for _, ref := range candidates {
-		if config := w.configs[ref.Kind].Get(subject.Namespace, ref.Name); config != nil {
-			consider(ref.Kind, config)
-		}
-	}
-	for _, kind := range reload.Kinds {
-		if policy.HasPatterns(kind) {
-			for _, config := range w.configs[kind].In(subject.Namespace) {
-				consider(kind, config)
+	for _, ref := range uses {
+		if ref.Name == "" {
+			for _, config := range w.configs[ref.Kind].In(subject.Namespace) {
+				consider(ref.Kind, config)
 			}
+		} else if config := w.configs[ref.Kind].Get(subject.Namespace, ref.Name); config != nil {
+			consider(ref.Kind, config)
 		}
 	}
 	return existing, selected
@@ -159,17 +141,31 @@ func (w *watches) onConfigChange(kind reload.Kind, key types.NamespacedName) {
 	if kind == reload.Secret && key == w.key.name() {
 		w.enqueueAll()
 	}
-	changed := indexKey{string(kind), key.Namespace, key.Name}
+	changed := reload.Ref{Kind: kind, Name: key.Name}
 	if w.configs[kind].Get(key.Namespace, key.Name) == nil {
-		w.contents.known.Delete(changed)
+		w.contents.known.Delete(contentID(key.Namespace, changed))
 	}
-	w.enqueueUsers(changed)
-	w.enqueueUsers(indexKey{kind: string(kind), namespace: key.Namespace})
+	w.enqueueUsers(key.Namespace, changed)
 }
 
-func (w *watches) enqueueUsers(used indexKey) {
-	for _, name := range w.index.usersOf(used) {
-		w.queue.Add(reconcile.Request{NamespacedName: types.NamespacedName{Namespace: used.namespace, Name: name}})
+// setUses makes changes to the given configs, and to the workload of a workloadRef, enqueue the Rollout.
+func (w *watches) setUses(subject *reload.Subject, state *rolloutState, uses []reload.Ref) {
+	if ref := subject.Workload; ref != nil {
+		uses = append(uses, reload.Ref{Kind: reload.Kind(ref.Kind), Name: ref.Name})
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	state.uses = uses
+}
+
+func (w *watches) enqueueUsers(namespace string, changed reload.Ref) {
+	covers := func(used reload.Ref) bool { return used == changed || used == reload.Ref{Kind: changed.Kind} }
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for key, state := range w.states {
+		if key.Namespace == namespace && slices.ContainsFunc(state.uses, covers) {
+			w.queue.Add(reconcile.Request{NamespacedName: key})
+		}
 	}
 }
 
@@ -197,7 +193,6 @@ func (w *watches) stateOf(subject *reload.Subject) *rolloutState {
 }
 
 func (w *watches) forget(key types.NamespacedName) {
-	w.index.set(key, nil)
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	delete(w.states, key)

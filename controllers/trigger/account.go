@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -16,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/transport"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
@@ -71,6 +73,10 @@ func notServed(kind schema.GroupVersionKind) error {
 		kind.GroupVersion(), kind.Kind)
 }
 
+var transientCodes = []int32{
+	http.StatusUnauthorized, http.StatusRequestTimeout, http.StatusConflict, http.StatusTooManyRequests,
+}
+
 type requestFunc func(context.Context, dynamic.ResourceInterface) error
 
 // call makes requests for one kind. It turns a client error (4xx) that a retry would repeat into a TerminalError.
@@ -86,14 +92,11 @@ func (a *account) call(ctx context.Context, kind schema.GroupVersionKind, reques
 	if !ok {
 		return err
 	}
-	switch code := failure.Status().Code; {
-	case code < http.StatusBadRequest, code >= http.StatusInternalServerError,
-		code == http.StatusUnauthorized, code == http.StatusRequestTimeout,
-		code == http.StatusConflict, code == http.StatusTooManyRequests:
+	code := failure.Status().Code
+	if code < http.StatusBadRequest || code >= http.StatusInternalServerError || slices.Contains(transientCodes, code) {
 		return err
-	default:
-		return trigger.Terminalf("as ServiceAccount %s: %w", a.name, err)
 	}
+	return trigger.Terminalf("as ServiceAccount %s: %w", a.name, err)
 }
 
 func (a *account) ReadTemplate(ctx context.Context, ref v1alpha1.TemplateReference) (text string, err error) {
@@ -131,7 +134,7 @@ func (a *account) create(
 			return createErr
 		}
 		switch existing, err := objects.Get(ctx, object.GetName(), metav1.GetOptions{}); {
-		case err == nil && a.owns(existing):
+		case err == nil && metav1.IsControlledBy(existing, &metav1.ObjectMeta{UID: a.triggerUID}):
 			created = existing
 			return nil
 		case apierrors.IsForbidden(createErr):
@@ -149,11 +152,6 @@ func (a *account) create(
 	return created, err
 }
 
-func (a *account) owns(object metav1.Object) bool {
-	owner := metav1.GetControllerOfNoCopy(object)
-	return owner != nil && owner.UID == a.triggerUID
-}
-
 func isSame(object metav1.Object, ref v1alpha1.CreatedObject) bool {
 	return ref.UID == "" || object.GetUID() == ref.UID
 }
@@ -165,10 +163,7 @@ func (a *account) Get(ctx context.Context, ref v1alpha1.CreatedObject) (found *u
 			found = object
 			found.SetManagedFields(nil)
 		}
-		if apierrors.IsNotFound(err) {
-			return nil
-		}
-		return err
+		return client.IgnoreNotFound(err)
 	})
 	return found, err
 }

@@ -7,7 +7,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/trigger"
@@ -22,10 +21,6 @@ type cachedTrigger struct {
 	program func() *trigger.Program
 	// selection is apart from program, so that an event handler never waits for CEL to compile.
 	selection trigger.Selection
-}
-
-func (s *cachedTrigger) key() types.NamespacedName {
-	return types.NamespacedName{Namespace: s.Namespace, Name: s.Name}
 }
 
 // readTrigger returns nil for a trigger that is being deleted, since the garbage collector is deleting its objects.

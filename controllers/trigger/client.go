@@ -2,7 +2,6 @@ package trigger
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strconv"
 
@@ -12,25 +11,18 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/tools/events"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/informer"
+	"github.com/argoproj-labs/argo-rollouts-manager/controllers/internal/capability"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/rollout"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/trigger"
 )
-
-// errStatusConflict ends the reconcile of a trigger that has changed or gone since it was read.
-var errStatusConflict = errors.New("the RolloutTrigger has changed")
 
 // machineClient is the trigger.Client of one reconcile. It writes the trigger's status and reads Rollouts with the
 // operator's own rights. Every other request goes through account.
 type machineClient struct {
 	*account
-	dynamic       informer.Client
-	recorder      events.EventRecorder
-	triggers      *informer.Informer[cachedTrigger]
-	objectWatches *objectWatches
+	*Reconciler
 
 	// key, resourceVersion and status are the trigger's, as the last write left them.
 	key             types.NamespacedName
@@ -43,11 +35,8 @@ func (c *machineClient) Store(
 	ctx context.Context, status *v1alpha1.RolloutTriggerStatus, notices []trigger.Notice,
 ) error {
 	written, err := c.dynamic.ReplaceStatus(ctx, resource, c.key, c.resourceVersion, status)
-	switch {
-	case apierrors.IsConflict(err), apierrors.IsNotFound(err):
-		return errStatusConflict
-	case err != nil:
-		return fmt.Errorf("writing the status: %w", err)
+	if err != nil {
+		return capability.WriteError("writing the status", err)
 	}
 	c.resourceVersion = written.GetResourceVersion()
 	c.status = status.DeepCopy()

@@ -5,7 +5,6 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
@@ -25,10 +24,6 @@ var (
 
 func gauge(description *prometheus.Desc, value float64, labels ...string) prometheus.Metric {
 	return prometheus.MustNewConstMetric(description, prometheus.GaugeValue, value, labels...)
-}
-
-func forgetMetrics(key types.NamespacedName) {
-	endedRuns.DeletePartialMatch(prometheus.Labels{"namespace": key.Namespace, "name": key.Name})
 }
 
 // registerMetrics reads the statuses at each scrape, so that no series outlives its trigger.

@@ -4,16 +4,16 @@ package trigger
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
 	"k8s.io/client-go/tools/events"
 	"k8s.io/client-go/util/workqueue"
 	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
+	"github.com/argoproj-labs/argo-rollouts-manager/controllers/internal/capability"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/informer"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/trigger"
@@ -47,12 +47,7 @@ func (r *Reconciler) SetupWithManager(mgr ctrl.Manager) (err error) {
 	return ctrl.NewControllerManagedBy(mgr).
 		Named("rollouttrigger").
 		WatchesRawSource(source.Func(r.watchTriggers)).
-		WithOptions(controller.Options{
-			MaxConcurrentReconciles: 8,
-			ReconciliationTimeout:   2 * time.Minute,
-			RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[ctrl.Request](time.Second/4,
-				30*time.Second),
-		}).
+		WithOptions(capability.Options()).
 		Complete(r)
 }
 
@@ -61,11 +56,11 @@ func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	current := r.triggers.Get(req.Namespace, req.Name)
 	if current == nil {
 		r.objectWatches.keepOnly(req.NamespacedName, nil)
-		forgetMetrics(req.NamespacedName)
+		endedRuns.DeletePartialMatch(prometheus.Labels{"namespace": req.Namespace, "name": req.Name})
 		return ctrl.Result{}, nil
 	}
 	w := r.watches.Get()
-	if w == nil || !w.haveSynced() {
+	if w == nil || !w.HasSynced() {
 		// Each informer enqueues every trigger once it has synced.
 		return ctrl.Result{}, nil
 	}
@@ -75,7 +70,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 		return ctrl.Result{}, err
 	}
 	client := &machineClient{
-		account: account, dynamic: r.dynamic, recorder: r.recorder, triggers: r.triggers, objectWatches: r.objectWatches,
+		Reconciler: r, account: account,
 		key: req.NamespacedName, resourceVersion: current.ResourceVersion, status: &current.Status,
 	}
 	machine := trigger.Machine{
@@ -85,13 +80,5 @@ func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	requeueAt, err := machine.Advance(ctx)
 	// The stored status says which watches are still needed, so that a failed write loses nothing that one has seen.
 	r.objectWatches.keepOnly(req.NamespacedName, awaitedObjects(client.status, account))
-
-	if errors.Is(err, errStatusConflict) {
-		// The conflicting write enqueues the trigger. The requeue covers a conflict that no event follows.
-		return ctrl.Result{RequeueAfter: time.Second}, nil
-	}
-	if err != nil || requeueAt.IsZero() {
-		return ctrl.Result{}, err
-	}
-	return ctrl.Result{RequeueAfter: max(time.Until(requeueAt), time.Millisecond)}, nil
+	return capability.Result(requeueAt, time.Millisecond, err)
 }

@@ -9,9 +9,11 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
+	"github.com/argoproj-labs/argo-rollouts-manager/controllers/internal/capability"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/informer"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/rollout"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/trigger"
@@ -38,6 +40,7 @@ func (r *Reconciler) watchTriggers(
 }
 
 type watches struct {
+	capability.Informers
 	rollouts    *informer.Informer[trigger.View]
 	analyses    *informer.Informer[rollout.Analysis]
 	experiments *informer.Informer[rollout.Origin]
@@ -46,69 +49,57 @@ type watches struct {
 }
 
 func (r *Reconciler) startWatches(ctx context.Context) *watches {
-	w := &watches{}
-	enqueueAll := func() {
-		for _, t := range r.triggers.All() {
-			r.queue.Add(reconcile.Request{NamespacedName: t.key()})
-		}
-	}
-	enqueueIf := func(namespace string, affected func(*cachedTrigger) bool) {
-		for _, t := range r.triggers.In(namespace) {
+	enqueueIf := func(triggers []*cachedTrigger, affected func(*cachedTrigger) bool) {
+		for _, t := range triggers {
 			if affected(t) {
-				r.queue.Add(reconcile.Request{NamespacedName: t.key()})
+				r.queue.Add(reconcile.Request{NamespacedName: client.ObjectKeyFromObject(t)})
 			}
 		}
 	}
+	enqueueAll := func() { enqueueIf(r.triggers.All(), func(*cachedTrigger) bool { return true }) }
+	w := &watches{Informers: capability.Informers{Client: r.dynamic, Synced: enqueueAll}}
 	enqueueForOwner := func(namespace string, origin rollout.Origin) {
 		view := w.rollouts.Get(namespace, w.rootOf(namespace, origin).OwnerName)
-		enqueueIf(namespace, func(t *cachedTrigger) bool { return t.selection.Matches(view) })
+		enqueueIf(r.triggers.In(namespace), func(t *cachedTrigger) bool { return t.selection.Matches(view) })
 	}
 
 	rollouts := informer.Source{Resource: rollout.Resource, Optional: true}
-	w.rollouts = informer.New(r.dynamic.ListWatch(rollouts), informer.Options[trigger.View]{
+	w.rollouts = capability.Watch(&w.Informers, rollouts, informer.Options[trigger.View]{
 		Summarize: informer.FromUnstructured(func(object *unstructured.Unstructured) *trigger.View {
 			return trigger.ReadView(object, time.Now())
 		}),
 		Changed: func(key types.NamespacedName, before, after *trigger.View) {
-			enqueueIf(key.Namespace, func(t *cachedTrigger) bool {
+			enqueueIf(r.triggers.In(key.Namespace), func(t *cachedTrigger) bool {
 				return t.selection.Matches(before) || t.selection.Matches(after)
 			})
 		},
-		Synced: enqueueAll,
 	})
 	analyses := informer.Source{Resource: rollout.AnalysisRuns, Optional: true}
-	w.analyses = informer.New(r.dynamic.ListWatch(analyses), informer.Options[rollout.Analysis]{
+	w.analyses = capability.Watch(&w.Informers, analyses, informer.Options[rollout.Analysis]{
 		Summarize: informer.FromUnstructured(rollout.ReadAnalysis),
 		Changed: func(key types.NamespacedName, _, after *rollout.Analysis) {
 			if after != nil {
 				enqueueForOwner(key.Namespace, after.Origin)
 			}
 		},
-		Synced: enqueueAll,
 	})
 	experiments := informer.Source{Resource: rollout.Experiments, Optional: true, MetadataOnly: true}
-	w.experiments = informer.New(r.dynamic.ListWatch(experiments), informer.Options[rollout.Origin]{
+	w.experiments = capability.Watch(&w.Informers, experiments, informer.Options[rollout.Origin]{
 		Summarize: rollout.OriginOf,
 		Changed: func(key types.NamespacedName, before, after *rollout.Origin) {
 			if before == nil {
 				enqueueForOwner(key.Namespace, *after)
 			}
 		},
-		Synced: enqueueAll,
 	})
 	accounts := informer.Source{Resource: corev1.SchemeGroupVersion.WithResource("serviceaccounts"), MetadataOnly: true}
-	w.accounts = informer.New(r.dynamic.ListWatch(accounts), informer.Options[types.UID]{
+	w.accounts = capability.Watch(&w.Informers, accounts, informer.Options[types.UID]{
 		Summarize: readConsent,
 		Changed: func(key types.NamespacedName, _, _ *types.UID) {
-			enqueueIf(key.Namespace, func(t *cachedTrigger) bool { return t.Spec.ServiceAccountName == key.Name })
+			enqueueIf(r.triggers.In(key.Namespace), func(t *cachedTrigger) bool { return t.Spec.ServiceAccountName == key.Name })
 		},
-		Synced: enqueueAll,
 	})
-
-	w.rollouts.Start(ctx)
-	w.analyses.Start(ctx)
-	w.experiments.Start(ctx)
-	w.accounts.Start(ctx)
+	w.Start(ctx)
 	return w
 }
 
@@ -117,10 +108,6 @@ func readConsent(account metav1.Object) *types.UID {
 		return nil
 	}
 	return new(account.GetUID())
-}
-
-func (w *watches) haveSynced() bool {
-	return w.rollouts.HasSynced() && w.analyses.HasSynced() && w.experiments.HasSynced() && w.accounts.HasSynced()
 }
 
 // rootOf replaces an owner that is an Experiment with the Rollout that owns the Experiment.

@@ -108,7 +108,8 @@ func (s Situation) compare() (digests map[string]string, changed []Ref) {
 	}
 	// A deletion reloads nothing, but a config that comes back with other data does.
 	for _, name := range slices.Sorted(maps.Keys(recorded)) {
-		ref := parseRef(name)
+		kind, config, _ := strings.Cut(name, "/")
+		ref := Ref{Kind(kind), config}
 		_, exists := s.Contents[ref]
 		if !exists && len(digests) < MaxConfigs && s.Policy.Selects(ref.Kind, &Config{Name: ref.Name, Matched: true}) {
 			digests[name] = recorded[name]

@@ -133,7 +133,7 @@ func (w *world) reconcile() reload.Decision {
 		w.waiting = time.Time{}
 		body, err = s.ReloadPatch(d)
 	case d.Record != s.Record:
-		body, err = w.subject.RecordPatch(d.Record)
+		body = w.subject.RecordPatch(d.Record)
 	default:
 		return d
 	}

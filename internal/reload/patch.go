@@ -22,9 +22,7 @@ type operation struct {
 }
 
 // RecordPatch returns a JSON patch that stores the record, or removes it for nil.
-func (o *Object) RecordPatch(record *Record) ([]byte, error) {
-	return o.patch(record)
-}
+func (o *Object) RecordPatch(record *Record) []byte { return o.patch(record) }
 
 // ReloadPatch returns a JSON patch with both the effect and the record. A restart goes to the Rollout,
 // and any other effect to the workload.
@@ -33,42 +31,41 @@ func (s Situation) ReloadPatch(d Decision) ([]byte, error) {
 	switch s.Policy.Effect {
 	case EffectRestart:
 		restartAt := rollout.RestartTime(s.Now).Format(time.RFC3339)
-		return s.Subject.patch(d.Record, operation{"add", "/spec/restartAt", restartAt})
+		return s.Subject.patch(d.Record, operation{"add", "/spec/restartAt", restartAt}), nil
 	case EffectEnv:
 		if len(s.Workload.Template.containers) == 0 {
 			return nil, errors.New("the pod template has no container to set a variable on")
 		}
-		return s.Workload.patch(d.Record, s.Workload.Template.setVariables(template, d)...)
+		return s.Workload.patch(d.Record, s.Workload.Template.setVariables(template, d)...), nil
 	default:
 		first := d.Changed[0]
-		source, err := json.Marshal(map[string]string{
+		source := encode(map[string]string{
 			"type": strings.ToUpper(string(first.Kind)), "namespace": s.Subject.Namespace, "name": first.Name,
 			"hash": d.Record.Mark,
 		})
-		if err != nil {
-			return nil, err
-		}
 		var operations []operation
 		if !s.Workload.Template.hasMetadata {
 			operations = append(operations, operation{"add", template + "/metadata", struct{}{}})
 		}
 		mark := annotate(template, s.Workload.Template.hasAnnotations, annotationReloaded, string(source))
-		return s.Workload.patch(d.Record, append(operations, mark)...)
+		return s.Workload.patch(d.Record, append(operations, mark)...), nil
 	}
 }
 
 // patch returns a patch that applies only to the version of the object that the decision was made from.
-func (o *Object) patch(record *Record, effect ...operation) ([]byte, error) {
+func (o *Object) patch(record *Record, effect ...operation) []byte {
 	store := operation{Op: "remove", Path: "/metadata/annotations/" + escape(AnnotationRecord)}
 	if record != nil {
-		encoded, err := json.Marshal(record)
-		if err != nil {
-			return nil, err
-		}
-		store = annotate("", o.hasAnnotations, AnnotationRecord, string(encoded))
+		store = annotate("", o.hasAnnotations, AnnotationRecord, string(encode(record)))
 	}
 	precondition := operation{"replace", "/metadata/resourceVersion", o.resourceVersion}
-	return json.Marshal(append([]operation{precondition, store}, effect...))
+	return encode(append([]operation{precondition, store}, effect...))
+}
+
+// encode is for values made of strings, which always encode.
+func encode(value any) []byte {
+	encoded, _ := json.Marshal(value)
+	return encoded
 }
 
 func annotate(root string, hasAnnotations bool, name, value string) operation {

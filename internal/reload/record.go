@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"slices"
-	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
@@ -55,11 +54,6 @@ func wroteRecord(object metav1.Object) bool {
 		return entry.Manager == FieldManager && entry.FieldsV1 != nil &&
 			bytes.Contains(entry.FieldsV1.GetRawBytes(), []byte(`"f:`+AnnotationRecord+`"`))
 	})
-}
-
-func parseRef(text string) Ref {
-	kind, name, _ := strings.Cut(text, "/")
-	return Ref{Kind(kind), name}
 }
 
 func compareRefs(a, b Ref) int {
