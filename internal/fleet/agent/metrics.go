@@ -17,11 +17,3 @@ var (
 		Help: "When the agent last told the hub that its reports are up to date.",
 	}, nil)
 )
-
-func countWrite(verb string, err error) {
-	result := "success"
-	if err != nil {
-		result = "error"
-	}
-	reportWrites.WithLabelValues(verb, result).Inc()
-}

@@ -2,10 +2,13 @@ package agent
 
 import (
 	"context"
+	"errors"
+	"slices"
 	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
@@ -55,8 +58,8 @@ func (s *session) enqueue(name string) {
 }
 
 func (s *session) enqueueAll() {
-	for _, name := range s.sources.names() {
-		s.enqueue(name)
+	for _, report := range slices.Concat(s.sources.rollouts.All(), s.sources.workflows.All()) {
+		s.enqueue(fleet.ReportName(report.Source))
 	}
 	for _, report := range s.hubReports.All() {
 		s.enqueue(report.name)
@@ -71,42 +74,36 @@ func (s *session) run(ctx context.Context) {
 
 	s.hubReports.Start(ctx)
 	running.Go(func() { s.runHeartbeats(ctx) })
-	if s.sources.waitForSync(ctx) != nil || s.hubReports.WaitForSync(ctx) != nil {
+	err := errors.Join(s.sources.rollouts.WaitForSync(ctx), s.sources.workflows.WaitForSync(ctx),
+		s.hubReports.WaitForSync(ctx))
+	if err != nil {
 		return
 	}
 	s.enqueueAll()
 	close(s.listed)
 	for range workers {
-		running.Go(func() {
-			for s.processNextItem(ctx) {
-			}
-		})
+		running.Go(func() { wait.UntilWithContext(ctx, s.writeUntilFailure, firstRetry) })
 	}
 	<-ctx.Done()
 }
 
-// processNextItem reports whether to go on.
-func (s *session) processNextItem(ctx context.Context) bool {
-	name, closed := s.queue.Get()
-	if closed || ctx.Err() != nil {
-		return false
-	}
-	defer s.queue.Done(name)
-	started := time.Now()
-	limited, cancel := context.WithTimeout(ctx, callTimeout)
-	defer cancel()
-	if err := s.reconcile(limited, name); err != nil {
-		if s.queue.NumRequeues(name) == 0 && ctx.Err() == nil {
-			log.FromContext(ctx).Error(err, "Cannot write a report, and will keep trying", "report", name)
+func (s *session) writeUntilFailure(ctx context.Context) {
+	for {
+		name, closed := s.queue.Get()
+		if closed || ctx.Err() != nil {
+			return
 		}
-		s.queue.AddRateLimited(name)
-		select {
-		case <-time.After(firstRetry):
-		case <-ctx.Done():
+		started := time.Now()
+		if err := s.reconcile(ctx, name); err != nil {
+			if s.queue.NumRequeues(name) == 0 && ctx.Err() == nil {
+				log.FromContext(ctx).Error(err, "Cannot write a report, and will keep trying", "report", name)
+			}
+			s.queue.AddRateLimited(name)
+			s.queue.Done(name)
+			return
 		}
-		return ctx.Err() == nil
+		s.queue.Forget(name)
+		s.backlog.done(name, started)
+		s.queue.Done(name)
 	}
-	s.queue.Forget(name)
-	s.backlog.done(name, started)
-	return true
 }

@@ -1,17 +1,18 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
+	"strings"
 	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/fleet"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/informer"
@@ -20,13 +21,10 @@ import (
 
 // sources has the report that each of the cluster's Rollouts and Workflows should have on the hub.
 type sources struct {
-	client    informer.Client
-	informers []*informer.Informer[fleet.Report]
-
-	mu sync.Mutex
-	// Both maps are keyed by the report's name.
-	reports map[string]*fleet.Report
-	images  map[string]workloadImages
+	client              informer.Client
+	rollouts, workflows *informer.Informer[fleet.Report]
+	// images holds workloadImages by the report's name.
+	images sync.Map
 }
 
 // workloadImages are those of a workloadRef, which can change only with the revision.
@@ -38,51 +36,44 @@ type workloadImages struct {
 }
 
 func watchSources(ctx context.Context, client informer.Client, changed func(name string)) *sources {
-	s := &sources{client: client, reports: map[string]*fleet.Report{}, images: map[string]workloadImages{}}
-	kinds := map[informer.Source]func(*unstructured.Unstructured) *fleet.Report{
-		{Resource: rollout.Resource, Optional: true}: fleet.ReportRollout,
-		// A Workflow's status can take a megabyte.
-		{Resource: fleet.Workflows, Optional: true, PageSize: 20}: fleet.ReportWorkflow,
-	}
-	for source, report := range kinds {
-		m := informer.New(client.ListWatch(source), informer.Options[fleet.Report]{
-			Summarize: informer.FromUnstructured(report),
-			Changed:   func(_ types.NamespacedName, before, after *fleet.Report) { changed(s.set(before, after)) },
+	type reader = func(*unstructured.Unstructured) *fleet.Report
+	watch := func(source informer.Source, read reader) *informer.Informer[fleet.Report] {
+		started := informer.New(client.ListWatch(source), informer.Options[fleet.Report]{
+			Summarize: informer.FromUnstructured(read),
+			Changed: func(_ types.NamespacedName, before, after *fleet.Report) {
+				changed(fleet.ReportName(cmp.Or(after, before).Source))
+			},
 		})
-		m.Start(ctx)
-		s.informers = append(s.informers, m)
+		started.Start(ctx)
+		return started
 	}
-	return s
+	return &sources{
+		client:   client,
+		rollouts: watch(informer.Source{Resource: rollout.Resource, Optional: true}, fleet.ReportRollout),
+		// A Workflow's status can take a megabyte.
+		workflows: watch(informer.Source{Resource: fleet.Workflows, Optional: true, PageSize: 20}, fleet.ReportWorkflow),
+	}
 }
 
-// waitForSync returns once reports has every source, so that a miss means that there is none.
-func (s *sources) waitForSync(ctx context.Context) error {
-	for _, m := range s.informers {
-		if err := m.WaitForSync(ctx); err != nil {
-			return err
+// find reverses fleet.ReportName. It returns nil if the name has no source.
+func (s *sources) find(name string) *fleet.Report {
+	kind, rest, _ := strings.Cut(name, ".")
+	namespace, sourceName, _ := strings.Cut(rest, ".")
+	ofKind := s.rollouts
+	if kind == "workflow" {
+		ofKind = s.workflows
+	}
+	candidates := []*fleet.Report{ofKind.Get(namespace, sourceName)}
+	if len(name) == validation.DNS1123SubdomainMaxLength {
+		// Such a name ends in a digest.
+		candidates = ofKind.In(namespace)
+	}
+	for _, report := range candidates {
+		if report != nil && fleet.ReportName(report.Source) == name {
+			return report
 		}
 	}
 	return nil
-}
-
-func (s *sources) set(before, after *fleet.Report) (name string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if after != nil {
-		name = fleet.ReportName(after.Source)
-		s.reports[name] = after
-		return name
-	}
-	name = fleet.ReportName(before.Source)
-	delete(s.reports, name)
-	delete(s.images, name)
-	return name
-}
-
-func (s *sources) names() []string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return slices.Collect(maps.Keys(s.reports))
 }
 
 // check says why the reports may be out of date. It asks the API server too, because client-go takes a watch
@@ -94,21 +85,18 @@ func (s *sources) check(ctx context.Context) error {
 	if err != nil && !apierrors.IsNotFound(err) {
 		return fmt.Errorf("reading this cluster: %w", err)
 	}
-	var errs []error
-	for _, m := range s.informers {
-		errs = append(errs, m.Err())
-	}
-	return errors.Join(errs...)
+	return errors.Join(s.rollouts.Err(), s.workflows.Err())
 }
 
 // report returns nil if the name has no source.
 func (s *sources) report(ctx context.Context, name string) (*fleet.Report, error) {
-	s.mu.Lock()
-	report, known := s.reports[name], s.images[name]
-	s.mu.Unlock()
+	report := s.find(name)
 	if report == nil || report.Workload == nil {
+		s.images.Delete(name)
 		return report, nil
 	}
+	cached, _ := s.images.Load(name)
+	known, _ := cached.(workloadImages)
 	if known.uid != report.Source.UID || known.revision != report.State.Revision || known.workload != *report.Workload {
 		images, err := s.readImages(ctx, report.Source.Namespace, *report.Workload)
 		if err != nil {
@@ -117,11 +105,7 @@ func (s *sources) report(ctx context.Context, name string) (*fleet.Report, error
 		known = workloadImages{
 			uid: report.Source.UID, revision: report.State.Revision, workload: *report.Workload, images: images,
 		}
-		s.mu.Lock()
-		if s.reports[name] != nil {
-			s.images[name] = known
-		}
-		s.mu.Unlock()
+		s.images.Store(name, known)
 	}
 	complete := *report
 	complete.State.Images = known.images

@@ -43,6 +43,8 @@ func digestOf(report *fleet.Report) [sha256.Size]byte {
 
 // reconcile makes at most one write, and none if the report on the hub is current.
 func (s *session) reconcile(ctx context.Context, name string) error {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
 	wanted, err := s.sources.report(ctx, name)
 	if err != nil {
 		return err
@@ -87,12 +89,17 @@ func (s *session) replace(ctx context.Context, name string, report *fleet.Report
 	return s.record("patch", patched, err)
 }
 
+// record counts a write, and caches its response if it has one.
 func (s *session) record(verb string, response *unstructured.Unstructured, err error) error {
-	countWrite(verb, err)
-	if err == nil {
+	if err != nil {
+		reportWrites.WithLabelValues(verb, "error").Inc()
+		return err
+	}
+	reportWrites.WithLabelValues(verb, "success").Inc()
+	if response != nil {
 		s.hubReports.Record(response)
 	}
-	return err
+	return nil
 }
 
 func (s *session) delete(ctx context.Context, report *hubReport) error {
@@ -101,6 +108,5 @@ func (s *session) delete(ctx context.Context, report *hubReport) error {
 	if apierrors.IsNotFound(err) || apierrors.IsConflict(err) {
 		return nil
 	}
-	countWrite("delete", err)
-	return err
+	return s.record("delete", nil, err)
 }
