@@ -68,11 +68,7 @@ func runAdopt(ctx context.Context, process Process, flags adoptFlags) error {
 	if err := flags.validate(); err != nil {
 		return err
 	}
-	config, httpClient, err := flags.cluster.connect()
-	if err != nil {
-		return err
-	}
-	client, err := adopt.NewClient(config, httpClient)
+	client, err := connect(flags.cluster, adopt.NewClient)
 	if err != nil {
 		return err
 	}

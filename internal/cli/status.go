@@ -49,7 +49,7 @@ func runStatus(ctx context.Context, process Process, flags statusFlags) error {
 	if err := settings.CheckNamespace(flags.namespace); flags.namespace != "" && err != nil {
 		return fmt.Errorf("--namespace: %w", err)
 	}
-	client, err := flags.connect()
+	client, err := connect(flags.cluster, informer.NewClient)
 	if err != nil {
 		return err
 	}
@@ -74,12 +74,4 @@ func runStatus(ctx context.Context, process Process, flags statusFlags) error {
 	default:
 		return cmp.Or(out.show(seen), seen.Err())
 	}
-}
-
-func (f statusFlags) connect() (informer.Client, error) {
-	config, httpClient, err := f.cluster.connect()
-	if err != nil {
-		return informer.Client{}, err
-	}
-	return informer.NewClient(config, httpClient)
 }

@@ -7,18 +7,23 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/fleet"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/rollout"
 )
 
 // These are parameters of ANSI's Select Graphic Rendition.
 const (
-	bold    = "1"
-	red     = "31"
-	green   = "32"
-	yellow  = "33"
-	magenta = "35"
-	cyan    = "36"
+	bold = "1"
+	red  = "31"
 )
+
+var phaseColours = map[string]string{
+	rollout.PhaseHealthy:     "32", // green
+	rollout.PhaseProgressing: "36", // cyan
+	rollout.PhasePaused:      "33", // yellow
+	rollout.PhaseDegraded:    red,
+	fleet.PhaseUnknown:       "35", // magenta
+}
 
 // Style fits the text to where it goes.
 type Style struct {
@@ -32,21 +37,6 @@ func (s Style) paint(code, text string) string {
 		return text
 	}
 	return "\x1b[" + code + "m" + text + "\x1b[0m"
-}
-
-func colourOf(phase string) string {
-	switch classOf(phase) {
-	case rollout.PhaseHealthy:
-		return green
-	case rollout.PhaseProgressing:
-		return cyan
-	case rollout.PhasePaused:
-		return yellow
-	case rollout.PhaseDegraded:
-		return red
-	default:
-		return magenta
-	}
 }
 
 // A table does not use text/tabwriter, which counts a colour's code as width.
@@ -97,7 +87,7 @@ func align(cells []string, widths []int, phaseColumn int, style Style) string {
 		cell = cmp.Or(cell, "-")
 		padding := strings.Repeat(" ", widths[i]-utf8.RuneCountInString(cell)+2)
 		if i == phaseColumn {
-			cell = style.paint(colourOf(cell), cell)
+			cell = style.paint(phaseColours[classOf(cell)], cell)
 		}
 		line.WriteString(cell + padding)
 	}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"net/url"
 	"reflect"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -55,7 +56,7 @@ func Watch(ctx context.Context, client informer.Client, namespace string, show f
 			return nil
 		case <-ticks:
 		}
-		if !s.answered() {
+		if slices.ContainsFunc(s.kinds, kind.isPending) {
 			continue
 		}
 		problems := s.problems()
@@ -75,6 +76,7 @@ func Watch(ctx context.Context, client informer.Client, namespace string, show f
 }
 
 type survey struct {
+	client    informer.Client
 	namespace string
 	installs  *informer.Informer[overview.Install]
 	rollouts  *informer.Informer[overview.Rollout]
@@ -93,42 +95,31 @@ type kind struct {
 		HasSynced() bool
 		Err() error
 	}
-	clusterScoped bool
 }
 
 func newSurvey(client informer.Client, namespace string) *survey {
-	// No source is Optional, which would take the right to watch CRDs.
-	installs := informer.Source{Resource: v1alpha1.GroupVersion.WithResource("rolloutmanagers"), Namespace: namespace}
+	s := &survey{client: client, namespace: namespace}
+	managers := informer.Source{Resource: v1alpha1.GroupVersion.WithResource("rolloutmanagers"), Namespace: namespace}
 	rollouts := informer.Source{Resource: rollout.Resource, Namespace: namespace}
-	fleets := informer.Source{Resource: fleet.Fleets}
-
-	s := &survey{namespace: namespace}
-	s.installs = informer.New(client.ListWatch(installs), optionsFor(overview.ReadInstall, &s.changed))
-	s.rollouts = informer.New(client.ListWatch(rollouts), optionsFor(overview.ReadRollout, &s.changed))
-	s.fleets = informer.New(client.ListWatch(fleets), optionsFor(overview.ReadFleet, &s.changed))
-	s.kinds = []kind{
-		{plural: "RolloutManagers", informer: s.installs, source: installs},
-		{plural: "Rollouts", informer: s.rollouts, source: rollouts},
-		{plural: "RolloutFleets", informer: s.fleets, source: fleets, clusterScoped: true},
-	}
+	s.installs = add(s, "RolloutManagers", managers, overview.ReadInstall)
+	s.rollouts = add(s, "Rollouts", rollouts, overview.ReadRollout)
+	s.fleets = add(s, "RolloutFleets", informer.Source{Resource: fleet.Fleets}, overview.ReadFleet)
 	return s
 }
 
-func optionsFor[T any](read func(*unstructured.Unstructured) *T, changed *atomic.Bool) informer.Options[T] {
-	return informer.Options[T]{
+// add takes no source that is Optional, which would take the right to watch CRDs.
+func add[T any](
+	s *survey, plural string, source informer.Source, read func(*unstructured.Unstructured) *T,
+) *informer.Informer[T] {
+	added := informer.New(s.client.ListWatch(source), informer.Options[T]{
 		Summarize: informer.FromUnstructured(read),
-		Changed:   func(types.NamespacedName, *T, *T) { changed.Store(true) },
-	}
+		Changed:   func(types.NamespacedName, *T, *T) { s.changed.Store(true) },
+	})
+	s.kinds = append(s.kinds, kind{plural: plural, source: source, informer: added})
+	return added
 }
 
-func (s *survey) answered() bool {
-	for _, k := range s.kinds {
-		if !k.informer.HasSynced() && k.informer.Err() == nil {
-			return false
-		}
-	}
-	return true
-}
+func (k kind) isPending() bool { return !k.informer.HasSynced() && k.informer.Err() == nil }
 
 func (s *survey) problems() (problems []*overview.Problem) {
 	for _, k := range s.kinds {
@@ -161,7 +152,7 @@ func (k kind) problem() *overview.Problem {
 	case apierrors.IsNotFound(err):
 		return overview.NewProblem(overview.NotInstalled, "not installed: the cluster has no CRD %s",
 			k.source.Resource.GroupResource())
-	case apierrors.IsForbidden(err) && k.source.Namespace == "" && !k.clusterScoped:
+	case apierrors.IsForbidden(err) && k.source.Namespace == "" && k.source.Resource != fleet.Fleets:
 		return overview.NewProblem(overview.Forbidden, "not permitted in all namespaces, so try -n NAMESPACE: %v", err)
 	case apierrors.IsForbidden(err):
 		return overview.NewProblem(overview.Forbidden, "not permitted: %v", err)

@@ -1,6 +1,7 @@
 package rollout
 
 import (
+	"slices"
 	"strconv"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -57,15 +58,12 @@ func ReadAnalysis(object *unstructured.Unstructured) *Analysis {
 	content := fieldsOf(object.Object)
 	origin := OriginOf(object)
 	status := content.object("status")
-	switch phase := status.text("phase"); phase {
-	case AnalysisSuccessful, AnalysisFailed, AnalysisError, AnalysisInconclusive:
-		if origin != nil {
-			return &Analysis{
-				Origin: *origin, Phase: phase, Message: status.text("message"),
-				Terminated: content.object("spec").flag("terminate"),
-				Background: object.GetLabels()["rollout-type"] == "Background",
-			}
-		}
+	ended := []string{AnalysisSuccessful, AnalysisFailed, AnalysisError, AnalysisInconclusive}
+	if origin == nil || !slices.Contains(ended, status.text("phase")) {
+		return nil
 	}
-	return nil
+	return &Analysis{
+		Origin: *origin, Phase: status.text("phase"), Message: status.text("message"),
+		Terminated: content.object("spec").flag("terminate"), Background: object.GetLabels()["rollout-type"] == "Background",
+	}
 }
