@@ -82,3 +82,53 @@ func (r *Reconciler) patch(
 	cache(patched)
 	return nil
 }
+
+// restoreInterval prevents a write loop with a GitOps tool that removes the record as soon as it is there.
+const restoreInterval = time.Hour
+
+// rolloutState is what is remembered of a Rollout between reconciles. A restart loses it, which costs at most one
+// more debounce, a repeated Event, and a baseline that could not be written.
+type rolloutState struct {
+	uid          types.UID
+	waitingSince time.Time
+	// pendingRecord has not been seen on the Rollout yet: its write has to wait, or a tool removed it again.
+	pendingRecord *reload.Record
+	hadRecord     bool
+	restoredAt    time.Time
+	// warnings has the last message for each Event reason.
+	warnings map[string]string
+	// uses has the workload and the configs whose changes enqueue the Rollout. A Ref without a name stands for all
+	// of its kind. It is the only field that event handlers read, and watches.mu guards it.
+	uses []reload.Ref
+}
+
+func (s *rolloutState) recordOf(subject *reload.Subject, epoch string) *reload.Record {
+	stored := subject.Record(epoch)
+	s.hadRecord = s.hadRecord || stored != nil
+	pending := s.pendingRecord
+	if pending != nil && pending.Epoch == epoch && (stored == nil || pending.After == stored.Serial) {
+		return pending
+	}
+	s.pendingRecord = nil
+	return stored
+}
+
+// nextRestore returns the earliest time at which a record may be written.
+func (s *rolloutState) nextRestore(subject *reload.Subject) time.Time {
+	if !subject.LostRecord() || s.restoredAt.IsZero() {
+		return time.Time{}
+	}
+	return s.restoredAt.Add(restoreInterval)
+}
+
+// wrote notes that the subject's record was replaced, or removed for nil.
+func (s *rolloutState) wrote(subject *reload.Subject, record *reload.Record, now time.Time) {
+	switch {
+	case subject.LostRecord() && (s.hadRecord || record == nil):
+		s.restoredAt = now
+	case record == nil:
+		s.restoredAt = time.Time{}
+	}
+	s.hadRecord = record != nil
+	s.pendingRecord = record
+}

@@ -2,21 +2,31 @@
 package cli
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
+	"net/http"
 	"os"
+	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/klog/v2"
 
 	// The image has no root certificates, and a public authority may have signed a cluster's.
 	_ "golang.org/x/crypto/x509roots/fallback"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/printable"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/settings"
 )
 
 // Process is what a command gets from its surroundings.
@@ -81,4 +91,87 @@ func withTwoDashes(root *cobra.Command, args []string) []string {
 		}
 	}
 	return rewritten
+}
+
+// The Makefile and the Dockerfile set these with -ldflags -X. After a plain go install, Go's own
+// record of the build stands in.
+var version, commit string
+
+func buildName() string {
+	name, revision := version, commit
+	if info, ok := debug.ReadBuildInfo(); ok {
+		name = cmp.Or(name, info.Main.Version)
+		for _, setting := range info.Settings {
+			if setting.Key == "vcs.revision" {
+				revision = cmp.Or(revision, setting.Value)
+			}
+		}
+	}
+	return fmt.Sprintf("%s (commit %s, %s, %s/%s)",
+		cmp.Or(name, "(devel)"), cmp.Or(revision, "unknown"), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+}
+
+func versionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "version",
+		Short: "Print the build, and the version of Argo Rollouts that it installs by default",
+		Args:  cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			_, err := fmt.Fprintf(command.OutOrStdout(), "argo-rollouts-manager %s, for Argo Rollouts %s\n",
+				buildName(), settings.DefaultVersion)
+			return err
+		},
+	}
+}
+
+// readFile parses a file, or standard input for "-". It also returns the name that messages give it.
+func readFile[T any](
+	process Process, path string, parse func(io.Reader) (T, error),
+) (name string, content T, err error) {
+	name, source := "standard input", io.NopCloser(process.Stdin)
+	if path != "-" {
+		name = path
+		source, err = os.Open(path)
+	}
+	if err == nil {
+		content, err = parse(source)
+		err = errors.Join(err, source.Close())
+	}
+	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathError.Err
+	}
+	return name, content, err
+}
+
+// clusterFlags are shared by the commands that a person runs against a cluster.
+type clusterFlags struct {
+	kubeconfig, context string
+}
+
+func (f *clusterFlags) bind(set *pflag.FlagSet) {
+	set.StringVar(&f.kubeconfig, "kubeconfig", "", "Kubeconfig `file`. The default is KUBECONFIG, or else ~/.kube/config.")
+	set.StringVar(&f.context, "context", "", "Context of the kubeconfig, in place of its current one.")
+}
+
+// connect finds the cluster as kubectl does, and makes a client for it.
+func connect[T any](f clusterFlags, newClient func(*rest.Config, *http.Client) (T, error)) (none T, _ error) {
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath = f.kubeconfig
+	// The migration rules would copy an old kubeconfig within the user's home directory.
+	rules.MigrationRules = nil
+	overrides := &clientcmd.ConfigOverrides{CurrentContext: f.context}
+	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, overrides).ClientConfig()
+	if clientcmd.IsEmptyConfig(err) {
+		return none, fmt.Errorf("found no current context with a cluster in %q; pass --kubeconfig or --context",
+			rules.GetLoadingPrecedence())
+	} else if err != nil {
+		return none, fmt.Errorf("reading the kubeconfig: %w", err)
+	}
+	// Each kind's requests come one after the other, which is limit enough.
+	config.QPS = -1
+	httpClient, err := rest.HTTPClientFor(config)
+	if err != nil {
+		return none, fmt.Errorf("using the kubeconfig: %w", err)
+	}
+	return newClient(config, httpClient)
 }

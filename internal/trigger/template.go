@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"maps"
 	"regexp"
@@ -14,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/decode"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/trigger/expression"
 )
 
@@ -117,4 +119,26 @@ func digest(parts ...any) string {
 // KindOf returns the kind of something that a run created.
 func KindOf(object v1alpha1.CreatedObject) schema.GroupVersionKind {
 	return schema.FromAPIVersionAndKind(object.APIVersion, object.Kind)
+}
+
+const maxTemplateBytes = 128 << 10
+
+var errTooLarge = fmt.Errorf("the template is larger than %d KiB, with its aliases written out; shorten it",
+	maxTemplateBytes>>10)
+
+// readManifest returns the one document of a ConfigMap's value, or nil if it has none.
+func readManifest(text string) (any, error) {
+	if len(text) > maxTemplateBytes {
+		return nil, errTooLarge
+	}
+	documents, err := decode.Documents(strings.NewReader(text))
+	switch {
+	case err != nil || len(documents) == 0:
+		return nil, err
+	case len(documents) > 1:
+		return nil, errors.New("it has several documents; give each an action of its own")
+	case len(fmt.Sprint(documents[0].Value)) > maxTemplateBytes:
+		return nil, errTooLarge
+	}
+	return documents[0].Value, nil
 }
