@@ -34,7 +34,7 @@ func Read(ctx context.Context, client informer.Client, namespace string) overvie
 		lists.Go(func() { k.informer.Load(ctx) })
 	}
 	lists.Wait()
-	return s.overview(s.problems())
+	return s.overview()
 }
 
 // Watch shows an overview once every kind has been read or has failed, and then each that differs from
@@ -48,7 +48,8 @@ func Watch(ctx context.Context, client informer.Client, namespace string, show f
 	}
 
 	var last overview.Overview
-	var lastProblems []*overview.Problem
+	// An empty cluster reports no change, and must be shown too.
+	s.changed.Store(true)
 	ticks := time.Tick(interval)
 	for {
 		select {
@@ -56,17 +57,11 @@ func Watch(ctx context.Context, client informer.Client, namespace string, show f
 			return nil
 		case <-ticks:
 		}
-		if slices.ContainsFunc(s.kinds, kind.isPending) {
+		if slices.ContainsFunc(s.kinds, kind.isPending) || !s.changed.Swap(false) {
 			continue
 		}
-		problems := s.problems()
-		changed := s.changed.Swap(false)
-		if !changed && reflect.DeepEqual(problems, lastProblems) {
-			continue
-		}
-		lastProblems = problems
 		// An interrupt breaks the watches, and their errors must not be shown as a change.
-		if next := s.overview(problems); !reflect.DeepEqual(next, last) && ctx.Err() == nil {
+		if next := s.overview(); !reflect.DeepEqual(next, last) && ctx.Err() == nil {
 			if err := show(next); err != nil {
 				return err
 			}
@@ -114,6 +109,7 @@ func add[T any](
 	added := informer.New(s.client.ListWatch(source), informer.Options[T]{
 		Summarize: informer.FromUnstructured(read),
 		Changed:   func(types.NamespacedName, *T, *T) { s.changed.Store(true) },
+		Failed:    func() { s.changed.Store(true) },
 	})
 	s.kinds = append(s.kinds, kind{plural: plural, source: source, informer: added})
 	return added
@@ -121,19 +117,12 @@ func add[T any](
 
 func (k kind) isPending() bool { return !k.informer.HasSynced() && k.informer.Err() == nil }
 
-func (s *survey) problems() (problems []*overview.Problem) {
-	for _, k := range s.kinds {
-		problems = append(problems, k.problem())
-	}
-	return problems
-}
-
-func (s *survey) overview(problems []*overview.Problem) overview.Overview {
+func (s *survey) overview() overview.Overview {
 	return overview.Overview{
 		Namespace: s.namespace,
-		Installs:  overview.NewSection(s.installs.All(), problems[0]),
-		Rollouts:  overview.NewSection(s.rollouts.All(), problems[1]),
-		Fleets:    overview.NewSection(s.fleets.All(), problems[2]),
+		Installs:  overview.NewSection(s.installs.All(), s.kinds[0].problem()),
+		Rollouts:  overview.NewSection(s.rollouts.All(), s.kinds[1].problem()),
+		Fleets:    overview.NewSection(s.fleets.All(), s.kinds[2].problem()),
 	}
 }
 
