@@ -82,14 +82,13 @@ func (m *Machine) store(ctx context.Context) error {
 }
 
 func (m *Machine) eachRun(ctx context.Context, advance func(context.Context, *v1alpha1.TriggerRun)) {
-	for i := len(m.status.Runs) - 1; i >= 0 && m.canAct(); i-- {
+	canAct := m.Program.Err == nil && m.AccountAllowed
+	for i := len(m.status.Runs) - 1; i >= 0 && canAct; i-- {
 		if run := &m.status.Runs[i]; isRunning(*run) && !m.stalled[run.ID] {
 			advance(ctx, run)
 		}
 	}
 }
-
-func (m *Machine) canAct() bool { return m.Program.Err == nil && m.AccountAllowed }
 
 // stall leaves a run, a Rollout or a kind alone for the rest of this reconcile, after a transient error.
 func (m *Machine) stall(key string, err error) {
