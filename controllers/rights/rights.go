@@ -30,7 +30,7 @@ package rights
 // +kubebuilder:rbac:groups=apps,resources=deployments,verbs=delete
 
 // What the operator grants, and so must hold, since it has neither escalate nor bind. These mirror
-// internal/install/render/rules.go and providers.go.
+// internal/install/render/rules.go.
 //
 // +kubebuilder:rbac:groups=argoproj.io,resources=rollouts;rollouts/scale;rollouts/status;experiments;analysistemplates;clusteranalysistemplates;analysisruns,verbs=create;delete;deletecollection;get;list;patch;update;watch
 // +kubebuilder:rbac:groups=argoproj.io,resources=rollouts/finalizers,verbs=get;list;watch;update;patch

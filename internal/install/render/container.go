@@ -2,14 +2,21 @@ package render
 
 import (
 	"cmp"
+	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/utils/ptr"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/image"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/settings"
 )
 
 const (
@@ -17,21 +24,20 @@ const (
 	pluginVolume = "plugin-bin"
 	pluginDir    = workingDir + "/" + pluginVolume
 	tmpVolume    = "tmp"
+
+	trustVolume   = "trusted-ca"
+	trustDir      = "/etc/argo-rollouts/trusted-ca"
+	trustVariable = "SSL_CERT_DIR"
 )
 
-func (in install) container() (corev1.Container, error) {
-	reference, invalid := in.image()
-	if invalid != nil {
-		return corev1.Container{}, invalid
-	}
-	health := corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{Path: "/healthz", Port: intstr.FromString(healthPortName)}}
+func (in install) container() corev1.Container {
+	storageOnly := corev1.ResourceList{corev1.ResourceEphemeralStorage: resource.MustParse("1Gi")}
+	healthz := &corev1.HTTPGetAction{Path: "/healthz", Port: intstr.FromString(healthPortName)}
+	health := corev1.ProbeHandler{HTTPGet: healthz}
 	return corev1.Container{
-		Name:            Name,
-		Image:           reference.String(),
-		ImagePullPolicy: in.pullPolicy(),
-		Args:            in.args(),
-		Env:             in.env(),
-		Resources:       in.resources(),
+		Args:      in.args(),
+		Env:       in.env(),
+		Resources: ptr.Deref(in.spec.ControllerResources, corev1.ResourceRequirements{Limits: storageOnly}),
 		Ports: []corev1.ContainerPort{
 			{Name: healthPortName, ContainerPort: healthPort, Protocol: corev1.ProtocolTCP},
 			{Name: metricsPortName, ContainerPort: metricsPort, Protocol: corev1.ProtocolTCP},
@@ -42,16 +48,11 @@ func (in install) container() (corev1.Container, error) {
 		LivenessProbe: &corev1.Probe{
 			ProbeHandler: health, InitialDelaySeconds: 30, PeriodSeconds: 20, TimeoutSeconds: 10, FailureThreshold: 3,
 		},
-		SecurityContext: restrictedContainer(),
-		// Puts the controller's fatal line into the pod's status.
-		TerminationMessagePolicy: corev1.TerminationMessageFallbackToLogsOnError,
-		VolumeMounts:             []corev1.VolumeMount{{Name: pluginVolume, MountPath: pluginDir}, {Name: tmpVolume, MountPath: "/tmp"}},
-	}, nil
+		VolumeMounts: []corev1.VolumeMount{{Name: pluginVolume, MountPath: pluginDir}, {Name: tmpVolume, MountPath: "/tmp"}},
+	}
 }
 
-func (in install) pullPolicy() corev1.PullPolicy {
-	return cmp.Or(in.spec.ImagePullPolicy, in.settings.ImagePullPolicy)
-}
+var runtimeDefault = corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault}
 
 func restrictedContainer() *corev1.SecurityContext {
 	return &corev1.SecurityContext{
@@ -59,55 +60,21 @@ func restrictedContainer() *corev1.SecurityContext {
 		Capabilities:             &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
 		ReadOnlyRootFilesystem:   new(true),
 		RunAsNonRoot:             new(true),
-		SeccompProfile:           runtimeDefaultSeccomp(),
+		SeccompProfile:           new(runtimeDefault),
 	}
-}
-
-func runtimeDefaultSeccomp() *corev1.SeccompProfile {
-	return &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault}
-}
-
-func (in install) args() []string {
-	var args []string
-	if in.spec.NamespaceScoped {
-		args = append(args, "--namespaced")
-	}
-	if in.spec.HA.IsEnabled() {
-		args = append(args, "--leader-elect", "true")
-	}
-	for _, f := range in.fieldFlags() {
-		args = append(args, "--"+f.name+"="+f.value)
-	}
-	if in.selfService() {
-		args = append(args, "--"+selfServiceFlag)
-	}
-	return append(args, in.spec.ExtraCommandArgs...)
-}
-
-const selfServiceFlag = "self-service-notification-enabled"
-
-// A fieldFlag is a flag whose value a field of the spec gives.
-type fieldFlag struct {
-	name, value, field string
-}
-
-func (in install) fieldFlags() []fieldFlag {
-	logging := cmp.Or(in.spec.Logging, &v1alpha1.LoggingSpec{})
-	return slices.DeleteFunc([]fieldFlag{
-		{"loglevel", logging.Level, "spec.logging.level"},
-		{"logformat", logging.Format, "spec.logging.format"},
-		{"instance-id", in.spec.InstanceID, "spec.instanceID"},
-	}, func(f fieldFlag) bool { return f.value == "" })
 }
 
 func (in install) env() []corev1.EnvVar {
-	env := lastOfEach(in.spec.Env, envName)
+	var env []corev1.EnvVar
+	for _, i := range lastOfEachName(in.spec.Env) {
+		env = append(env, in.spec.Env[i])
+	}
 	if in.remote() {
 		// The operator's proxy, and its password, belong to another network.
 		return env
 	}
 	for _, proxy := range in.settings.Proxy {
-		// In either case: Go prefers HTTP_PROXY, which would hide an http_proxy from the spec.
+		// Case is ignored because Go prefers HTTP_PROXY, which would hide an http_proxy from the spec.
 		overrides := func(variable corev1.EnvVar) bool { return strings.EqualFold(variable.Name, proxy.Name) }
 		if !slices.ContainsFunc(in.spec.Env, overrides) {
 			env = append(env, corev1.EnvVar{Name: proxy.Name, Value: literal(proxy.Value)})
@@ -116,12 +83,13 @@ func (in install) env() []corev1.EnvVar {
 	return env
 }
 
-func envName(variable corev1.EnvVar) string {
-	return variable.Name
-}
-
-func named(name string) func(corev1.EnvVar) bool {
-	return func(variable corev1.EnvVar) bool { return variable.Name == name }
+// lastOfEachName returns the indexes of the variables that count, in order.
+func lastOfEachName(env []corev1.EnvVar) []int {
+	last := map[string]int{}
+	for i, variable := range env {
+		last[variable.Name] = i
+	}
+	return slices.Sorted(maps.Values(last))
 }
 
 // literal keeps the kubelet from expanding $(NAME) and $$ in an argument or a value.
@@ -129,9 +97,85 @@ func literal(text string) string {
 	return strings.ReplaceAll(text, "$", "$$")
 }
 
-func (in install) resources() corev1.ResourceRequirements {
-	if in.spec.ControllerResources == nil {
-		return corev1.ResourceRequirements{Limits: corev1.ResourceList{corev1.ResourceEphemeralStorage: resource.MustParse("1Gi")}}
+// image returns the image that the spec asks for.
+func (in install) image() (image.Reference, *field.Error) {
+	reference := ptr.Deref(in.facts.HeldImage, in.settings.Image)
+	var err error
+	if in.spec.Image != "" {
+		reference, err = image.Parse(in.spec.Image)
+		if err != nil {
+			return image.Reference{}, field.Invalid(specPath.Child("image"), in.spec.Image,
+				fmt.Sprintf("%v; use the form %s", err, settings.DefaultRepository))
+		}
+		if reference.Version() == "" {
+			reference.Tag = settings.DefaultVersion
+		}
 	}
-	return *in.spec.ControllerResources
+	if in.spec.Version != "" {
+		reference, err = reference.At(in.spec.Version)
+		if err != nil {
+			return image.Reference{}, field.Invalid(specPath.Child("version"), in.spec.Version,
+				fmt.Sprintf("must be a tag such as %s, or sha256: and 64 hexadecimal digits", settings.DefaultVersion))
+		}
+	}
+	return reference, nil
+}
+
+// TrustedCAKey returns the key of the ConfigMap that holds the extra roots.
+func TrustedCAKey(spec *v1alpha1.TrustedCASpec) string {
+	return cmp.Or(spec.Key, "ca-bundle.crt")
+}
+
+// trustStep holds back the pods, which could not mount their roots, until those are there.
+func (in install) trustStep() plan.Step {
+	step := plan.Step{Name: StepTrustedCA, Unused: in.spec.TrustedCA == nil}
+	if in.facts.TrustedCAMissing {
+		step.Obstacle = &plan.Obstacle{Kind: plan.Invalid, Message: fmt.Sprintf(
+			"spec.trustedCA: the ConfigMap %q does not exist or has no key %q; create it, or correct the field",
+			in.spec.TrustedCA.Name, TrustedCAKey(in.spec.TrustedCA))}
+	}
+	return step
+}
+
+func (in install) addTrust(pod *corev1.PodSpec) {
+	trusted := in.spec.TrustedCA
+	if trusted == nil {
+		return
+	}
+	pod.Volumes = append(pod.Volumes, corev1.Volume{Name: trustVolume, VolumeSource: corev1.VolumeSource{
+		ConfigMap: &corev1.ConfigMapVolumeSource{
+			LocalObjectReference: corev1.LocalObjectReference{Name: trusted.Name},
+			Items:                []corev1.KeyToPath{{Key: TrustedCAKey(trusted), Path: "ca-bundle.crt"}},
+		},
+	}})
+	container := &pod.Containers[0]
+	mount := corev1.VolumeMount{Name: trustVolume, MountPath: trustDir, ReadOnly: true}
+	container.VolumeMounts = append(container.VolumeMounts, mount)
+	// Go reads these directories as well as the image's own bundle, so the public roots stay.
+	container.Env = append(container.Env, corev1.EnvVar{Name: trustVariable, Value: "/etc/ssl/certs:" + trustDir})
+}
+
+// podSpec is what the controller's pods and the dashboard's have in common. The account and the container share a name.
+func (in install) podSpec(name string, reference image.Reference, container corev1.Container) corev1.PodSpec {
+	container.Name = name
+	container.Image = reference.String()
+	container.ImagePullPolicy = cmp.Or(in.spec.ImagePullPolicy, in.settings.ImagePullPolicy)
+	container.SecurityContext = restrictedContainer()
+	// This policy puts the program's fatal line into the pod's status.
+	container.TerminationMessagePolicy = corev1.TerminationMessageFallbackToLogsOnError
+	placement := cmp.Or(in.spec.NodePlacement, &v1alpha1.RolloutsNodePlacementSpec{})
+	secretName := func(secret corev1.LocalObjectReference) string { return secret.Name }
+	return corev1.PodSpec{
+		ServiceAccountName: name,
+		ImagePullSecrets:   firstOfEach(in.spec.ImagePullSecrets, secretName),
+		NodeSelector:       merged(map[string]string{corev1.LabelOSStable: "linux"}, placement.NodeSelector),
+		Tolerations:        placement.Tolerations,
+		// No user or group ID is set, because OpenShift assigns those.
+		SecurityContext: &corev1.PodSecurityContext{RunAsNonRoot: new(true), SeccompProfile: new(runtimeDefault)},
+		Containers:      []corev1.Container{container},
+	}
+}
+
+func emptyDir(name string) corev1.Volume {
+	return corev1.Volume{Name: name, VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}}
 }

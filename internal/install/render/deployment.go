@@ -8,8 +8,10 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
@@ -19,41 +21,35 @@ import (
 // minReadySeconds keeps the old pod until the new one has stayed up for a moment.
 const minReadySeconds = 3
 
-func (in install) deployment(pluginData map[string]string) (plan.Object, error) {
-	template, err := in.podTemplate(pluginData)
-	if err != nil {
-		return plan.Object{}, err
+const leastHAReplicas = 2
+
+func (in install) deployment(template corev1.PodTemplateSpec) plan.Object {
+	replicas := int32(1)
+	if in.spec.HA.IsEnabled() {
+		replicas = ptr.Deref(in.spec.HA.Replicas, leastHAReplicas)
 	}
-	surge, unavailable := int32(1), int32(0)
+	update := &appsv1.RollingUpdateDeployment{MaxSurge: new(intstr.FromInt32(1)), MaxUnavailable: new(intstr.FromInt32(0))}
 	if in.needsNodePerReplica() {
 		// With as many nodes as replicas, the anti-affinity leaves no room for a surge.
-		surge, unavailable = 0, 1
+		update.MaxSurge, update.MaxUnavailable = new(intstr.FromInt32(0)), new(intstr.FromInt32(1))
 	}
 	return present(plan.Deployment, plan.Exclusive, &appsv1.Deployment{
 		ObjectMeta: in.meta(Name),
 		Spec: appsv1.DeploymentSpec{
-			Replicas:        new(in.replicas()),
+			Replicas:        &replicas,
 			MinReadySeconds: minReadySeconds,
 			Selector:        &metav1.LabelSelector{MatchLabels: in.selector()},
-			Strategy: appsv1.DeploymentStrategy{
-				Type: appsv1.RollingUpdateDeploymentStrategyType,
-				RollingUpdate: &appsv1.RollingUpdateDeployment{
-					MaxSurge: new(intstr.FromInt32(surge)), MaxUnavailable: new(intstr.FromInt32(unavailable)),
-				},
-			},
-			Template: template,
+			Strategy:        appsv1.DeploymentStrategy{Type: appsv1.RollingUpdateDeploymentStrategyType, RollingUpdate: update},
+			Template:        template,
 		},
-	}), nil
+	})
 }
 
 // TemplateOf returns the controller's pod template in a plan that Plan rendered.
 func TemplateOf(rendered plan.Plan) *corev1.PodTemplateSpec {
 	for _, step := range rendered.Steps {
-		if step.Name != StepController {
-			continue
-		}
-		if deployment, ok := step.Objects[0].Body.(*appsv1.Deployment); ok {
-			return &deployment.Spec.Template
+		if step.Name == StepController {
+			return &step.Objects[0].Body.(*appsv1.Deployment).Spec.Template
 		}
 	}
 	return nil
@@ -81,19 +77,15 @@ func RevisionOf(manager *v1alpha1.RolloutManager, operator settings.Settings, fa
 	}, err
 }
 
-func (in install) podLabels() map[string]string {
-	return merged(in.additional().Labels, standardLabels(), in.selector())
-}
-
 func (in install) podTemplate(pluginData map[string]string) (corev1.PodTemplateSpec, error) {
-	if fallback := in.facts.Fallback; fallback != nil && fallback.Template != nil {
-		return restoredTemplate(fallback.Template), nil
+	if in.facts.Fallback != nil && in.facts.Fallback.Template != nil {
+		return restoredTemplate(in.facts.Fallback.Template), nil
 	}
-	container, err := in.container()
-	if err != nil {
-		return corev1.PodTemplateSpec{}, err
+	reference, invalid := in.image()
+	if invalid != nil {
+		return corev1.PodTemplateSpec{}, invalid
 	}
-	pod := in.podSpec(Name, container)
+	pod := in.podSpec(Name, reference, in.container())
 	pod.Affinity = in.affinity()
 	pod.Volumes = []corev1.Volume{emptyDir(pluginVolume), emptyDir(tmpVolume)}
 	in.addPluginImages(&pod)
@@ -106,55 +98,109 @@ func (in install) podTemplate(pluginData map[string]string) (corev1.PodTemplateS
 		return template, err
 	}
 
-	if annotations := in.accountAnnotations(); len(annotations) > 0 {
-		template.Annotations[plan.AnnotationAccount] = digestOf(annotations)
+	if len(in.accountAnnotations()) > 0 {
+		template.Annotations[plan.AnnotationAccount] = digestOf("%q", in.accountAnnotations())
 	}
 	template.Annotations[plan.AnnotationImage] = template.Spec.Containers[0].Image
 	template.Annotations[plan.AnnotationPlugins] = PluginDigest(pluginData)
-	encoded, err := json.Marshal(template)
-	if err != nil {
-		return corev1.PodTemplateSpec{}, fmt.Errorf("encoding the pod template: %w", err)
-	}
-	template.Annotations[plan.AnnotationTemplate] = shortDigest(encoded)
-	// This comes after the digest, which must be the same with and without a cluster.
+	// The API's types always encode.
+	encoded, _ := json.Marshal(template)
+	template.Annotations[plan.AnnotationTemplate] = digestOf("%s", encoded)
+	// The certificates' annotation comes after the digest, which must be the same with and without a cluster.
 	if in.facts.TrustedCA != "" {
 		template.Annotations[plan.AnnotationTrustedCA] = in.facts.TrustedCA
 	}
 	return template, nil
 }
 
-// podSpec is what the controller's pods and the dashboard's have in common.
-func (in install) podSpec(account string, container corev1.Container) corev1.PodSpec {
-	pod := corev1.PodSpec{
-		ServiceAccountName: account,
-		ImagePullSecrets:   firstOfEach(in.spec.ImagePullSecrets, func(secret corev1.LocalObjectReference) string { return secret.Name }),
-		NodeSelector:       map[string]string{corev1.LabelOSStable: "linux"},
-		// No user or group ID: OpenShift assigns those.
-		SecurityContext: &corev1.PodSecurityContext{RunAsNonRoot: new(true), SeccompProfile: runtimeDefaultSeccomp()},
-		Containers:      []corev1.Container{container},
-	}
-	if placement := in.spec.NodePlacement; placement != nil {
-		pod.NodeSelector = merged(pod.NodeSelector, placement.NodeSelector)
-		pod.Tolerations = placement.Tolerations
-	}
-	return pod
-}
-
-func emptyDir(name string) corev1.Volume {
-	return corev1.Volume{Name: name, VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}}
-}
-
 // PluginDigest stands for our keys of the plugin ConfigMap.
 func PluginDigest(pluginData map[string]string) string {
-	return digestOf(pluginData)
+	return digestOf("%q", pluginData)
 }
 
-func digestOf(entries map[string]string) string {
-	// fmt prints a map in key order.
-	return shortDigest(fmt.Appendf(nil, "%q", entries))
-}
-
-func shortDigest(data []byte) string {
-	sum := sha256.Sum256(data)
+// digestOf hashes values as fmt prints them, which for a map is in key order.
+func digestOf(format string, values ...any) string {
+	sum := sha256.Sum256(fmt.Appendf(nil, format, values...))
 	return hex.EncodeToString(sum[:8])
+}
+
+// Fallback takes the place of the spec's plugins and pod template after a failed plugin change.
+type Fallback struct {
+	// Plugins are our keys of the ConfigMap, as they last worked.
+	Plugins map[string]string
+	// Template is that of the last good ReplicaSet. If it is gone, the spec's is used with Plugins.
+	Template *corev1.PodTemplateSpec
+}
+
+// restoredTemplate returns a Deployment's template that selects the last good ReplicaSet again.
+func restoredTemplate(ofReplicaSet *corev1.PodTemplateSpec) corev1.PodTemplateSpec {
+	template := *ofReplicaSet.DeepCopy()
+	delete(template.Labels, appsv1.DefaultDeploymentUniqueLabelKey)
+	// kubectl rollout restart owns this annotation, so it stays on the Deployment without us.
+	delete(template.Annotations, "kubectl.kubernetes.io/restartedAt")
+	return template
+}
+
+// FallbackStep renders a rollback where there is no valid spec: it keeps the live objects as they are, except for what
+// the fallback has. As in Plan, the template goes back first.
+func FallbackStep(deployment *appsv1.Deployment, configMap *corev1.ConfigMap, fallback Fallback) plan.Step {
+	step := plan.Step{Name: StepPlugins}
+	if fallback.Template != nil {
+		restored := &appsv1.Deployment{ObjectMeta: appliedMeta(deployment), Spec: deployment.Spec}
+		restored.Spec.Template = restoredTemplate(fallback.Template)
+		step.Objects = objects(present(plan.Deployment, plan.Exclusive, restored))
+	}
+	plugins := &corev1.ConfigMap{ObjectMeta: appliedMeta(configMap), Data: fallback.Plugins}
+	step.Objects = append(step.Objects, present(plan.ConfigMap, plan.Merged, plugins))
+	return step
+}
+
+// appliedMeta repeats a live object's metadata, which an apply would otherwise take away as far as it is ours.
+func appliedMeta(live metav1.Object) metav1.ObjectMeta {
+	return metav1.ObjectMeta{
+		Namespace:       live.GetNamespace(),
+		Name:            live.GetName(),
+		Labels:          live.GetLabels(),
+		Annotations:     withoutPrefix(live.GetAnnotations(), deploymentControllerPrefix),
+		OwnerReferences: live.GetOwnerReferences(),
+	}
+}
+
+func (in install) budgetStep() plan.Step {
+	if !in.spec.HA.IsEnabled() {
+		// With one replica, a budget could only block every drain.
+		return unusedStep(StepDisruptionBudget, absent(plan.PodDisruptionBudget, in.namespace(), Name))
+	}
+	budget := &policyv1.PodDisruptionBudget{ObjectMeta: in.meta(Name), Spec: policyv1.PodDisruptionBudgetSpec{
+		MaxUnavailable: new(intstr.FromInt32(1)),
+		Selector:       &metav1.LabelSelector{MatchLabels: in.podSelector()},
+		// The pod of a failed change must not hold up a drain.
+		UnhealthyPodEvictionPolicy: new(policyv1.AlwaysAllow),
+	}}
+	object := present(plan.PodDisruptionBudget, plan.Exclusive, budget)
+	return plan.Step{Name: StepDisruptionBudget, Objects: objects(object)}
+}
+
+// needsNodePerReplica reports whether two of the controller's pods may never share a node.
+func (in install) needsNodePerReplica() bool {
+	return in.spec.HA.IsEnabled() && in.spec.HA.AntiAffinity != v1alpha1.AntiAffinityPreferred
+}
+
+func (in install) affinity() *corev1.Affinity {
+	if !in.spec.HA.IsEnabled() {
+		return nil
+	}
+	selector := &metav1.LabelSelector{MatchLabels: in.selector()}
+	byNode := corev1.PodAffinityTerm{LabelSelector: selector, TopologyKey: corev1.LabelHostname}
+	byZone := corev1.PodAffinityTerm{LabelSelector: selector, TopologyKey: corev1.LabelTopologyZone}
+	required := []corev1.PodAffinityTerm{byNode}
+	preferred := []corev1.WeightedPodAffinityTerm{{Weight: 100, PodAffinityTerm: byZone}}
+	if !in.needsNodePerReplica() {
+		required = nil
+		preferred = append(preferred, corev1.WeightedPodAffinityTerm{Weight: 100, PodAffinityTerm: byNode})
+	}
+	return &corev1.Affinity{PodAntiAffinity: &corev1.PodAntiAffinity{
+		RequiredDuringSchedulingIgnoredDuringExecution:  required,
+		PreferredDuringSchedulingIgnoredDuringExecution: preferred,
+	}}
 }

@@ -2,9 +2,12 @@ package render
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 )
@@ -14,6 +17,8 @@ type flag struct {
 	name, value string
 	index       int
 }
+
+const selfServiceFlag = "self-service-notification-enabled"
 
 // booleanFlags are the controller's flags that take no separate value.
 var booleanFlags = []string{
@@ -52,14 +57,14 @@ func parseFlags(args []string) []flag {
 	return flags
 }
 
-// lastFlag returns the occurrence of a flag that counts.
-func lastFlag(args []string, name string) (flag, bool) {
+// lastFlag returns the occurrence of a flag that counts, or the zero flag if there is none.
+func lastFlag(args []string, name string) flag {
 	for _, f := range slices.Backward(parseFlags(args)) {
 		if f.name == name {
-			return f, true
+			return f
 		}
 	}
-	return flag{}, false
+	return flag{}
 }
 
 // is reports whether a boolean flag has the given value.
@@ -70,12 +75,106 @@ func (f flag) is(want bool) bool {
 
 // InstanceID returns the instance id that the controller is given, if any.
 func InstanceID(spec *v1alpha1.RolloutManagerSpec) string {
-	f, _ := lastFlag(spec.ExtraCommandArgs, "instance-id")
-	return cmp.Or(f.value, spec.InstanceID)
+	return cmp.Or(lastFlag(spec.ExtraCommandArgs, "instance-id").value, spec.InstanceID)
 }
 
 // HasFlag reports whether the spec passes a flag to the controller.
 func HasFlag(spec *v1alpha1.RolloutManagerSpec, name string) bool {
-	_, found := lastFlag(spec.ExtraCommandArgs, name)
-	return found
+	return lastFlag(spec.ExtraCommandArgs, name).name != ""
+}
+
+func (in install) args() []string {
+	var args []string
+	if in.spec.NamespaceScoped {
+		args = append(args, "--namespaced")
+	}
+	if in.spec.HA.IsEnabled() {
+		args = append(args, "--leader-elect", "true")
+	}
+	for _, f := range in.fieldFlags() {
+		args = append(args, "--"+f.name+"="+f.value)
+	}
+	if in.selfService() {
+		args = append(args, "--"+selfServiceFlag)
+	}
+	return append(args, in.spec.ExtraCommandArgs...)
+}
+
+// A fieldFlag is a flag whose value a field of the spec gives.
+type fieldFlag struct {
+	name, value, field string
+}
+
+func (in install) fieldFlags() []fieldFlag {
+	logging := cmp.Or(in.spec.Logging, &v1alpha1.LoggingSpec{})
+	return slices.DeleteFunc([]fieldFlag{
+		{"loglevel", logging.Level, "spec.logging.level"},
+		{"logformat", logging.Format, "spec.logging.format"},
+		{"instance-id", in.spec.InstanceID, "spec.instanceID"},
+	}, func(f fieldFlag) bool { return f.value == "" })
+}
+
+// ObstacleToAdopting says why a controller that runs with the given arguments cannot be replaced
+// safely by this spec's, or returns "".
+func ObstacleToAdopting(spec *v1alpha1.RolloutManagerSpec, theirArgs []string) string {
+	theirID := lastFlag(theirArgs, "instance-id").value
+	switch {
+	case lastFlag(theirArgs, "leader-elect").is(false):
+		return "it runs with --leader-elect=false, so it would act at the same time as the new pod; " +
+			"remove that flag from it first"
+	case lastFlag(spec.ExtraCommandArgs, "leader-elect").is(false):
+		return "spec.extraCommandArgs has --leader-elect=false, so both pods would act at once; " +
+			"remove that flag until it is adopted"
+	case spec.NamespaceScoped && !lastFlag(theirArgs, "namespaced").is(true):
+		return "it serves every namespace but spec.namespaceScoped is true, " +
+			"so the others would be left without a controller; adopt it with a cluster-scoped RolloutManager"
+	case theirID != InstanceID(spec):
+		return fmt.Sprintf("spec.instanceID is %q but it serves the instance id %q, "+
+			"whose Rollouts would be left without a controller; set the field to that", InstanceID(spec), shortened(theirID))
+	}
+	return ""
+}
+
+// Repeats describes the names that a spec gives more than once. They are allowed, but seldom meant.
+func Repeats(spec *v1alpha1.RolloutManagerSpec) []string {
+	var notes []string
+	note := func(path string, names []string, outcome string) {
+		for _, name := range names {
+			notes = append(notes, fmt.Sprintf("%s repeats %q: %s", path, name, outcome))
+		}
+	}
+	flags := slices.DeleteFunc(parseFlags(spec.ExtraCommandArgs), func(f flag) bool {
+		return slices.Contains(listFlags, f.name)
+	})
+
+	note("spec.env", repeated(spec.Env, func(variable corev1.EnvVar) string { return variable.Name }), "the last counts")
+	note("spec.extraCommandArgs", repeated(flags, func(f flag) string { return "--" + f.name }), "all are passed on")
+	for _, list := range pluginLists(spec) {
+		note(list.path.String(), repeated(list.plugins, pluginName), "the first counts")
+	}
+	return notes
+}
+
+func repeated[T any](items []T, name func(T) string) []string {
+	counts := map[string]int{}
+	var names []string
+	for _, item := range items {
+		counts[name(item)]++
+		if counts[name(item)] == 2 {
+			names = append(names, name(item))
+		}
+	}
+	return names
+}
+
+func firstOfEach[T any](items []T, name func(T) string) []T {
+	seen := map[string]bool{}
+	var kept []T
+	for _, item := range items {
+		if !seen[name(item)] {
+			seen[name(item)] = true
+			kept = append(kept, item)
+		}
+	}
+	return kept
 }

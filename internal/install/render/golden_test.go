@@ -20,7 +20,8 @@ import (
 var update = flag.Bool("update", false, "rewrite the golden files")
 
 var policyNames = map[plan.Policy]string{
-	plan.Exclusive: "exclusive", plan.Default: "default", plan.Merged: "merged", plan.Absent: "absent", plan.Awaited: "awaited",
+	plan.Exclusive: "exclusive", plan.Default: "default", plan.Merged: "merged",
+	plan.Absent: "absent", plan.Awaited: "awaited",
 }
 
 var accountUIDs = map[string]types.UID{render.Name: "account-uid", render.DashboardName: "dashboard-uid"}
@@ -59,7 +60,8 @@ func TestGolden(t *testing.T) {
 			}
 			want, err := os.ReadFile(golden)
 			g.Expect(err).NotTo(HaveOccurred())
-			g.Expect(printed.String()).To(BeComparableTo(string(want)), "if intended, run: go test ./internal/install/render -update")
+			g.Expect(printed.String()).To(BeComparableTo(string(want)),
+				"if intended, run: go test ./internal/install/render -update")
 		})
 	}
 }

@@ -39,7 +39,9 @@ type Guard struct {
 // Step renders the guard for the operator of the given cluster. Another operator's serves in its place.
 func (g Guard) Step(homeCluster string) plan.Step {
 	if g == (Guard{}) {
-		return plan.Step{Objects: objects(absent(GuardBinding.Kind, "", GuardName), absent(GuardPolicy.Kind, "", GuardName))}
+		return plan.Step{Objects: []plan.Object{
+			{Ref: GuardBinding, Policy: plan.Absent}, {Ref: GuardPolicy, Policy: plan.Absent},
+		}}
 	}
 	metadata := sharedMeta(GuardName, homeCluster, v1alpha1.ResourceMetadata{})
 	policy := &admissionv1.ValidatingAdmissionPolicy{ObjectMeta: metadata, Spec: admissionv1.ValidatingAdmissionPolicySpec{
@@ -55,11 +57,12 @@ func (g Guard) Step(homeCluster string) plan.Step {
 		Variables:   guardVariables,
 		Validations: g.validations(),
 	}}
-	binding := &admissionv1.ValidatingAdmissionPolicyBinding{ObjectMeta: metadata, Spec: admissionv1.ValidatingAdmissionPolicyBindingSpec{
-		PolicyName:        GuardName,
-		ValidationActions: []admissionv1.ValidationAction{admissionv1.Deny},
-	}}
-	return plan.Step{Objects: objects(present(GuardPolicy.Kind, plan.Default, policy), present(GuardBinding.Kind, plan.Default, binding))}
+	binding := &admissionv1.ValidatingAdmissionPolicyBinding{ObjectMeta: metadata}
+	binding.Spec.PolicyName = GuardName
+	binding.Spec.ValidationActions = []admissionv1.ValidationAction{admissionv1.Deny}
+	return plan.Step{Objects: objects(
+		present(GuardPolicy.Kind, plan.Default, policy), present(GuardBinding.Kind, plan.Default, binding),
+	)}
 }
 
 func (g Guard) resourceRules() []admissionv1.NamedRuleWithOperations {
@@ -77,22 +80,20 @@ func (g Guard) resourceRules() []admissionv1.NamedRuleWithOperations {
 		deletionOf("", "serviceaccounts", Name),
 	}
 	if g.Managers {
-		managers := resourceRule(v1alpha1.GroupVersion.Group, "rolloutmanagers", admissionv1.Delete, admissionv1.Update)
-		rules = append(rules, admissionv1.NamedRuleWithOperations{RuleWithOperations: managers})
+		managers := deletionOf(v1alpha1.GroupVersion.Group, "rolloutmanagers")
+		managers.Operations = append(managers.Operations, admissionv1.Update)
+		rules = append(rules, managers)
 	}
 	return rules
 }
 
 // deletionOf also matches the empty name, which is what admission sees for each object of a deletecollection.
-func deletionOf(group, resource string, names ...string) admissionv1.NamedRuleWithOperations {
-	return admissionv1.NamedRuleWithOperations{
-		RuleWithOperations: resourceRule(group, resource, admissionv1.Delete),
-		ResourceNames:      slices.Concat(names, []string{""}),
+func deletionOf(group, resource string, names ...string) (rule admissionv1.NamedRuleWithOperations) {
+	rule.Operations = []admissionv1.OperationType{admissionv1.Delete}
+	rule.Rule = admissionv1.Rule{APIGroups: []string{group}, APIVersions: []string{"*"}, Resources: []string{resource}}
+	rule.Scope = new(admissionv1.AllScopes)
+	if len(names) > 0 {
+		rule.ResourceNames = slices.Concat(names, []string{""})
 	}
-}
-
-func resourceRule(group, resource string, operations ...admissionv1.OperationType) admissionv1.RuleWithOperations {
-	return admissionv1.RuleWithOperations{Operations: operations, Rule: admissionv1.Rule{
-		APIGroups: []string{group}, APIVersions: []string{"*"}, Resources: []string{resource}, Scope: new(admissionv1.AllScopes),
-	}}
+	return rule
 }

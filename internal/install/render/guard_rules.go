@@ -32,14 +32,16 @@ var guardVariables = []admissionv1.Variable{
 	variable("adopted", "'%s' in variables.annotations", plan.AnnotationAdopted),
 	variable("inRelease", "'%s' in variables.annotations", plan.AnnotationHelmRelease),
 	// Unlike the GitOps tools, "kubectl delete -f" heeds no keep annotation. These are the managers of "kubectl apply".
-	variable("inManifest", "variables.old.metadata.?managedFields.orValue([]).exists(entry, entry.manager in ['kubectl', 'kubectl-client-side-apply'])"),
+	variable("inManifest", `variables.old.metadata.?managedFields.orValue([]).exists(entry,
+		entry.manager in ['kubectl', 'kubectl-client-side-apply'])`),
 	// An account is worth holding for a cloud identity or a pull Secret, which the one that replaces it would lack.
-	variable("isConfiguredAccount", `variables.kind == 'ServiceAccount' && variables.name == '%s' && !variables.managed &&
-		(has(variables.old.imagePullSecrets) || variables.annotations.exists(key, !(key in %s)))`, Name, celList(ToolAnnotations)),
+	variable("isConfiguredAccount", `variables.kind == 'ServiceAccount' && variables.name == '%s' &&
+		!variables.managed && (has(variables.old.imagePullSecrets) || variables.annotations.exists(key, !(key in %s)))`,
+		Name, celList(ToolAnnotations)),
 
-	// With managed, these two mirror live.Object.AwaitsHandover: the operator hands over exactly what the guard holds.
-	variable("owned", `'%s' in variables.annotations ||
-		variables.old.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind == '%s' && owner.apiVersion.startsWith('argoproj.io/'))`,
+	// With managed, these two mirror observed.Object.AwaitsHandover, so the operator hands over what the guard holds.
+	variable("owned", `'%s' in variables.annotations || variables.old.metadata.?ownerReferences.orValue([]).exists(owner,
+		owner.kind == '%s' && owner.apiVersion.startsWith('argoproj.io/'))`,
 		plan.AnnotationOwnerUID, plan.OwnerKind),
 	variable("hasUserKeys", `has(variables.old.binaryData) || variables.old.?data.orValue({}).exists(key,
 		!(variables.name == '%s' && key in %s) &&
@@ -56,9 +58,11 @@ var ToolAnnotations = append(slices.Sorted(maps.Keys(plan.KeepAnnotations)),
 
 func (g Guard) validations() []admissionv1.Validation {
 	rules := []admissionv1.Validation{
-		refuse("(variables.isSecret || variables.isConfigMap || variables.isConfiguredAccount) && variables.adopted && variables.inRelease",
-			"a RolloutManager adopted this object from a Helm release, and its controller would lose the tokens or settings in it; "+
-				"run \"manager adopt RELEASE -n NAMESPACE\" to retire the release without that loss, or "+allowDelete),
+		refuse(`(variables.isSecret || variables.isConfigMap || variables.isConfiguredAccount) &&
+			variables.adopted && variables.inRelease`,
+			"a RolloutManager adopted this object from a Helm release, and its controller would lose the tokens or "+
+				"settings in it; run \"manager adopt RELEASE -n NAMESPACE\" to retire the release without that loss, "+
+				"or "+allowDelete),
 		refuse(`((variables.isSecret && has(variables.old.data)) || (variables.isConfigMap && variables.hasUserKeys) ||
 			variables.isConfiguredAccount) && variables.adopted && variables.inManifest`,
 			"a RolloutManager adopted this object, and its controller would lose the tokens or settings in it; "+
@@ -70,8 +74,8 @@ func (g Guard) validations() []admissionv1.Validation {
 	}
 	if g.Installs {
 		rules = append(rules, refuse("variables.kind == 'CustomResourceDefinition' && variables.name in "+celList(crds.Names),
-			"Argo Rollouts is installed here, and deleting this CRD deletes every object of its kind, and with a Rollout its pods; "+
-				"delete the RolloutManagers first, or "+allowDelete))
+			"Argo Rollouts is installed here, and deleting this CRD deletes every object of its kind, "+
+				"and with a Rollout its pods; delete the RolloutManagers first, or "+allowDelete))
 	}
 	if g.Managers {
 		rules = append(rules, managerRules...)
@@ -92,9 +96,11 @@ var managerRules = []admissionv1.Validation{
 	// The finalizer "orphan" is the only record of --cascade=orphan, and the garbage collector removes it at once.
 	refuse(fmt.Sprintf(`variables.kind == 'RolloutManager' && request.operation == 'UPDATE' &&
 		has(variables.old.metadata.deletionTimestamp) && '%[1]s' in variables.old.metadata.?finalizers.orValue([]) &&
-		!('%[1]s' in dyn(object).metadata.?finalizers.orValue([])) && '%[2]s' in dyn(object).metadata.?finalizers.orValue([])`,
+		!('%[1]s' in dyn(object).metadata.?finalizers.orValue([])) &&
+		'%[2]s' in dyn(object).metadata.?finalizers.orValue([])`,
 		metav1.FinalizerOrphanDependents, plan.FinalizerUninstall),
-		"the operator has not yet seen that this deletion orphans, and would uninstall from the host cluster; try again once it runs"),
+		"the operator has not yet seen that this deletion orphans, and would uninstall from the host cluster; "+
+			"try again once it runs"),
 }
 
 func variable(name, format string, args ...any) admissionv1.Variable {

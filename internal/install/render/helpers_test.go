@@ -17,7 +17,8 @@ import (
 const namespace = "rollouts"
 
 func managerWith(spec v1alpha1.RolloutManagerSpec) *v1alpha1.RolloutManager {
-	return &v1alpha1.RolloutManager{ObjectMeta: metav1.ObjectMeta{Name: "main", Namespace: namespace, UID: "manager-uid"}, Spec: spec}
+	meta := metav1.ObjectMeta{Name: "main", Namespace: namespace, UID: "manager-uid"}
+	return &v1alpha1.RolloutManager{ObjectMeta: meta, Spec: spec}
 }
 
 func managerFrom(t *testing.T, specYAML string) *v1alpha1.RolloutManager {
@@ -35,9 +36,9 @@ func settingsFrom(t *testing.T, environment map[string]string) settings.Settings
 }
 
 // renderAll returns the shared steps and the RolloutManager's own as one plan.
-func renderAll(t *testing.T, manager *v1alpha1.RolloutManager, environment map[string]string, facts render.Facts) plan.Plan {
+func renderAll(t *testing.T, manager *v1alpha1.RolloutManager, env map[string]string, facts render.Facts) plan.Plan {
 	t.Helper()
-	g, operator := NewWithT(t), settingsFrom(t, environment)
+	g, operator := NewWithT(t), settingsFrom(t, env)
 	g.Expect(render.Validate(manager, operator)).To(Succeed())
 	shared, err := render.Shared(manager, facts)
 	g.Expect(err).NotTo(HaveOccurred())

@@ -52,9 +52,11 @@ func TestTheDashboardsImageAndAddress(t *testing.T) {
 		{"", "own/ui", "v1.9.0", "own/ui:v1.9.0", false},
 		{"", "own/ui:latest", "v1.9.0", "own/ui:latest", true},
 	} {
-		manager := managerWith(v1alpha1.RolloutManagerSpec{Version: c.version, Dashboard: &v1alpha1.DashboardSpec{Enabled: true, Image: c.image}})
+		spec := &v1alpha1.DashboardSpec{Enabled: true, Image: c.image}
+		manager := managerWith(v1alpha1.RolloutManagerSpec{Version: c.version, Dashboard: spec})
 		rendered := renderAll(t, manager, map[string]string{settings.EnvDashboardImage: c.fromEnvironment}, render.Facts{})
-		dashboard := rendered.Find(plan.Ref{Kind: plan.Deployment, Namespace: namespace, Name: render.DashboardName}).Body.(*appsv1.Deployment)
+		ref := plan.Ref{Kind: plan.Deployment, Namespace: namespace, Name: render.DashboardName}
+		dashboard := rendered.Find(ref).Body.(*appsv1.Deployment)
 		container, g := dashboard.Spec.Template.Spec.Containers[0], NewWithT(t)
 		g.Expect(container.Image).To(Equal(c.want), "%+v", c)
 		g.Expect(slices.Contains(container.Args, "--address=0.0.0.0")).To(Equal(c.needsAddress), "%+v", c)

@@ -1,12 +1,14 @@
 package render
 
 import (
+	"cmp"
 	"maps"
 	"strings"
 
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
@@ -42,12 +44,9 @@ func withoutPrefix(entries map[string]string, prefix string) map[string]string {
 	return kept
 }
 
-// additional returns the user's metadata, without what could pass for the operator's own.
+// additional returns the user's metadata, without what could be taken for the operator's own.
 func (in install) additional() v1alpha1.ResourceMetadata {
-	given := in.spec.AdditionalMetadata
-	if given == nil {
-		return v1alpha1.ResourceMetadata{}
-	}
+	given := cmp.Or(in.spec.AdditionalMetadata, &v1alpha1.ResourceMetadata{})
 	return v1alpha1.ResourceMetadata{
 		Labels:      withoutPrefix(given.Labels, plan.MarkPrefix),
 		Annotations: withoutPrefix(withoutPrefix(given.Annotations, plan.MarkPrefix), deploymentControllerPrefix),
@@ -81,10 +80,10 @@ func (in install) metaWith(name string, extra v1alpha1.ResourceMetadata) metav1.
 	return meta
 }
 
-// configMeta is for the plugin ConfigMap and the notification Secret, which a program that embeds the reconciler may
-// need to label for its own cache.
-func (in install) configMeta(name string) metav1.ObjectMeta {
-	return in.metaWith(name, v1alpha1.ResourceMetadata{Labels: in.settings.ResourceLabels})
+// labelledMeta adds labels that another program selects by: Prometheus, or one that embeds the reconciler and needs
+// the plugin ConfigMap and the notification Secret in its cache.
+func (in install) labelledMeta(name string, labels map[string]string) metav1.ObjectMeta {
+	return in.metaWith(name, v1alpha1.ResourceMetadata{Labels: labels})
 }
 
 // sharedMeta is for cluster-scoped objects that belong to no single RolloutManager.
@@ -121,17 +120,38 @@ func present(kind plan.Kind, policy plan.Policy, body plan.Manifest) plan.Object
 
 // foreignKind makes an object of a kind that belongs to another project.
 func foreignKind(kind plan.Kind, meta metav1.ObjectMeta, spec map[string]any) plan.Object {
-	object := &unstructured.Unstructured{Object: map[string]any{"spec": spec}}
-	object.SetName(meta.Name)
-	object.SetNamespace(meta.Namespace)
-	object.SetLabels(meta.Labels)
-	object.SetOwnerReferences(meta.OwnerReferences)
-	if len(meta.Annotations) > 0 {
-		object.SetAnnotations(meta.Annotations)
-	}
-	return present(kind, plan.Exclusive, object)
+	// The API's types always convert.
+	metadata, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(&meta)
+	content := map[string]any{"metadata": metadata, "spec": spec}
+	return present(kind, plan.Exclusive, &unstructured.Unstructured{Object: content})
 }
 
 func absent(kind plan.Kind, namespace, name string) plan.Object {
 	return plan.Object{Ref: plan.Ref{Kind: kind, Namespace: namespace, Name: name}, Policy: plan.Absent}
+}
+
+func (in install) selector() map[string]string {
+	switch {
+	case len(in.facts.Selector) > 0:
+		return in.facts.Selector
+	case in.facts.Predecessor:
+		// The other release's pods have our name label. Our anti-affinity and policy must not catch them.
+		return map[string]string{plan.LabelName: Name, plan.LabelComponent: Name}
+	default:
+		return map[string]string{plan.LabelName: Name}
+	}
+}
+
+// podSelector is what the Service, the policy and the budget select by. That is the name alone,
+// except after an adoption: the chart's dashboard pods have the same name.
+func (in install) podSelector() map[string]string {
+	_, adopted := in.selector()[plan.LabelComponent]
+	if adopted || in.spec.Adopt {
+		return in.selector()
+	}
+	return map[string]string{plan.LabelName: in.podLabels()[plan.LabelName]}
+}
+
+func (in install) podLabels() map[string]string {
+	return merged(in.additional().Labels, standardLabels(), in.selector())
 }

@@ -4,10 +4,21 @@ import (
 	"cmp"
 	"fmt"
 
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
+)
+
+const (
+	healthPortName  = "healthz"
+	healthPort      = 8080
+	metricsPortName = "metrics"
+	metricsPort     = 8090
 )
 
 func (in install) monitoring() (v1alpha1.ServiceMonitorSpec, v1alpha1.AlertsSpec) {
@@ -32,7 +43,7 @@ func (in install) serviceMonitorStep() plan.Step {
 	if spec.Interval != "" {
 		endpoint["interval"] = spec.Interval
 	}
-	monitor := foreignKind(plan.ServiceMonitor, in.metaWith(Name, v1alpha1.ResourceMetadata{Labels: spec.Labels}), map[string]any{
+	monitor := foreignKind(plan.ServiceMonitor, in.labelledMeta(Name, spec.Labels), map[string]any{
 		"selector":  map[string]any{"matchLabels": map[string]any{plan.LabelName: MetricsServiceName}},
 		"endpoints": []any{endpoint},
 	})
@@ -47,7 +58,7 @@ func (in install) alertsStep() plan.Step {
 	case !spec.Enabled:
 		return unusedStep(StepAlerts, absent(plan.PrometheusRule, in.namespace(), Name))
 	}
-	rule := foreignKind(plan.PrometheusRule, in.metaWith(Name, v1alpha1.ResourceMetadata{Labels: spec.Labels}), map[string]any{
+	rule := foreignKind(plan.PrometheusRule, in.labelledMeta(Name, spec.Labels), map[string]any{
 		"groups": []any{map[string]any{"name": Name, "rules": in.alerts()}},
 	})
 	return plan.Step{Name: StepAlerts, Objects: objects(rule)}
@@ -70,14 +81,48 @@ func (in install) alerts() []any {
 			fmt.Sprintf("max by (namespace) (up{%s}) == 0 or absent(up{%[1]s})", target),
 			"No Argo Rollouts controller in {{ $labels.namespace }} answers, so its releases stand still."),
 		alert("ArgoRolloutsReleaseFailed", "warning", "5m",
-			fmt.Sprintf(`max by (namespace, exported_namespace, name, phase) (rollout_info{%s, phase=~"Abort|Timeout|Error|InvalidSpec"}) == 1`, target),
+			fmt.Sprintf(`max by (namespace, exported_namespace, name, phase) `+
+				`(rollout_info{%s, phase=~"Abort|Timeout|Error|InvalidSpec"}) == 1`, target),
 			rollout+" is in the phase {{ $labels.phase }}."),
 		alert("ArgoRolloutsReconcileErrors", "warning", "15m",
 			fmt.Sprintf("sum %s (rate(rollout_reconcile_error{%s}[5m])) > 0", byRollout, target),
 			"The controller keeps failing to reconcile "+rollout+"."),
 		alert("ArgoRolloutsNotificationsFailing", "warning", "5m",
 			// The counter is born at 1, so the first failure is a new series and not an increase.
-			fmt.Sprintf("sum %s (increase(%s[15m]) > 0 or (%[2]s unless %[2]s offset 15m))", byRollout, "notification_send_error{"+target+"}"),
+			fmt.Sprintf("sum %s (increase(%s[15m]) > 0 or (%[2]s unless %[2]s offset 15m))",
+				byRollout, "notification_send_error{"+target+"}"),
 			"Notifications about "+rollout+" are not being delivered."),
 	}
+}
+
+func (in install) metricsService() plan.Object {
+	meta := in.meta(MetricsServiceName)
+	meta.Labels[plan.LabelName] = MetricsServiceName
+	meta.Labels[plan.LabelComponent] = "server"
+	return service(meta, in.podSelector(), metricsPortName, metricsPort)
+}
+
+func service(meta metav1.ObjectMeta, selector map[string]string, name string, port int32) plan.Object {
+	tcp := corev1.ServicePort{Name: name, Protocol: corev1.ProtocolTCP, Port: port, TargetPort: intstr.FromInt32(port)}
+	spec := corev1.ServiceSpec{Type: corev1.ServiceTypeClusterIP, Selector: selector, Ports: []corev1.ServicePort{tcp}}
+	return present(plan.Service, plan.Exclusive, &corev1.Service{ObjectMeta: meta, Spec: spec})
+}
+
+func (in install) networkPolicy() plan.Object {
+	if !in.spec.NetworkPolicy.IsEnabled() {
+		return absent(plan.NetworkPolicy, in.namespace(), NetworkPolicyName)
+	}
+	tcp := func(port int32) networkingv1.NetworkPolicyPort {
+		return networkingv1.NetworkPolicyPort{Protocol: new(corev1.ProtocolTCP), Port: new(intstr.FromInt32(port))}
+	}
+	return present(plan.NetworkPolicy, plan.Exclusive, &networkingv1.NetworkPolicy{
+		ObjectMeta: in.meta(NetworkPolicyName),
+		Spec: networkingv1.NetworkPolicySpec{
+			PodSelector: metav1.LabelSelector{MatchLabels: in.podSelector()},
+			PolicyTypes: []networkingv1.PolicyType{networkingv1.PolicyTypeIngress},
+			Ingress: []networkingv1.NetworkPolicyIngressRule{{
+				Ports: []networkingv1.NetworkPolicyPort{tcp(healthPort), tcp(metricsPort)},
+			}},
+		},
+	})
 }

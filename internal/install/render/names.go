@@ -59,7 +59,8 @@ var (
 // namespacedRefs starts with the controller's own objects, which so decide if objects name different owners.
 var namespacedRefs = func() []plan.Ref {
 	var refs []plan.Ref
-	for _, kind := range []plan.Kind{plan.Deployment, plan.ServiceAccount, plan.RoleBinding, plan.Service, plan.ConfigMap} {
+	first := []plan.Kind{plan.Deployment, plan.ServiceAccount, plan.RoleBinding, plan.Service, plan.ConfigMap}
+	for _, kind := range first {
 		refs = append(refs, plan.Ref{Kind: kind, Name: Names[kind][0]})
 	}
 	for _, kind := range slices.Sorted(maps.Keys(Names)) {

@@ -58,29 +58,27 @@ func patched(base corev1.PodTemplateSpec, patch *runtime.RawExtension, path *fie
 // Otherwise the stored value would look like drift, and each restart would write it again.
 func withServerDefaults(given corev1.PodTemplateSpec) corev1.PodTemplateSpec {
 	template := *given.DeepCopy()
-	for _, containers := range [][]corev1.Container{template.Spec.InitContainers, template.Spec.Containers} {
-		for i := range containers {
-			defaultContainer(&containers[i])
+	for _, container := range slices.Concat(template.Spec.InitContainers, template.Spec.Containers) {
+		defaultContainer(container)
+	}
+	var files []corev1.DownwardAPIVolumeFile
+	for _, volume := range template.Spec.Volumes {
+		files = append(files, cmp.Or(volume.DownwardAPI, &corev1.DownwardAPIVolumeSource{}).Items...)
+		for _, source := range cmp.Or(volume.Projected, &corev1.ProjectedVolumeSource{}).Sources {
+			files = append(files, cmp.Or(source.DownwardAPI, &corev1.DownwardAPIProjection{}).Items...)
+			if token := source.ServiceAccountToken; token != nil {
+				token.ExpirationSeconds = cmp.Or(token.ExpirationSeconds, new(int64(3600)))
+			}
 		}
 	}
-	for _, volume := range template.Spec.Volumes {
-		if volume.DownwardAPI != nil {
-			defaultFiles(volume.DownwardAPI.Items)
-		}
-		for _, source := range cmp.Or(volume.Projected, &corev1.ProjectedVolumeSource{}).Sources {
-			if source.DownwardAPI != nil {
-				defaultFiles(source.DownwardAPI.Items)
-			}
-			token := source.ServiceAccountToken
-			if token != nil && token.ExpirationSeconds == nil {
-				token.ExpirationSeconds = new(int64(3600))
-			}
-		}
+	for _, file := range files {
+		defaultFieldRef(file.FieldRef)
 	}
 	return template
 }
 
-func defaultContainer(container *corev1.Container) {
+// defaultContainer changes only what the container points to, so a copy of it serves.
+func defaultContainer(container corev1.Container) {
 	for _, variable := range container.Env {
 		if source := variable.ValueFrom; source != nil {
 			defaultFieldRef(source.FieldRef)
@@ -94,12 +92,6 @@ func defaultContainer(container *corev1.Container) {
 			quantity.RoundUp(resource.Milli)
 			list[name] = quantity
 		}
-	}
-}
-
-func defaultFiles(files []corev1.DownwardAPIVolumeFile) {
-	for _, file := range files {
-		defaultFieldRef(file.FieldRef)
 	}
 }
 

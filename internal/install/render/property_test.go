@@ -20,7 +20,9 @@ import (
 )
 
 var (
-	awkwardText = []string{"", "yes", "1e3", "~", "a: b", "- x", `"`, "'", " #c", "{{x}}", "$(A)", "%20", "é", "*a", "&b", "|"}
+	awkwardText = []string{
+		"", "yes", "1e3", "~", "a: b", "- x", `"`, "'", " #c", "{{x}}", "$(A)", "%20", "é", "*a", "&b", "|",
+	}
 	awkwardKeys = []string{
 		"team", plan.LabelName, plan.LabelPartOf, plan.LabelManaged, plan.AnnotationOwnerUID, plan.AnnotationHomeCluster,
 		"rbac.authorization.k8s.io/aggregate-to-admin", "deployment.kubernetes.io/revision",
@@ -38,7 +40,9 @@ func randomSpec(random *rand.Rand) v1alpha1.RolloutManagerSpec {
 		NamespaceScoped:                  random.IntN(2) == 0,
 		SkipNotificationSecretDeployment: random.IntN(2) == 0,
 		HA:                               &v1alpha1.RolloutManagerHASpec{Enabled: random.IntN(2) == 0},
-		AdditionalMetadata:               &v1alpha1.ResourceMetadata{Labels: map[string]string{}, Annotations: map[string]string{}},
+		AdditionalMetadata: &v1alpha1.ResourceMetadata{
+			Labels: map[string]string{}, Annotations: map[string]string{},
+		},
 	}
 	for i := range random.IntN(5) {
 		spec.AdditionalMetadata.Labels[pick(random, awkwardKeys)] = "forged"
@@ -65,7 +69,8 @@ func configureFully(spec *v1alpha1.RolloutManagerSpec, random *rand.Rand, text f
 	spec.PodTemplate = &runtime.RawExtension{Raw: patch}
 	spec.Adopt = coin()
 	spec.ServiceAccount = &v1alpha1.ServiceAccountSpec{Annotations: spec.AdditionalMetadata.Annotations}
-	spec.RBAC = &v1alpha1.RBACSpec{ListSecrets: new(coin()), Providers: []v1alpha1.Provider{"istio", "alb"}[:random.IntN(3)]}
+	spec.RBAC = &v1alpha1.RBACSpec{ListSecrets: new(coin())}
+	spec.RBAC.Providers = []v1alpha1.Provider{"istio", "alb"}[:random.IntN(3)]
 	spec.Plugins.Step = []v1alpha1.Plugin{{
 		Name:  pick(random, []string{"argoproj-labs/gatewayAPI", "argoproj-labs/contour", "a/b"}),
 		Image: &v1alpha1.PluginImage{Reference: "plugin", Path: "/p" + text()},
@@ -76,13 +81,17 @@ func configureFully(spec *v1alpha1.RolloutManagerSpec, random *rand.Rand, text f
 	}
 	spec.Dashboard = &v1alpha1.DashboardSpec{
 		Enabled: coin(), ReadOnly: new(coin()), PodTemplate: spec.PodTemplate,
-		Ingress:   &v1alpha1.DashboardIngress{ResourceMetadata: *spec.AdditionalMetadata, Hosts: []string{"example.com"}},
-		HTTPRoute: &v1alpha1.DashboardHTTPRoute{ParentRefs: []v1alpha1.GatewayReference{{Name: "gateway", Namespace: "other"}}},
-		Route:     &v1alpha1.DashboardRoute{ResourceMetadata: *spec.AdditionalMetadata},
+		Ingress: &v1alpha1.DashboardIngress{ResourceMetadata: *spec.AdditionalMetadata, Hosts: []string{"example.com"}},
+		HTTPRoute: &v1alpha1.DashboardHTTPRoute{
+			ParentRefs: []v1alpha1.GatewayReference{{Name: "gateway", Namespace: "other"}},
+		},
+		Route: &v1alpha1.DashboardRoute{ResourceMetadata: *spec.AdditionalMetadata},
 	}
 }
 
-var richCluster = render.Facts{HomeCluster: "home", ServiceMonitors: true, PrometheusRules: true, HTTPRoutes: true, Routes: true}
+var richCluster = render.Facts{
+	HomeCluster: "home", ServiceMonitors: true, PrometheusRules: true, HTTPRoutes: true, Routes: true,
+}
 
 func forRandomSpecs(t *testing.T, check func(*WithT, *v1alpha1.RolloutManager, plan.Plan)) {
 	t.Helper()
@@ -94,7 +103,7 @@ func forRandomSpecs(t *testing.T, check func(*WithT, *v1alpha1.RolloutManager, p
 }
 
 func TestATenantWritesNothingOfItsOwnOutsideItsNamespace(t *testing.T) {
-	plain := renderAll(t, managerWith(v1alpha1.RolloutManagerSpec{NamespaceScoped: true}), nil, render.Facts{HomeCluster: "home"})
+	plain := renderAll(t, managerFrom(t, "namespaceScoped: true"), nil, render.Facts{HomeCluster: "home"})
 	forRandomSpecs(t, func(g *WithT, manager *v1alpha1.RolloutManager, rendered plan.Plan) {
 		for _, step := range rendered.Steps {
 			for _, object := range step.Objects {
@@ -131,7 +140,8 @@ func TestPluginsSurviveBeingWrittenAsYAML(t *testing.T) {
 	forRandomSpecs(t, func(g *WithT, manager *v1alpha1.RolloutManager, rendered plan.Plan) {
 		ref := plan.Ref{Kind: plan.ConfigMap, Namespace: namespace, Name: render.PluginConfigMapName}
 		var read []v1alpha1.Plugin
-		g.Expect(yaml.Unmarshal([]byte(rendered.Find(ref).Body.(*corev1.ConfigMap).Data[plan.KeyMetricPlugins]), &read)).To(Succeed())
+		list := rendered.Find(ref).Body.(*corev1.ConfigMap).Data[plan.KeyMetricPlugins]
+		g.Expect(yaml.Unmarshal([]byte(list), &read)).To(Succeed())
 		g.Expect(read).To(Equal(manager.Spec.Plugins.Metric))
 	})
 }
@@ -146,9 +156,10 @@ func TestRenderingIsRepeatableAndLeavesItsInputAlone(t *testing.T) {
 
 func TestUsersTextArrivesAsItWasWritten(t *testing.T) {
 	forRandomSpecs(t, func(g *WithT, manager *v1alpha1.RolloutManager, rendered plan.Plan) {
-		// Through YAML and back, as manager render prints it and as kubectl would read it.
+		// The Deployment goes through YAML and back, as manager render prints it and as kubectl would read it.
 		var deployment appsv1.Deployment
-		g.Expect(yaml.UnmarshalStrict([]byte(asYAML(t, plan.Object{Body: deploymentIn(rendered)})), &deployment)).To(Succeed())
+		printed := asYAML(t, plan.Object{Body: deploymentIn(rendered)})
+		g.Expect(yaml.UnmarshalStrict([]byte(printed), &deployment)).To(Succeed())
 		pod := deployment.Spec.Template
 		var patch corev1.PodTemplateSpec
 		g.Expect(json.Unmarshal(manager.Spec.PodTemplate.Raw, &patch)).To(Succeed())

@@ -22,5 +22,6 @@ func TestAPluginKeepsItsRightsWhileItsPodServes(t *testing.T) {
 	serving := render.Facts{ServingPlugins: map[string]string{plan.KeyTrafficPlugins: "[{name: argoproj-labs/contour}]"}}
 
 	g.Expect(asYAML(t, *renderAll(t, managerFrom(t, "{}"), nil, serving).Find(extra))).To(ContainSubstring("httpproxies"))
-	g.Expect(asYAML(t, *renderAll(t, managerFrom(t, "{}"), nil, render.Facts{}).Find(extra))).NotTo(ContainSubstring("httpproxies"))
+	g.Expect(asYAML(t, *renderAll(t, managerFrom(t, "{}"), nil, render.Facts{}).Find(extra))).
+		NotTo(ContainSubstring("httpproxies"))
 }

@@ -3,9 +3,14 @@
 package render
 
 import (
+	"cmp"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/notifications"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/image"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/settings"
@@ -15,7 +20,7 @@ import (
 type Facts struct {
 	// HomeCluster is the ID of the cluster that holds the RolloutManager.
 	HomeCluster string
-	// These say that the cluster serves those kinds.
+	// Each of these says that the cluster serves the kind that it is named after.
 	ServiceMonitors, PrometheusRules, HTTPRoutes, Routes bool
 	// AssignsUserIDs says that the cluster chooses each pod's user, as OpenShift does.
 	AssignsUserIDs bool
@@ -80,23 +85,18 @@ func Plan(manager *v1alpha1.RolloutManager, operator settings.Settings, facts Fa
 	if err != nil {
 		return plan.Plan{}, err
 	}
-	deployment, err := in.deployment(pluginData)
-	if err != nil {
+	template, templateErr := in.podTemplate(pluginData)
+	notifications, notificationsErr := in.notificationsStep()
+	dashboard, dashboardErr := in.dashboardSteps()
+	if err := cmp.Or(templateErr, notificationsErr, dashboardErr); err != nil {
 		return plan.Plan{}, err
 	}
 
-	notifications, err := in.notificationsStep()
-	if err != nil {
-		return plan.Plan{}, err
-	}
-	dashboard, err := in.dashboardSteps()
-	if err != nil {
-		return plan.Plan{}, err
-	}
-
-	plugins := objects(in.pluginConfigMap(pluginData))
+	deployment := in.deployment(template)
+	meta := in.labelledMeta(PluginConfigMapName, operator.ResourceLabels)
+	plugins := objects(present(plan.ConfigMap, plan.Merged, &corev1.ConfigMap{ObjectMeta: meta, Data: pluginData}))
 	if facts.Fallback != nil {
-		// The template goes back first, or the failed pod could start with the old list and pass for good.
+		// The template goes back first, or the failed pod could start with the old list and be taken for good.
 		plugins = append(objects(deployment), plugins...)
 	}
 
@@ -122,7 +122,8 @@ func Plan(manager *v1alpha1.RolloutManager, operator settings.Settings, facts Fa
 		in.serviceMonitorStep(),
 		in.alertsStep(),
 	}
-	owner := plan.Owner{UID: manager.UID, Generation: manager.Generation, HomeCluster: facts.HomeCluster, Adopt: in.spec.Adopt}
+	owner := plan.Owner{UID: manager.UID, Generation: manager.Generation, HomeCluster: facts.HomeCluster}
+	owner.Adopt = in.spec.Adopt
 	return plan.Plan{Owner: owner, Steps: slices.Concat(steps, dashboard, in.exposureSteps())}, nil
 }
 
@@ -132,4 +133,75 @@ func objects(list ...plan.Object) []plan.Object {
 
 func unusedStep(name string, unwanted ...plan.Object) plan.Step {
 	return plan.Step{Name: name, Unused: true, Objects: unwanted}
+}
+
+func (in install) remote() bool {
+	return in.spec.HostCluster != nil
+}
+
+func (in install) namespace() string {
+	return in.manager.InstallNamespace()
+}
+
+// namespaceStep makes no owner of anyone, and adds none of the user's labels: the namespace is never
+// deleted, and its labels decide what its pods may do.
+func (in install) namespaceStep() plan.Step {
+	if !in.remote() {
+		return unusedStep(StepNamespace)
+	}
+	// Applying even an empty spec would claim the finalizer that the API server adds, which then looks like drift.
+	meta := sharedMeta(in.namespace(), in.facts.HomeCluster, v1alpha1.ResourceMetadata{})
+	namespace := present(plan.Namespace, plan.Default, &metav1.PartialObjectMetadata{ObjectMeta: meta})
+	return plan.Step{Name: StepNamespace, Essential: true, Objects: objects(namespace)}
+}
+
+// Removal is the plan backwards, with every object absent. It does not depend on the spec being valid.
+func Removal(manager *v1alpha1.RolloutManager, operator settings.Settings, facts Facts) (plan.Plan, error) {
+	// Any plan names every object, as present or as absent, so the plainest will do.
+	plain := &v1alpha1.RolloutManager{ObjectMeta: manager.ObjectMeta}
+	plain.Spec.HostCluster = manager.Spec.HostCluster
+	facts.TrustedCAMissing = false
+	forwards, err := Plan(plain, operator, facts)
+	removal := plan.Plan{Owner: forwards.Owner}
+	for _, step := range slices.Backward(forwards.Steps) {
+		undo := plan.Step{Name: step.Name}
+		for _, object := range step.Objects {
+			switch {
+			case object.Policy == plan.Absent:
+				// A plan already lists its absent objects in the order of their removal.
+				undo.Objects = append(undo.Objects, object)
+			case object.Kind != plan.Namespace:
+				undo.Objects = slices.Insert(undo.Objects, 0, absent(object.Kind, object.Namespace, object.Name))
+			}
+		}
+		if len(undo.Objects) > 0 {
+			removal.Steps = append(removal.Steps, undo)
+		}
+	}
+	return removal, err
+}
+
+func (in install) selfService() bool {
+	return in.spec.Notifications != nil && in.spec.Notifications.SelfService
+}
+
+func (in install) notificationSecret() plan.Object {
+	if in.spec.SkipNotificationSecretDeployment {
+		return absent(plan.Secret, in.namespace(), NotificationSecretName)
+	}
+	meta := in.labelledMeta(NotificationSecretName, in.settings.ResourceLabels)
+	return present(plan.Secret, plan.Default, &corev1.Secret{ObjectMeta: meta, Type: corev1.SecretTypeOpaque})
+}
+
+// notificationsStep need not come before the Deployment, because the controller watches this ConfigMap.
+func (in install) notificationsStep() (plan.Step, error) {
+	if in.spec.Notifications == nil {
+		return unusedStep(StepNotifications, absent(plan.ConfigMap, in.namespace(), NotificationConfigMapName)), nil
+	}
+	data, problems := notifications.Data(specPath.Child("notifications"), in.spec.Notifications)
+	if len(problems) > 0 {
+		return plan.Step{}, describe(problems)
+	}
+	configMap := &corev1.ConfigMap{ObjectMeta: in.meta(NotificationConfigMapName), Data: data}
+	return plan.Step{Name: StepNotifications, Objects: objects(present(plan.ConfigMap, plan.Exclusive, configMap))}, nil
 }

@@ -14,8 +14,10 @@ import (
 func TestTheDefaultRoutePluginReplacesOnlyItsEqual(t *testing.T) {
 	g := NewWithT(t)
 	check := func(location string) error {
-		return render.CheckUserPlugins(managerWith(v1alpha1.RolloutManagerSpec{}), settings.Settings{RoutePluginLocation: "file:///default"},
-			render.Facts{UserPlugins: map[string]string{plan.KeyTrafficPlugins: "[{name: argoproj-labs/openshift, location: '" + location + "'}]"}})
+		list := "[{name: argoproj-labs/openshift, location: '" + location + "'}]"
+		facts := render.Facts{UserPlugins: map[string]string{plan.KeyTrafficPlugins: list}}
+		operator := settings.Settings{RoutePluginLocation: "file:///default"}
+		return render.CheckUserPlugins(managerWith(v1alpha1.RolloutManagerSpec{}), operator, facts)
 	}
 	g.Expect(check("file:///default")).To(Succeed())
 	g.Expect(check("file:///mirror")).To(MatchError(ContainSubstring(`"argoproj-labs/openshift"`)))

@@ -2,9 +2,9 @@ package render
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -13,11 +13,12 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/printable"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/settings"
 )
 
-// These keep a message short enough for a condition.
+// These limits keep a message short enough for a condition.
 const (
 	maxReportedErrors = 3
 	maxQuotedLength   = 240
@@ -28,42 +29,46 @@ const maxAnnotationBytes = apivalidation.TotalAnnotationSizeLimitB / 2
 
 var specPath = field.NewPath("spec")
 
+// A validator collects what is wrong with a spec.
+type validator struct {
+	install
+	problems field.ErrorList
+}
+
 // Validate finds what is wrong with a spec before anything is written.
 func Validate(manager *v1alpha1.RolloutManager, operator settings.Settings) error {
 	in := install{manager: manager, spec: &manager.Spec, settings: operator}
-	problems := slices.Concat(
-		in.validateImage(),
-		in.validateArgs(),
-		validateEnv(in.spec.Env),
-		validateResources(specPath.Child("controllerResources"), in.spec.ControllerResources),
-		validatePlacement(in.spec.NodePlacement),
-		validateMetadata(specPath.Child("additionalMetadata"), in.spec.AdditionalMetadata),
-		validatePlugins(in.spec),
-		in.validateController(),
-		in.validateMonitoring(),
-		in.validateDashboard(),
-		in.validateHostCluster(),
-		in.validateReload(),
-	)
-	if len(problems) > 0 {
-		return describe(problems)
+	v := &validator{install: in}
+	if _, err := in.image(); err != nil {
+		v.add(err)
+	}
+	checkOneOf(v, specPath.Child("imagePullPolicy"), in.spec.ImagePullPolicy, settings.PullPolicies...)
+	v.checkArgs()
+	v.checkEnv()
+	v.checkResources(specPath.Child("controllerResources"), in.spec.ControllerResources)
+	v.checkPlacement()
+	v.checkMetadata(specPath.Child("additionalMetadata"), in.spec.AdditionalMetadata)
+	v.checkPlugins()
+	v.checkController()
+	v.checkMonitoring()
+	v.checkDashboard()
+	v.checkHostCluster()
+	v.checkReload()
+	if len(v.problems) > 0 {
+		return describe(v.problems)
 	}
 	if err := in.validateSize(); err != nil {
 		return err
 	}
-	return in.validateByRendering()
-}
 
-// validateByRendering covers the fields whose mistakes only show when they are merged or parsed.
-func (in install) validateByRendering() error {
+	// The mistakes in the remaining fields only show when they are merged or parsed.
 	if in.spec.PodTemplate != nil {
 		template, err := in.podTemplate(nil)
 		if err != nil {
 			return err
 		}
 		args := template.Spec.Containers[0].Args
-		f, found := lastFlag(args, "namespaced")
-		if in.spec.NamespaceScoped != (found && f.is(true)) {
+		if in.spec.NamespaceScoped != lastFlag(args, "namespaced").is(true) {
 			path := specPath.Child("podTemplate", "spec", "containers").Key(Name).Child("args")
 			return describe(field.ErrorList{field.Invalid(path, strings.Join(args, " "),
 				"replaces the arguments and so contradicts spec.namespaceScoped; use spec.extraCommandArgs")})
@@ -100,9 +105,6 @@ func InSpecTerms(spec *v1alpha1.RolloutManagerSpec, deployment, message string) 
 }
 
 func describe(list field.ErrorList) error {
-	if len(list) == 0 {
-		return nil
-	}
 	var parts []string
 	for _, err := range list[:min(len(list), maxReportedErrors)] {
 		if text, ok := err.BadValue.(string); ok {
@@ -111,8 +113,8 @@ func describe(list field.ErrorList) error {
 		err.Field, err.Detail = shortened(err.Field), shortened(err.Detail)
 		parts = append(parts, err.Error())
 	}
-	if more := len(list) - maxReportedErrors; more > 0 {
-		parts = append(parts, fmt.Sprintf("and %d more", more))
+	if len(list) > maxReportedErrors {
+		parts = append(parts, fmt.Sprintf("and %d more", len(list)-maxReportedErrors))
 	}
 	return errors.New(strings.Join(parts, "; "))
 }
@@ -121,78 +123,127 @@ func shortened(text string) string {
 	return printable.Cut(text, maxQuotedLength)
 }
 
-// invalid turns the complaints of one of apimachinery's Is* functions into at most one error.
-func invalid(path *field.Path, value string, complaints []string) field.ErrorList {
+func (v *validator) add(problem *field.Error) {
+	v.problems = append(v.problems, problem)
+}
+
+// require records that a value is invalid, unless ok is true.
+func (v *validator) require(ok bool, path *field.Path, value any, detail string) {
+	if !ok {
+		v.add(field.Invalid(path, value, detail))
+	}
+}
+
+// checkFormat records the first complaint of one of apimachinery's Is* functions.
+func (v *validator) checkFormat(path *field.Path, value string, complaints []string) {
 	if len(complaints) == 0 {
-		return nil
+		return
 	}
 	// The complaint ends with a long regular expression, which would crowd out the advice.
 	complaint, _, hadPattern := strings.Cut(complaints[0], " regex used for validation")
 	if hadPattern {
 		complaint = strings.TrimRight(complaint, " ,") + ")"
 	}
-	return field.ErrorList{field.Invalid(path, value, complaint)}
+	v.add(field.Invalid(path, value, complaint))
 }
 
-func (in install) validateImage() field.ErrorList {
-	var list field.ErrorList
-	if _, err := in.image(); err != nil {
-		list = append(list, err)
-	}
-	return append(list, oneOf(specPath.Child("imagePullPolicy"), in.spec.ImagePullPolicy, settings.PullPolicies...)...)
+func (v *validator) checkName(path *field.Path, name string) {
+	v.checkFormat(path, name, validation.IsDNS1123Subdomain(name))
 }
 
-// validateArgs refuses only flags that contradict another field.
-func (in install) validateArgs() field.ErrorList {
-	var list field.ErrorList
-	args, scoped := in.spec.ExtraCommandArgs, in.spec.NamespaceScoped
-	refuse := func(name string, contradicts func(flag) bool, why string) {
-		if f, found := lastFlag(args, name); found && contradicts(f) {
-			list = append(list, field.Invalid(specPath.Child("extraCommandArgs").Index(f.index), args[f.index], why))
-		}
-	}
-	refuse("namespaced", func(f flag) bool { return f.is(!scoped) },
-		fmt.Sprintf("contradicts spec.namespaceScoped, which is %t; remove the flag and set that field", scoped))
-	refuse("namespace", func(f flag) bool { return scoped && f.value != in.namespace() },
-		"contradicts spec.namespaceScoped, which gives rights in this namespace alone; remove the flag")
-	if why := in.objectionToSelfService(); why != "" {
-		refuse(selfServiceFlag, func(f flag) bool { return f.is(true) }, why+"; remove the flag")
-	}
-	refuse(selfServiceFlag, func(f flag) bool { return in.selfService() && f.is(false) },
-		"contradicts spec.notifications.selfService; remove the flag")
-	for _, given := range in.fieldFlags() {
-		refuse(given.name, func(f flag) bool { return f.value != given.value },
-			fmt.Sprintf("contradicts %s, which is %q; remove the flag", given.field, given.value))
-	}
-	refuse("leader-elect", func(f flag) bool { return in.spec.HA.IsEnabled() && f.is(false) },
-		"contradicts spec.ha.enabled: both replicas would act at once; remove the flag or turn ha off")
-	return list
+func (v *validator) checkKeyRef(path *field.Path, name, key string) {
+	v.checkName(path.Child("name"), name)
+	v.checkFormat(path.Child("key"), key, validation.IsConfigMapKey(key))
 }
 
-func validateMetadata(path *field.Path, metadata *v1alpha1.ResourceMetadata) field.ErrorList {
-	if metadata == nil {
+// checkOneOf accepts the empty value too.
+func checkOneOf[T ~string](v *validator, path *field.Path, value T, allowed ...T) {
+	if value != "" && !slices.Contains(allowed, value) {
+		v.add(field.NotSupported(path, string(value), allowed))
+	}
+}
+
+const (
+	// No spec up to smallSpecBytes can reach a limit, so most are spared a second rendering.
+	smallSpecBytes = 4 << 10
+	// maxResourcesBytes is small because each plugin's init container repeats the resources.
+	maxResourcesBytes = 4 << 10
+	// maxPluginBytes is small because status.lastGood repeats the lists.
+	maxPluginBytes = 128 << 10
+	// maxObjectBytes leaves room for managedFields, which the API server drops from an object that is too large.
+	maxObjectBytes = 512 << 10
+	// maxMergedAnnotationBytes is for an object that takes annotations from several fields.
+	maxMergedAnnotationBytes = maxAnnotationBytes * 3 / 2
+)
+
+// validateSize refuses a spec that would be applied only in part, or whose status could not be stored.
+func (in install) validateSize() error {
+	if jsonSize(in.spec) <= smallSpecBytes {
 		return nil
 	}
-	return append(validateLabels(path.Child("labels"), metadata.Labels),
-		validateAnnotations(path.Child("annotations"), metadata.Annotations)...)
+	// An error in the lists comes again from Plan, below.
+	plugins, _ := in.pluginData()
+	err := cmp.Or(
+		checkSize("spec.controllerResources: has", jsonSize(in.spec.ControllerResources), maxResourcesBytes,
+			"name fewer resources"),
+		checkSize("spec.plugins: renders as", textSize(plugins), maxPluginBytes, "list fewer plugins, or shorten their args"),
+	)
+	if err != nil {
+		return err
+	}
+
+	// Notifications check their own size, and are the slowest part to render.
+	manager := *in.manager
+	manager.Spec.Notifications = nil
+	everything, err := Plan(&manager, in.settings, Facts{
+		ServiceMonitors: true, PrometheusRules: true, HTTPRoutes: true, Routes: true,
+	})
+	if err != nil {
+		return err
+	}
+	for _, step := range everything.Steps {
+		for _, object := range step.Objects {
+			if err := checkObjectSize(object); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
-func validateAnnotations(path *field.Path, annotations map[string]string) field.ErrorList {
-	var list field.ErrorList
-	for _, key := range slices.Sorted(maps.Keys(annotations)) {
-		list = append(list, invalid(path, key, validation.IsQualifiedName(strings.ToLower(key)))...)
+func checkObjectSize(object plan.Object) error {
+	// The data of each ConfigMap has a limit of its own, and its metadata is also the Deployment's.
+	if object.Body == nil || object.Kind == plan.ConfigMap {
+		return nil
 	}
-	if textSize(annotations) > maxAnnotationBytes {
-		list = append(list, field.TooLong(path, "", maxAnnotationBytes))
+	subject := fmt.Sprintf("spec: gives %s %s", object.Kind, object.Name)
+	advice := "shorten its own fields, or spec.additionalMetadata"
+	if object.Kind == plan.Deployment && object.Name == Name {
+		advice = "shorten spec.env, extraCommandArgs, podTemplate, nodePlacement, plugins or additionalMetadata"
 	}
-	return list
+	return cmp.Or(
+		checkSize(subject+" annotations of", textSize(object.Body.GetAnnotations()), maxMergedAnnotationBytes,
+			"shorten its own, or spec.additionalMetadata.annotations"),
+		checkSize(subject, jsonSize(object.Body), maxObjectBytes, advice),
+	)
 }
 
-func validateLabels(path *field.Path, labels map[string]string) field.ErrorList {
-	var list field.ErrorList
-	for _, key := range slices.Sorted(maps.Keys(labels)) {
-		list = append(list, invalid(path, key, validation.IsQualifiedName(key))...)
-		list = append(list, invalid(path.Key(key), labels[key], validation.IsValidLabelValue(labels[key]))...)
+func checkSize(subject string, size, limit int, advice string) error {
+	if size <= limit {
+		return nil
 	}
-	return list
+	return fmt.Errorf("%s %d bytes, and the limit is %d KiB; %s", subject, size, limit>>10, advice)
+}
+
+// jsonSize is zero for what cannot be encoded, which the other checks report.
+func jsonSize(value any) int {
+	encoded, _ := json.Marshal(value)
+	return len(encoded)
+}
+
+func textSize(entries map[string]string) (size int) {
+	for key, value := range entries {
+		size += len(key) + len(value)
+	}
+	return size
 }

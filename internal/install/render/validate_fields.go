@@ -1,73 +1,81 @@
 package render
 
 import (
+	"cmp"
+	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/utils/ptr"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 )
 
-// The CRD checks some of this too, but a file that is only rendered never meets the CRD.
+// The CRD checks some of these fields too, but a file that is only rendered never meets the CRD.
 
 var scrapeInterval = regexp.MustCompile(`^([0-9]+h)?([0-9]+m)?([0-9]+s)?([0-9]+ms)?$`)
 
-// oneOf accepts the empty value too.
-func oneOf[T ~string](path *field.Path, value T, allowed ...T) field.ErrorList {
-	if value == "" || slices.Contains(allowed, value) {
-		return nil
+// checkArgs refuses only flags that contradict another field.
+func (v *validator) checkArgs() {
+	args, scoped := v.spec.ExtraCommandArgs, v.spec.NamespaceScoped
+	refuse := func(name string, contradicts func(flag) bool, why string) {
+		f := lastFlag(args, name)
+		if f.name != "" && contradicts(f) {
+			v.add(field.Invalid(specPath.Child("extraCommandArgs").Index(f.index), args[f.index], why))
+		}
 	}
-	return field.ErrorList{field.NotSupported(path, string(value), allowed)}
+	refuse("namespaced", func(f flag) bool { return f.is(!scoped) },
+		fmt.Sprintf("contradicts spec.namespaceScoped, which is %t; remove the flag and set that field", scoped))
+	refuse("namespace", func(f flag) bool { return scoped && f.value != v.namespace() },
+		"contradicts spec.namespaceScoped, which gives rights in this namespace alone; remove the flag")
+	objection := v.objectionToSelfService()
+	refuse(selfServiceFlag, func(f flag) bool { return objection != "" && f.is(true) }, objection+"; remove the flag")
+	refuse(selfServiceFlag, func(f flag) bool { return v.selfService() && f.is(false) },
+		"contradicts spec.notifications.selfService; remove the flag")
+	for _, given := range v.fieldFlags() {
+		refuse(given.name, func(f flag) bool { return f.value != given.value },
+			fmt.Sprintf("contradicts %s, which is %q; remove the flag", given.field, given.value))
+	}
+	refuse("leader-elect", func(f flag) bool { return v.spec.HA.IsEnabled() && f.is(false) },
+		"contradicts spec.ha.enabled: both replicas would act at once; remove the flag or turn ha off")
 }
 
-func objectName(path *field.Path, name string) field.ErrorList {
-	return invalid(path, name, validation.IsDNS1123Subdomain(name))
-}
-
-func (in install) validateController() field.ErrorList {
-	spec := in.spec
-	list := slices.Concat(
-		oneOf(specPath.Child("autoUpgrade"), spec.AutoUpgrade, v1alpha1.AutoUpgradePatch, v1alpha1.AutoUpgradeMinor),
-		invalid(specPath.Child("instanceID"), spec.InstanceID, validation.IsValidLabelValue(spec.InstanceID)),
-		validateAnnotations(specPath.Child("serviceAccount", "annotations"), in.accountAnnotations()),
-	)
+func (v *validator) checkController() {
+	spec := v.spec
+	checkOneOf(v, specPath.Child("autoUpgrade"), spec.AutoUpgrade, v1alpha1.AutoUpgradePatch, v1alpha1.AutoUpgradeMinor)
+	v.checkFormat(specPath.Child("instanceID"), spec.InstanceID, validation.IsValidLabelValue(spec.InstanceID))
+	v.checkAnnotations(specPath.Child("serviceAccount", "annotations"), v.accountAnnotations())
 	for i, secret := range spec.ImagePullSecrets {
-		list = append(list, objectName(specPath.Child("imagePullSecrets").Index(i).Child("name"), secret.Name)...)
+		v.checkName(specPath.Child("imagePullSecrets").Index(i).Child("name"), secret.Name)
 	}
 	if ha := spec.HA; ha != nil {
-		if ha.Replicas != nil && *ha.Replicas < leastHAReplicas {
-			list = append(list,
-				field.Invalid(specPath.Child("ha", "replicas"), *ha.Replicas, "must be 2 or more; for one replica, turn ha off"))
-		}
-		list = append(list, oneOf(specPath.Child("ha", "antiAffinity"), ha.AntiAffinity, v1alpha1.AntiAffinityRequired,
-			v1alpha1.AntiAffinityPreferred)...)
+		replicas := ptr.Deref(ha.Replicas, leastHAReplicas)
+		v.require(replicas >= leastHAReplicas, specPath.Child("ha", "replicas"), replicas,
+			"must be 2 or more; for one replica, turn ha off")
+		checkOneOf(v, specPath.Child("ha", "antiAffinity"), ha.AntiAffinity,
+			v1alpha1.AntiAffinityRequired, v1alpha1.AntiAffinityPreferred)
 	}
 	if logging := spec.Logging; logging != nil {
-		list = append(list, oneOf(specPath.Child("logging", "level"), logging.Level, "debug", "info", "warn", "error")...)
-		list = append(list, oneOf(specPath.Child("logging", "format"), logging.Format, "text", "json")...)
+		checkOneOf(v, specPath.Child("logging", "level"), logging.Level, "debug", "info", "warn", "error")
+		checkOneOf(v, specPath.Child("logging", "format"), logging.Format, "text", "json")
 	}
 	if trusted := spec.TrustedCA; trusted != nil {
-		key := TrustedCAKey(trusted)
-		list = append(list, objectName(specPath.Child("trustedCA", "name"), trusted.Name)...)
-		list = append(list, invalid(specPath.Child("trustedCA", "key"), key, validation.IsConfigMapKey(key))...)
-		if i := slices.IndexFunc(spec.Env, named(trustVariable)); i >= 0 {
-			list = append(list, field.Invalid(specPath.Child("env").Index(i).Child("name"), trustVariable,
-				"contradicts spec.trustedCA, which sets this variable; remove one of the two"))
-		}
+		v.checkKeyRef(specPath.Child("trustedCA"), trusted.Name, TrustedCAKey(trusted))
+		i := slices.IndexFunc(spec.Env, func(variable corev1.EnvVar) bool { return variable.Name == trustVariable })
+		v.require(i < 0, specPath.Child("env").Index(i).Child("name"), trustVariable,
+			"contradicts spec.trustedCA, which sets this variable; remove one of the two")
 	}
-	if rbac := spec.RBAC; rbac != nil {
-		for i, provider := range rbac.Providers {
-			list = append(list, oneOf(specPath.Child("rbac", "providers").Index(i), provider, knownProviders()...)...)
-		}
+	for i, provider := range cmp.Or(spec.RBAC, &v1alpha1.RBACSpec{}).Providers {
+		checkOneOf(v, specPath.Child("rbac", "providers").Index(i), provider, knownProviders...)
 	}
-	why := in.objectionToSelfService()
-	if why != "" && in.selfService() {
-		list = append(list, field.Invalid(specPath.Child("notifications", "selfService"), true, why+"; turn it off"))
-	}
-	return list
+	why := v.objectionToSelfService()
+	v.require(why == "" || !v.selfService(), specPath.Child("notifications", "selfService"), true, why+"; turn it off")
 }
 
 // objectionToSelfService names the field that leaves the controller without the rights for it.
@@ -78,82 +86,100 @@ func (in install) objectionToSelfService() string {
 		return "contradicts spec.namespaceScoped" + effect
 	case !in.spec.RBAC.ListsSecrets():
 		return "contradicts spec.rbac.listSecrets" + effect
-	default:
-		return ""
+	}
+	return ""
+}
+
+func (v *validator) checkHostCluster() {
+	checkOneOf(v, specPath.Child("deletionPolicy"), v.spec.DeletionPolicy,
+		v1alpha1.DeletionPolicyDelete, v1alpha1.DeletionPolicyOrphan)
+	if v.remote() {
+		v.checkName(specPath.Child("hostCluster", "secretRef", "name"), v.spec.HostCluster.SecretRef.Name)
+		v.checkFormat(specPath.Child("hostCluster", "namespace"), v.namespace(), validation.IsDNS1123Label(v.namespace()))
 	}
 }
 
-func (in install) validateReload() field.ErrorList {
-	spec, path := in.spec.Reload, specPath.Child("reload")
+func (v *validator) checkReload() {
+	spec, path := v.spec.Reload, specPath.Child("reload")
 	if spec == nil {
-		return nil
+		return
 	}
-	list := oneOf(path.Child("strategy"), spec.Strategy, v1alpha1.ReloadAnnotations, v1alpha1.ReloadEnvVars)
-	debounce := spec.Debounce
-	if debounce != nil && (debounce.Duration < 0 || debounce.Duration > v1alpha1.MaxReloadDebounce) {
-		list = append(list, field.Invalid(path.Child("debounce"), debounce.Duration.String(),
-			"must be a duration of at most 24h, such as 30s or 5m"))
+	checkOneOf(v, path.Child("strategy"), spec.Strategy, v1alpha1.ReloadAnnotations, v1alpha1.ReloadEnvVars)
+	debounce := ptr.Deref(spec.Debounce, metav1.Duration{}).Duration
+	v.require(debounce >= 0 && debounce <= v1alpha1.MaxReloadDebounce, path.Child("debounce"), debounce.String(),
+		"must be a duration of at most 24h, such as 30s or 5m")
+	if v.remote() {
+		v.add(field.Forbidden(path, "works only on the operator's own cluster, so it cannot be used with spec.hostCluster"))
 	}
-	if in.spec.HostCluster != nil {
-		list = append(list,
-			field.Forbidden(path, "works only on the operator's own cluster, so it cannot be used with spec.hostCluster"))
-	}
-	return list
 }
 
-func (in install) validateMonitoring() field.ErrorList {
-	monitor, alerts := in.monitoring()
+func (v *validator) checkMonitoring() {
+	monitor, alerts := v.monitoring()
 	path := specPath.Child("monitoring")
-	list := slices.Concat(
-		validateLabels(path.Child("serviceMonitor", "labels"), monitor.Labels),
-		validateLabels(path.Child("alerts", "labels"), alerts.Labels),
-	)
-	if !scrapeInterval.MatchString(monitor.Interval) {
-		list = append(list,
-			field.Invalid(path.Child("serviceMonitor", "interval"), monitor.Interval, "must be a duration such as 30s or 1m30s"))
-	}
-	return list
+	v.checkLabels(path.Child("serviceMonitor", "labels"), monitor.Labels)
+	v.checkLabels(path.Child("alerts", "labels"), alerts.Labels)
+	v.require(scrapeInterval.MatchString(monitor.Interval), path.Child("serviceMonitor", "interval"), monitor.Interval,
+		"must be a duration such as 30s or 1m30s")
 }
 
-func (in install) validateDashboard() field.ErrorList {
-	spec := in.spec.Dashboard
+func (v *validator) checkDashboard() {
+	spec := v.spec.Dashboard
 	if !spec.IsEnabled() {
-		return nil
+		return
 	}
-	list := validateResources(dashboardPath.Child("resources"), spec.Resources)
+	v.checkResources(dashboardPath.Child("resources"), spec.Resources)
 	if ingress := spec.Ingress; ingress != nil {
 		path := dashboardPath.Child("ingress")
-		list = slices.Concat(list, validateMetadata(path, &ingress.ResourceMetadata),
-			validateHosts(path.Child("hosts"), ingress.Hosts))
+		v.checkMetadata(path, &ingress.ResourceMetadata)
+		v.checkHosts(path.Child("hosts"), ingress.Hosts)
 		if len(ingress.Hosts) == 0 {
-			list = append(list, field.Required(path.Child("hosts"), "name a host, or the dashboard would answer on all of them"))
+			v.add(field.Required(path.Child("hosts"), "name a host, or the dashboard would answer on all of them"))
 		}
 	}
 	if route := spec.HTTPRoute; route != nil {
 		path := dashboardPath.Child("httpRoute")
-		list = slices.Concat(list, validateMetadata(path, &route.ResourceMetadata),
-			validateHosts(path.Child("hostnames"), route.Hostnames))
+		v.checkMetadata(path, &route.ResourceMetadata)
+		v.checkHosts(path.Child("hostnames"), route.Hostnames)
 		if len(route.ParentRefs) == 0 {
-			list = append(list, field.Required(path.Child("parentRefs"), "name a Gateway"))
+			v.add(field.Required(path.Child("parentRefs"), "name a Gateway"))
 		}
 		for i, parent := range route.ParentRefs {
-			list = append(list, objectName(path.Child("parentRefs").Index(i).Child("name"), parent.Name)...)
+			v.checkName(path.Child("parentRefs").Index(i).Child("name"), parent.Name)
 		}
 	}
 	if route := spec.Route; route != nil {
-		path := dashboardPath.Child("route")
-		list = append(list, validateMetadata(path, &route.ResourceMetadata)...)
+		v.checkMetadata(dashboardPath.Child("route"), &route.ResourceMetadata)
 		if route.Host != "" {
-			list = append(list, objectName(path.Child("host"), route.Host)...)
+			v.checkName(dashboardPath.Child("route", "host"), route.Host)
 		}
 	}
-	return list
 }
 
-func validateHosts(path *field.Path, hosts []string) field.ErrorList {
-	var list field.ErrorList
+func (v *validator) checkHosts(path *field.Path, hosts []string) {
 	for i, host := range hosts {
-		list = append(list, invalid(path.Index(i), host, validation.IsDNS1123Subdomain(strings.TrimPrefix(host, "*.")))...)
+		v.checkFormat(path.Index(i), host, validation.IsDNS1123Subdomain(strings.TrimPrefix(host, "*.")))
 	}
-	return list
+}
+
+func (v *validator) checkMetadata(path *field.Path, metadata *v1alpha1.ResourceMetadata) {
+	if metadata != nil {
+		v.checkLabels(path.Child("labels"), metadata.Labels)
+		v.checkAnnotations(path.Child("annotations"), metadata.Annotations)
+	}
+}
+
+func (v *validator) checkAnnotations(path *field.Path, annotations map[string]string) {
+	for _, key := range slices.Sorted(maps.Keys(annotations)) {
+		v.checkFormat(path, key, validation.IsQualifiedName(strings.ToLower(key)))
+	}
+	if textSize(annotations) > maxAnnotationBytes {
+		v.add(field.TooLong(path, "", maxAnnotationBytes))
+	}
+}
+
+func (v *validator) checkLabels(path *field.Path, labels map[string]string) {
+	for _, key := range slices.Sorted(maps.Keys(labels)) {
+		v.checkFormat(path, key, validation.IsQualifiedName(key))
+		v.checkFormat(path.Key(key), labels[key], validation.IsValidLabelValue(labels[key]))
+	}
 }
