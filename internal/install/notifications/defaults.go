@@ -2,11 +2,10 @@ package notifications
 
 import (
 	_ "embed"
-	"fmt"
 	"strings"
 	"text/template"
 
-	"k8s.io/apimachinery/pkg/util/validation/field"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 )
 
 const (
@@ -48,20 +47,21 @@ var defaultsSource string
 // The operator fills in <% %>, and leaves {{ }} to the engine.
 var defaults = template.Must(template.New("defaults").Delims("<%", "%>").Parse(defaultsSource))
 
-func addDefaults(data map[string]string, path *field.Path, webhooks []string) field.ErrorList {
+func (b *builder) addDefaults(services []string) {
+	var webhooks []string
+	for _, key := range services {
+		serviceType, name := splitService(key)
+		if serviceType == "webhook" {
+			webhooks = append(webhooks, name)
+		}
+	}
 	for _, usual := range usualEvents {
-		values := struct {
-			Event    event
-			Webhooks []string
-		}{usual, webhooks}
 		keys := map[string]string{"trigger": triggerPrefix + usual.Trigger, "template": templatePrefix + usual.Template}
 		for part, key := range keys {
 			var document strings.Builder
-			if err := defaults.ExecuteTemplate(&document, part, values); err != nil {
-				return field.ErrorList{field.InternalError(path, fmt.Errorf("rendering %s: %w", key, err))}
-			}
-			data[key] = document.String()
+			// The embedded template only prints these values, so no spec can make it fail.
+			utilruntime.Must(defaults.ExecuteTemplate(&document, part, map[string]any{"Event": usual, "Webhooks": webhooks}))
+			b.data[key] = document.String()
 		}
 	}
-	return nil
 }

@@ -20,7 +20,6 @@ import (
 )
 
 var (
-	errNoValue  = errors.New("must be YAML, or a string that holds YAML")
 	errTooLarge = fmt.Errorf("must not be larger than %d KiB, with aliases expanded", maxEntryBytes>>10)
 
 	errorLine = regexp.MustCompile(`^yaml: line (\d+):`)
@@ -31,15 +30,12 @@ var (
 func readEntry(raw []byte) (document string, value any, err error) {
 	var given any
 	if json.Unmarshal(raw, &given) != nil || given == nil {
-		return "", nil, errNoValue
+		return "", nil, errors.New("must be YAML, or a string that holds YAML")
 	}
 	document, isString := given.(string)
 	if !isString {
 		// sigs.k8s.io/yaml would parse JSON as YAML on the way, which changes or rejects some characters.
-		marshalled, err := yamlv2.Marshal(given)
-		if err != nil {
-			return "", nil, errNoValue
-		}
+		marshalled, _ := yamlv2.Marshal(given) // Whatever was read as JSON encodes.
 		document = string(marshalled)
 	}
 	if len(document) > maxEntryBytes {
@@ -68,71 +64,92 @@ func notYAML(err error) error {
 
 // checkValue checks what holds in every release of Argo Rollouts: a trigger is a list, a service or a template
 // is a map, and the strings of a template are Go templates.
-func checkValue(path *field.Path, prefix string, value any) field.ErrorList {
-	_, isList := value.([]any)
+func (b *builder) checkValue(path *field.Path, prefix string, value any) {
+	conditions, isList := value.([]any)
 	_, isMap := value.(map[any]any)
 	switch {
 	case value == nil:
-		return nil
 	case prefix == triggerPrefix && !isList:
-		return invalid(path, "must be a list")
+		b.invalid(path, "must be a list")
 	case prefix != triggerPrefix && !isMap:
-		return invalid(path, "must be a map")
+		b.invalid(path, "must be a map")
 	case prefix == templatePrefix:
-		return checkGoTemplates(path, value)
+		b.checkGoTemplates(path, value)
 	case prefix == triggerPrefix:
-		return checkConditions(path, value.([]any))
-	}
-	return nil
-}
-
-// checkConditions parses a trigger's expressions. One that does not compile stops every notification.
-func checkConditions(path *field.Path, conditions []any) field.ErrorList {
-	var problems field.ErrorList
-	for i, condition := range conditions {
-		fields, _ := condition.(map[any]any)
-		for _, name := range []string{"when", "oncePer"} {
-			if expression, _ := fields[name].(string); expression != "" {
-				problems = append(problems, checkExpression(path.Index(i).Child(name), expression)...)
-			}
+		for i, condition := range conditions {
+			fields, _ := condition.(map[any]any)
+			b.checkExpression(path.Index(i).Child("when"), fields["when"])
+			b.checkExpression(path.Index(i).Child("oncePer"), fields["oncePer"])
 		}
 	}
-	return problems
 }
 
-// checkExpression checks syntax and types. Compiling would also evaluate the constant parts of a tenant's expression.
-func checkExpression(path *field.Path, expression string) field.ErrorList {
+// checkExpression checks syntax and types, because one expression that does not compile stops every notification.
+// Compiling would also evaluate the constant parts of a tenant's expression.
+func (b *builder) checkExpression(path *field.Path, value any) {
+	expression, _ := value.(string)
 	if len(expression) > maxExpressionBytes {
-		return field.ErrorList{field.TooLong(path, "", maxExpressionBytes)}
+		b.problems = append(b.problems, field.TooLong(path, "", maxExpressionBytes))
+	} else if expression != "" {
+		if _, err := checker.ParseCheck(expression, conf.CreateNew()); err != nil {
+			reason, _, _ := strings.Cut(err.Error(), "\n")
+			b.invalid(path, "is not a valid expression: "+reason)
+		}
 	}
-	if _, err := checker.ParseCheck(expression, conf.CreateNew()); err != nil {
-		reason, _, _ := strings.Cut(err.Error(), "\n")
-		return invalid(path, "is not a valid expression: "+reason)
-	}
-	return nil
 }
 
-func checkGoTemplates(path *field.Path, value any) field.ErrorList {
-	var problems field.ErrorList
+func (b *builder) checkGoTemplates(path *field.Path, value any) {
 	switch value := value.(type) {
 	case string:
 		if _, err := parse.Parse("line", value, "", "", templateFunctions); err != nil {
-			return invalid(path, "is not a valid Go template: line "+strings.TrimPrefix(err.Error(), "template: line:"))
+			b.invalid(path, "is not a valid Go template: line "+strings.TrimPrefix(err.Error(), "template: line:"))
 		}
 	case []any:
 		for i, item := range value {
-			problems = append(problems, checkGoTemplates(path.Index(i), item)...)
+			b.checkGoTemplates(path.Index(i), item)
 		}
 	case map[any]any:
 		// The keys are sorted so that the status reports the same problem each time.
-		byText := func(a, b any) int { return strings.Compare(fmt.Sprint(a), fmt.Sprint(b)) }
+		byText := func(x, y any) int { return strings.Compare(fmt.Sprint(x), fmt.Sprint(y)) }
 		for _, key := range slices.SortedFunc(maps.Keys(value), byText) {
-			if key == "messageAttributes" {
-				// The service awssqs sends an attribute that does not parse as it stands.
-				continue
+			// The service awssqs sends an attribute that does not parse as it stands.
+			if key != "messageAttributes" {
+				b.checkGoTemplates(path.Child(fmt.Sprint(key)), value[key])
 			}
-			problems = append(problems, checkGoTemplates(path.Child(fmt.Sprint(key)), value[key])...)
 		}
 	}
-	return problems
 }
+
+const (
+	builtinFunctions = "and call eq ge gt html index js le len lt ne not or print printf println slice urlquery"
+
+	// sprigFunctions are those of Sprig 3.3, less env and expandenv, which the engine takes out.
+	sprigFunctions = `
+		abbrev abbrevboth add add1 add1f addf adler32sum ago all any append atoi b32dec b32enc b64dec b64enc base
+		bcrypt biggest buildCustomCert camelcase cat ceil chunk clean coalesce compact concat contains date
+		dateInZone dateModify date_in_zone date_modify decryptAES deepCopy deepEqual default derivePassword dict dig
+		dir div divf duration durationRound empty encryptAES ext fail first float64 floor fromJson genCA genCAWithKey
+		genPrivateKey genSelfSignedCert genSelfSignedCertWithKey genSignedCert genSignedCertWithKey get getHostByName
+		has hasKey hasPrefix hasSuffix hello htmlDate htmlDateInZone htpasswd indent initial initials int int64 isAbs
+		join kebabcase keys kindIs kindOf last list lower max maxf merge mergeOverwrite min minf mod mul mulf
+		mustAppend mustChunk mustCompact mustDateModify mustDeepCopy mustFirst mustFromJson mustHas mustInitial
+		mustLast mustMerge mustMergeOverwrite mustPrepend mustRegexFind mustRegexFindAll mustRegexMatch
+		mustRegexReplaceAll mustRegexReplaceAllLiteral mustRegexSplit mustRest mustReverse mustSlice mustToDate
+		mustToJson mustToPrettyJson mustToRawJson mustUniq mustWithout must_date_modify nindent nospace now omit
+		osBase osClean osDir osExt osIsAbs pick pluck plural prepend quote randAlpha randAlphaNum randAscii randBytes
+		randInt randNumeric regexFind regexFindAll regexMatch regexQuoteMeta regexReplaceAll regexReplaceAllLiteral
+		regexSplit repeat replace rest reverse round semver semverCompare seq set sha1sum sha256sum sha512sum shuffle
+		slice snakecase sortAlpha split splitList splitn squote sub subf substr swapcase ternary title toDate
+		toDecimal toJson toPrettyJson toRawJson toString toStrings trim trimAll trimPrefix trimSuffix trimall trunc
+		tuple typeIs typeIsLike typeOf uniq unixEpoch unset until untilStep untitle upper urlJoin urlParse uuidv4
+		values without wrap wrapWith`
+)
+
+// templateFunctions is for the parser, which asks only whether a name has a value.
+var templateFunctions = func() map[string]any {
+	functions := map[string]any{}
+	for name := range strings.FieldsSeq(builtinFunctions + sprigFunctions) {
+		functions[name] = true
+	}
+	return functions
+}()

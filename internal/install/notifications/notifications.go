@@ -6,11 +6,14 @@
 package notifications
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
+	yamlv2 "go.yaml.in/yaml/v2"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -31,78 +34,154 @@ const (
 	maxServices        = 128
 )
 
+// A builder collects the ConfigMap's keys, and what is wrong with them.
+type builder struct {
+	data     map[string]string
+	problems field.ErrorList
+}
+
 // Data returns the ConfigMap's keys, or what is wrong with the spec.
 func Data(path *field.Path, spec *v1alpha1.NotificationsSpec) (map[string]string, field.ErrorList) {
 	if len(spec.Services) > maxServices {
 		return nil, field.ErrorList{field.TooMany(path.Child("services"), len(spec.Services), maxServices)}
 	}
-	data := map[string]string{}
-	var problems field.ErrorList
+	b := &builder{data: map[string]string{}}
+	services := slices.Sorted(maps.Keys(spec.Services))
 	if spec.Defaults {
-		problems = addDefaults(data, path.Child("defaults"), webhookNames(spec.Services))
+		b.addDefaults(services)
 	}
-	problems = slices.Concat(problems,
-		addEntries(data, path.Child("services"), servicePrefix, spec.Services),
-		checkServiceNames(path.Child("services"), spec.Services),
-		addEntries(data, path.Child("templates"), templatePrefix, spec.Templates),
-		addEntries(data, path.Child("triggers"), triggerPrefix, spec.Triggers),
-		addSubscriptions(data, path, spec),
-		checkTotalSize(path, data),
-	)
-	if len(problems) > 0 {
-		return nil, problems
+	b.addEntries(path.Child("services"), servicePrefix, spec.Services)
+	b.checkServiceNames(path.Child("services"), services)
+	b.addEntries(path.Child("templates"), templatePrefix, spec.Templates)
+	b.addEntries(path.Child("triggers"), triggerPrefix, spec.Triggers)
+	b.addSubscriptions(path, spec)
+
+	size := 0
+	for key, document := range b.data {
+		size += len(key) + len(document)
 	}
-	return data, nil
+	if size > maxTotalBytes {
+		b.invalid(path, fmt.Sprintf("renders as %d bytes, and the limit is %d KiB", size, maxTotalBytes>>10))
+	}
+	if len(b.problems) > 0 {
+		return nil, b.problems
+	}
+	return b.data, nil
 }
 
-func addEntries(
-	data map[string]string, parent *field.Path, prefix string, entries map[string]runtime.RawExtension,
-) field.ErrorList {
-	var problems field.ErrorList
+// invalid leaves the value out, since it may hold a token and the error ends up in status and events.
+func (b *builder) invalid(path *field.Path, detail string) {
+	b.problems = append(b.problems, field.Invalid(path, field.OmitValueType{}, detail))
+}
+
+func (b *builder) addEntries(parent *field.Path, prefix string, entries map[string]runtime.RawExtension) {
 	for _, name := range slices.Sorted(maps.Keys(entries)) {
 		path := parent.Key(name)
-		wrong := checkName(path, prefix, name)
-		if len(wrong) > 0 {
-			problems = append(problems, wrong...)
+		if err := checkName(prefix, name); err != nil {
+			b.invalid(path, err.Error())
 			continue
 		}
 		document, value, err := readEntry(entries[name].Raw)
 		if err != nil {
-			problems = append(problems, invalid(path, err.Error())...)
+			b.invalid(path, err.Error())
 			continue
 		}
-		problems = append(problems, checkValue(path, prefix, value)...)
-		data[prefix+name] = document
+		b.checkValue(path, prefix, value)
+		b.data[prefix+name] = document
 	}
-	return problems
 }
 
 // checkName checks that a name, of an entry or in a reference to one, can follow the prefix in a key.
-func checkName(path *field.Path, prefix, name string) field.ErrorList {
+func checkName(prefix, name string) error {
 	switch {
 	case name == "":
-		return invalid(path, "the name must not be empty")
+		return errors.New("the name must not be empty")
 	case strings.HasPrefix(name, prefix):
-		return invalid(path, fmt.Sprintf("give the name without the prefix %q", prefix))
+		return fmt.Errorf("give the name without the prefix %q", prefix)
 	case len(validation.IsConfigMapKey(prefix+name)) > 0:
-		return invalid(path, fmt.Sprintf("the name must consist of at most %d letters, digits, '-', '_' and '.'",
-			validation.DNS1123SubdomainMaxLength-len(prefix)))
+		return fmt.Errorf("the name must consist of at most %d letters, digits, '-', '_' and '.'",
+			validation.DNS1123SubdomainMaxLength-len(prefix))
 	}
 	return nil
 }
 
-func checkTotalSize(path *field.Path, data map[string]string) field.ErrorList {
-	size := 0
-	for key, document := range data {
-		size += len(key) + len(document)
+// splitService returns a service's type, and the name that recipients know it by.
+func splitService(key string) (serviceType, name string) {
+	serviceType, name, named := strings.Cut(key, ".")
+	if !named {
+		name = serviceType
 	}
-	if size > maxTotalBytes {
-		return invalid(path, fmt.Sprintf("renders as %d bytes, and the limit is %d KiB", size, maxTotalBytes>>10))
-	}
-	return nil
+	return serviceType, name
 }
 
-// invalid leaves the value out, since it may hold a token and the error ends up in status and events.
-func invalid(path *field.Path, detail string) field.ErrorList {
-	return field.ErrorList{field.Invalid(path, field.OmitValueType{}, detail)}
+func (b *builder) checkServiceNames(path *field.Path, services []string) {
+	keyOf := map[string]string{}
+	for _, key := range services {
+		_, name := splitService(key)
+		switch {
+		case checkName(servicePrefix, key) != nil:
+			// addEntries reports this name.
+		case name == "" || strings.Contains(name, "."):
+			b.invalid(path.Key(key), "the name must have the form type or type.name")
+		case keyOf[name] != "":
+			b.invalid(path.Key(key),
+				fmt.Sprintf("recipients could not tell it from %s, since both are called %s", keyOf[name], name))
+		default:
+			keyOf[name] = key
+		}
+	}
+}
+
+// addSubscriptions accepts triggers and services that the spec lacks. They may be among the user's own
+// keys, and if they are not, the engine still serves the other subscriptions.
+func (b *builder) addSubscriptions(parent *field.Path, spec *v1alpha1.NotificationsSpec) {
+	type subscription struct {
+		Recipients []string `yaml:"recipients"`
+		Triggers   []string `yaml:"triggers,omitempty"`
+		Selector   string   `yaml:"selector,omitempty"`
+	}
+	var subscriptions []subscription
+	for i, given := range spec.Subscriptions {
+		b.checkSubscription(parent.Child("subscriptions").Index(i), given)
+		subscriptions = append(subscriptions, subscription(given))
+	}
+	b.checkTriggerNames(parent.Child("defaultTriggers"), spec.DefaultTriggers)
+	putList(b.data, "subscriptions", subscriptions)
+	putList(b.data, "defaultTriggers", spec.DefaultTriggers)
+}
+
+func (b *builder) checkSubscription(path *field.Path, given v1alpha1.NotificationSubscription) {
+	if len(given.Recipients) == 0 {
+		b.problems = append(b.problems, field.Required(path.Child("recipients"), "name at least one, such as slack:releases"))
+	}
+	for i, recipient := range given.Recipients {
+		service, _, _ := strings.Cut(recipient, ":")
+		if strings.Contains(service, ".") || checkName(servicePrefix, service) != nil {
+			b.invalid(path.Child("recipients").Index(i),
+				"must be service or service:recipient, where a service such as webhook.audit is called audit")
+		}
+	}
+	b.checkTriggerNames(path.Child("triggers"), given.Triggers)
+	if _, err := labels.Parse(given.Selector); err != nil {
+		b.problems = append(b.problems, field.Invalid(path.Child("selector"), given.Selector, err.Error()))
+	}
+}
+
+func (b *builder) checkTriggerNames(path *field.Path, names []string) {
+	for i, name := range names {
+		if err := checkName(triggerPrefix, name); err != nil {
+			b.invalid(path.Index(i), err.Error())
+		} else if !strings.HasPrefix(name, "on-") || name != strings.ToLower(name) {
+			// Argo Rollouts derives a trigger's name from the reason of an event, and runs no other.
+			b.invalid(path.Index(i), "never fires: a trigger is named after an event, such as on-rollout-completed")
+		}
+	}
+}
+
+func putList[T any](data map[string]string, key string, list []T) {
+	if len(list) > 0 {
+		// These lists hold only strings, which always encode.
+		document, _ := yamlv2.Marshal(list)
+		data[key] = string(document)
+	}
 }
