@@ -19,8 +19,12 @@ func withSchema(content string) (*apiextensionsv1.CustomResourceDefinition, bool
 }
 
 func FuzzCompare(f *testing.F) {
-	const wanted = `{"properties": {"kind": {}, "spec": {"properties": {"a": {}, "steps": {"items": {"properties": {"b": {}}}}}}}}`
-	for _, seed := range []string{wanted, "{}", `{"x-kubernetes-preserve-unknown-fields": true}`, `{"properties": {"spec": {"properties": {"steps": {"items": {}}}}}}`} {
+	const wanted = `{"properties": {"kind": {}, "spec": {"properties": {"a": {},
+		"steps": {"items": {"properties": {"b": {}}}}}}}}`
+	for _, seed := range []string{
+		wanted, "{}", `{"x-kubernetes-preserve-unknown-fields": true}`,
+		`{"properties": {"spec": {"properties": {"steps": {"items": {}}}}}}`,
+	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, content string) {
@@ -33,6 +37,7 @@ func FuzzCompare(f *testing.F) {
 		g.Expect(crds.Compare(installed, installed)).To(BeEmpty())
 		gaps := crds.Compare(reference, installed)
 		g.Expect([]string{"spec", "spec.a", "spec.steps", "spec.steps[].b"}).To(ContainElements(gaps))
-		g.Expect(slices.Contains(gaps, "spec") && len(gaps) > 1).To(BeFalse(), "the fields below a gap are no gaps of their own")
+		g.Expect(slices.Contains(gaps, "spec") && len(gaps) > 1).To(BeFalse(),
+			"the fields below a gap are no gaps of their own")
 	})
 }
