@@ -11,7 +11,8 @@ import (
 )
 
 func FuzzVersions(f *testing.F) {
-	for _, tag := range []string{"v1.10.1", "1.9.1", "v2.0.0-rc.1", "v1.9", "latest", "v1.10.02", "v99999999999999999999.0.0", ""} {
+	tags := []string{"v1.10.1", "1.9.1", "v2.0.0-rc.1", "v1.9", "latest", "v1.10.02", "v99999999999999999999.0.0", ""}
+	for _, tag := range tags {
 		f.Add(tag, "v1.10.2")
 	}
 	f.Fuzz(func(t *testing.T, running, standard string) {
@@ -22,10 +23,12 @@ func FuzzVersions(f *testing.F) {
 
 		hazards := upgrade.Hazards(&spec{}, at(running), at(standard))
 		g.Expect(upgrade.Hazards(&spec{}, at(standard), at(running))).To(Equal(hazards))
-		if hold := decide(spec{}, running, standard); hold != nil {
+		hold := decide(spec{}, running, standard)
+		parsed, err := image.Parse(at(running).String())
+		if hold != nil {
 			g.Expect(hold.Image.String()).To(Equal(at(running).String()))
 			g.Expect(hold.Available).To(Equal(standard))
-		} else if parsed, err := image.Parse(at(running).String()); err == nil && parsed == at(running) {
+		} else if err == nil && parsed == at(running) {
 			g.Expect(hazards).To(BeEmpty(), "a hazard is taken without the user's leave")
 		}
 

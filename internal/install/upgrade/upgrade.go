@@ -4,11 +4,16 @@ package upgrade
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/crds"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/render"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/image"
 )
 
@@ -62,4 +67,87 @@ func versionOf(reference image.Reference) *semver.Version {
 
 func minorOf(version *semver.Version) *semver.Version {
 	return semver.New(version.Major(), version.Minor(), 0, "", "")
+}
+
+// of returns the gaps that matter to a version, and whether those are known to be all.
+func (g Gaps) of(version *semver.Version) (Gaps, bool) {
+	order := minorOf(version).Compare(minorOf(semver.MustParse(crds.Release())))
+	if order >= 0 {
+		return g, order == 0
+	}
+	needed := Gaps{}
+	for name, gaps := range g {
+		fields, known := crds.NeededBy(fmt.Sprintf("%d.%d", version.Major(), version.Minor()), name, gaps)
+		if !known {
+			return nil, false
+		}
+		if len(fields) > 0 {
+			needed[name] = fields
+		}
+	}
+	return needed, true
+}
+
+func (g Gaps) String() string {
+	var parts []string
+	for _, name := range slices.Sorted(maps.Keys(g)) {
+		// The shortest path makes the clearest example.
+		part := name + " lacks " + slices.MinFunc(g[name], func(a, b string) int { return len(a) - len(b) })
+		if len(g[name]) > 1 {
+			part += fmt.Sprintf(" and %d more", len(g[name])-1)
+		}
+		parts = append(parts, part)
+	}
+	return strings.Join(parts, "; ")
+}
+
+// CRDsCurrent says whether the cluster's CRDs have every field of the image that is being run.
+func CRDsCurrent(target image.Reference, gaps Gaps) metav1.Condition {
+	condition := metav1.Condition{Type: v1alpha1.ConditionCRDsCurrent}
+	lacking, complete := Gaps(nil), len(gaps) == 0
+	version := versionOf(target)
+	if version != nil {
+		lacking, complete = gaps.of(version)
+	}
+	switch {
+	case len(lacking) > 0:
+		condition.Status, condition.Reason = metav1.ConditionFalse, v1alpha1.RolloutManagerReasonFieldsMissing
+		condition.Message = fmt.Sprintf("the API server drops fields that %s uses; "+
+			"update these CRDs with the tool that installed them: %s", target.Tag, lacking)
+	case !complete:
+		condition.Status, condition.Reason = metav1.ConditionUnknown, v1alpha1.RolloutManagerReasonVersionUnknown
+		condition.Message = fmt.Sprintf("the operator has the CRDs of %s, and does not know the fields of %q; "+
+			"make sure that the cluster has that release's CRDs, or its new fields are dropped",
+			crds.Release(), target.Version())
+	default:
+		condition.Status, condition.Reason = metav1.ConditionTrue, v1alpha1.RolloutManagerReasonSuccess
+	}
+	return condition
+}
+
+// Hazards returns a warning for each known risk of going from one image to another.
+func Hazards(spec *v1alpha1.RolloutManagerSpec, from, to image.Reference) []string {
+	before, after := versionOf(from), versionOf(to)
+	if before == nil || after == nil {
+		return nil
+	}
+	// Each risk comes with one minor release, and is the same in both directions.
+	crosses := func(minor uint64) bool {
+		release := semver.New(1, minor, 0, "", "")
+		return minorOf(before).LessThan(release) != minorOf(after).LessThan(release)
+	}
+	var warnings []string
+	if crosses(9) {
+		warnings = append(warnings,
+			"1.9 hashes pod templates differently from 1.8, which can give every Rollout a new revision")
+	}
+	if crosses(10) && render.InstanceID(spec) != "" {
+		warnings = append(warnings, "1.10 puts the instance id into the Lease's name, "+
+			"so an old and a new pod both lead until the old one is gone")
+	}
+	if crosses(10) && (!render.HasFlag(spec, "traefik-api-group") || !render.HasFlag(spec, "traefik-api-version")) {
+		warnings = append(warnings, "1.10 changes the default Traefik group from traefik.containo.us to traefik.io; "+
+			"if Rollouts use Traefik, pass --traefik-api-group and --traefik-api-version")
+	}
+	return warnings
 }

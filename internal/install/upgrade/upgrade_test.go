@@ -70,7 +70,8 @@ func TestCRDsCurrent(t *testing.T) {
 		{"v1.10.2", nil, metav1.ConditionTrue, ""},
 		{"latest", nil, metav1.ConditionTrue, ""},
 		{"v1.9.1", gapsOf19, metav1.ConditionTrue, ""},
-		{"v1.10.2", gapsOf19, metav1.ConditionFalse, "analysisruns.argoproj.io lacks spec.metrics[].provider.datadog.requestTimeout"},
+		{"v1.10.2", gapsOf19, metav1.ConditionFalse,
+			"analysisruns.argoproj.io lacks spec.metrics[].provider.datadog.requestTimeout"},
 		{"v1.9.1", ancient, metav1.ConditionFalse, "rollouts.argoproj.io lacks spec.replicas and 1 more"},
 		{"v1.99.0", nil, metav1.ConditionUnknown, "v1.99.0"},
 		{"v1.2.0", ancient, metav1.ConditionUnknown, "v1.2.0"},
@@ -84,7 +85,9 @@ func TestCRDsCurrent(t *testing.T) {
 func TestHazards(t *testing.T) {
 	g := NewWithT(t)
 	hashes, leases, traefik := ContainSubstring("new revision"), ContainSubstring("both lead"), ContainSubstring("Traefik")
-	pinned := spec{ExtraCommandArgs: []string{"--traefik-api-group=a", "--traefik-api-version=a/v1", "--instance-id", "blue"}}
+	pinned := spec{ExtraCommandArgs: []string{
+		"--traefik-api-group=a", "--traefik-api-version=a/v1", "--instance-id", "blue",
+	}}
 
 	g.Expect(upgrade.Hazards(&spec{}, at("v1.8.4"), at("v1.9.0"))).To(ConsistOf(hashes))
 	g.Expect(upgrade.Hazards(&spec{}, at("v1.8.4"), at("v1.10.2"))).To(ConsistOf(hashes, traefik))
