@@ -2,6 +2,7 @@ package helm
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -13,33 +14,42 @@ import (
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/settings"
 )
 
-func (c converter) controller() {
-	c.spec.NamespaceScoped = !read[bool](c.values, "clusterInstall")
-	c.spec.Env = read[[]corev1.EnvVar](c.values, "controller.extraEnv")
-	c.spec.ControllerResources = read[*corev1.ResourceRequirements](c.values, "controller.resources")
-	c.spec.ImagePullSecrets = read[[]corev1.LocalObjectReference](c.values, "imagePullSecrets")
+func (c *converter) controller() {
+	c.spec.NamespaceScoped = !read[bool](c, "clusterInstall")
+	c.spec.Env = read[[]corev1.EnvVar](c, "controller.extraEnv")
+	c.spec.ControllerResources = read[*corev1.ResourceRequirements](c, "controller.resources")
+	c.spec.ImagePullSecrets = read[[]corev1.LocalObjectReference](c, "imagePullSecrets")
 	if annotations := c.stringMap("serviceAccount.annotations"); annotations != nil {
 		c.spec.ServiceAccount = &v1alpha1.ServiceAccountSpec{Annotations: annotations}
 	}
 	placement := v1alpha1.RolloutsNodePlacementSpec{
 		NodeSelector: c.stringMap("controller.nodeSelector"),
-		Tolerations:  read[[]corev1.Toleration](c.values, "controller.tolerations"),
+		Tolerations:  read[[]corev1.Toleration](c, "controller.tolerations"),
 	}
 	if len(placement.NodeSelector)+len(placement.Tolerations) > 0 {
 		c.spec.NodePlacement = &placement
 	}
-	c.spec.PodTemplate = c.encodePatch(c.podPatch("controller", "", render.Name))
+	c.spec.PodTemplate = c.podPatch("controller", "", render.Name).encode()
 	c.replicas()
 	c.image()
 	c.flags()
 	c.metadata()
-	c.monitoring()
+	monitor := v1alpha1.ServiceMonitorSpec{
+		Enabled: read[*bool](c, "controller.metrics.serviceMonitor.enabled"),
+		Labels:  c.stringMap("controller.metrics.serviceMonitor.additionalLabels"),
+	}
+	if monitor.Enabled != nil || monitor.Labels != nil {
+		c.spec.Monitoring = &v1alpha1.MonitoringSpec{ServiceMonitor: &monitor}
+	}
 	c.providers()
+	c.spec.Plugins.TrafficManagement = embeddedList[v1alpha1.Plugin](c, "controller", "trafficRouterPlugins")
+	c.spec.Plugins.Metric = embeddedList[v1alpha1.Plugin](c, "controller", "metricProviderPlugins")
+	c.spec.Plugins.Step = embeddedList[v1alpha1.Plugin](c, "controller", "stepPlugins")
 }
 
-func (c converter) replicas() {
+func (c *converter) replicas() {
 	const path = "controller.replicas"
-	replicas := read[*int32](c.values, path)
+	replicas := read[*int32](c, path)
 	switch {
 	case replicas == nil || *replicas == 1:
 	case *replicas < 0:
@@ -56,18 +66,18 @@ func (c converter) replicas() {
 	}
 }
 
-func (c converter) repository(section string) string {
-	registry, repository := read[string](c.values, section+".registry"), read[string](c.values, section+".repository")
+func (c *converter) repository(section string) string {
+	registry, repository := read[string](c, section+".registry"), read[string](c, section+".repository")
 	if repository == "" {
 		c.fail(section+".repository", "must not be empty")
 	}
 	return strings.TrimPrefix(registry+"/"+repository, "/")
 }
 
-func (c converter) image() {
-	c.spec.Version = read[string](c.values, "controller.image.tag")
+func (c *converter) image() {
+	c.spec.Version = read[string](c, "controller.image.tag")
 	if c.changed("controller.image.pullPolicy") {
-		c.spec.ImagePullPolicy = read[corev1.PullPolicy](c.values, "controller.image.pullPolicy")
+		c.spec.ImagePullPolicy = read[corev1.PullPolicy](c, "controller.image.pullPolicy")
 	}
 	// With neither image nor version, adoption keeps the version that runs.
 	if repository := c.repository("controller.image"); repository != settings.DefaultRepository {
@@ -80,35 +90,28 @@ func (c converter) image() {
 	}
 }
 
-// textFlag returns the flag for a value, unless that is the default.
-func (c converter) textFlag(path, name string) []string {
-	text := read[string](c.values, path)
-	if text != "" && c.changed(path) {
-		return []string{"--" + name + "=" + text}
+// flagFor returns the flag for a value of the given type, unless that is empty or the default.
+func flagFor[T comparable](c *converter, path, name string) []string {
+	var empty T
+	value := read[T](c, path)
+	if value != empty && c.changed(path) {
+		return []string{fmt.Sprintf("--%s=%v", name, value)}
 	}
 	return nil
 }
 
-func (c converter) klogFlag(path string) []string {
-	level := read[*intstr.IntOrString](c.values, path)
-	if level != nil && c.changed(path) {
-		return []string{"--kloglevel=" + level.String()}
-	}
-	return nil
-}
-
-func (c converter) flags() {
+func (c *converter) flags() {
 	var verify []string
-	if read[bool](c.values, "controller.awsVerifyTargetGroup") {
+	if read[bool](c, "controller.awsVerifyTargetGroup") {
 		verify = []string{"--aws-verify-target-group"}
 	}
 	c.spec.ExtraCommandArgs = slices.Concat(
-		c.klogFlag("controller.logging.kloglevel"),
+		flagFor[*intstr.IntOrString](c, "controller.logging.kloglevel", "kloglevel"),
 		verify,
-		c.textFlag("controller.awsTargetGroupBindingAPIVersion", "aws-target-group-binding-api-version"),
-		c.textFlag("controller.albTagKeyResourceID", "alb-tag-key-resource-id"),
-		c.textFlag("controller.pprofAddress", "enable-pprof-address"),
-		read[[]string](c.values, "controller.extraArgs"),
+		flagFor[string](c, "controller.awsTargetGroupBindingAPIVersion", "aws-target-group-binding-api-version"),
+		flagFor[string](c, "controller.albTagKeyResourceID", "alb-tag-key-resource-id"),
+		flagFor[string](c, "controller.pprofAddress", "enable-pprof-address"),
+		read[[]string](c, "controller.extraArgs"),
 	)
 	namespaced := func(arg string) bool { return arg == "--namespaced" || arg == "--namespaced=true" }
 	if slices.ContainsFunc(c.spec.ExtraCommandArgs, namespaced) {
@@ -125,8 +128,8 @@ func (c converter) flags() {
 }
 
 // logField returns a value that spec.logging takes. The controller knows more, which go in as a flag.
-func (c converter) logField(path, flag string, allowed ...string) string {
-	text := read[string](c.values, path)
+func (c *converter) logField(path, flag string, allowed ...string) string {
+	text := read[string](c, path)
 	switch {
 	case text == "" || !c.changed(path):
 	case render.HasFlag(c.spec, flag):
@@ -134,12 +137,12 @@ func (c converter) logField(path, flag string, allowed ...string) string {
 	case slices.Contains(allowed, text):
 		return text
 	default:
-		c.spec.ExtraCommandArgs = slices.Concat(c.textFlag(path, flag), c.spec.ExtraCommandArgs)
+		c.spec.ExtraCommandArgs = slices.Concat(flagFor[string](c, path, flag), c.spec.ExtraCommandArgs)
 	}
 	return ""
 }
 
-func (c converter) metadata() {
+func (c *converter) metadata() {
 	wider := func(key string) map[string]string {
 		paths := []string{"global." + key, "controller." + key}
 		for _, path := range paths {
@@ -156,27 +159,17 @@ func (c converter) metadata() {
 	}
 }
 
-func (c converter) monitoring() {
-	monitor := v1alpha1.ServiceMonitorSpec{
-		Enabled: read[*bool](c.values, "controller.metrics.serviceMonitor.enabled"),
-		Labels:  c.stringMap("controller.metrics.serviceMonitor.additionalLabels"),
-	}
-	if monitor.Enabled != nil || monitor.Labels != nil {
-		c.spec.Monitoring = &v1alpha1.MonitoringSpec{ServiceMonitor: &monitor}
-	}
-}
-
 var chartProviders = map[string]v1alpha1.Provider{
 	"istio": v1alpha1.ProviderIstio, "smi": v1alpha1.ProviderSMI, "ambassador": v1alpha1.ProviderAmbassador,
 	"awsLoadBalancerController": v1alpha1.ProviderALB, "awsAppMesh": v1alpha1.ProviderAppMesh,
 	"traefik": v1alpha1.ProviderTraefik, "apisix": v1alpha1.ProviderAPISIX,
 }
 
-func (c converter) providers() {
-	enabled := read[bool](c.values, "providerRBAC.enabled")
+func (c *converter) providers() {
+	enabled := read[bool](c, "providerRBAC.enabled")
 	var kept []v1alpha1.Provider
 	for _, key := range sortedKeys(chartProviders) {
-		if read[bool](c.values, "providerRBAC.providers."+key) && enabled {
+		if read[bool](c, "providerRBAC.providers."+key) && enabled {
 			kept = append(kept, chartProviders[key])
 		}
 	}

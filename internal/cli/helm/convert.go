@@ -5,9 +5,9 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/yaml"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
@@ -51,43 +51,36 @@ func (n Note) String() string {
 	return n.File + ": " + n.Path + ": " + n.Advice
 }
 
-// A converter fills in a RolloutManager from values.
-type converter struct {
-	*values
-	manager  *v1alpha1.RolloutManager
-	spec     *v1alpha1.RolloutManagerSpec
-	operator settings.Settings
-	// appVersion is empty unless the values come from a stored release.
-	appVersion string
-}
-
 // Convert merges files, of which later ones win, and converts them. An error names the file and the field.
 func Convert(files []File, options Options) (Result, error) {
-	given, err := newValues(files)
-	if err != nil {
-		return Result{}, err
-	}
 	operator, err := settings.FromEnvironment(func(string) string { return "" })
 	if err != nil {
 		return Result{}, err
 	}
-	manager := &v1alpha1.RolloutManager{
-		TypeMeta: metav1.TypeMeta{APIVersion: v1alpha1.GroupVersion.String(), Kind: plan.OwnerKind},
-		ObjectMeta: metav1.ObjectMeta{
-			Name: options.Name, Namespace: cmp.Or(read[string](given, "namespaceOverride"), options.Namespace),
-		},
-		Spec: v1alpha1.RolloutManagerSpec{Adopt: options.Adopt},
+	manager := &v1alpha1.RolloutManager{Spec: v1alpha1.RolloutManagerSpec{Adopt: options.Adopt}}
+	c := &converter{
+		spec: &manager.Spec, operator: operator, appVersion: options.AppVersion, merged: tree{}, asked: map[string]bool{},
 	}
-	if len(validation.IsDNS1123Label(manager.Namespace)) > 0 {
-		given.fail("namespaceOverride", "is not a namespace's name")
+	for _, file := range files {
+		if err := c.addFile(file); err != nil {
+			return Result{}, err
+		}
+	}
+	manager.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind(plan.OwnerKind))
+	manager.Name, manager.Namespace = options.Name, cmp.Or(read[string](c, "namespaceOverride"), options.Namespace)
+	if settings.CheckNamespace(manager.Namespace) != nil {
+		c.fail("namespaceOverride", "is not a namespace's name")
 	}
 
-	c := converter{given, manager, &manager.Spec, operator, options.AppVersion}
 	c.controller()
-	c.plugins()
 	c.notifications()
 	c.dashboard()
-	c.noteRenames()
+	for _, rename := range renames {
+		name, _ := c.get(rename.keys)
+		if name != chartName {
+			c.omit("", rename)
+		}
+	}
 	c.omit("", controllerOmissions...)
 	c.reportUnknown("", c.merged)
 	c.checkSizes()
@@ -95,7 +88,8 @@ func Convert(files []File, options Options) (Result, error) {
 		return Result{}, c.err
 	}
 	if err := render.Validate(manager, operator); err != nil {
-		return Result{}, c.inChartTerms(err)
+		c.fail(sourceOf(err), "would give an invalid RolloutManager: "+err.Error())
+		return Result{}, c.err
 	}
 	slices.SortStableFunc(c.notes, func(a, b Note) int { return cmp.Compare(a.Path, b.Path) })
 	return Result{manager, slices.Compact(c.notes)}, nil
@@ -103,12 +97,8 @@ func Convert(files []File, options Options) (Result, error) {
 
 // YAML returns the manifest, without a status or empty fields.
 func (r Result) YAML() ([]byte, error) {
-	data, err := yaml.Marshal(r.Manager)
+	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(r.Manager)
 	if err != nil {
-		return nil, fmt.Errorf("printing the RolloutManager: %w", err)
-	}
-	var content tree
-	if err := yaml.Unmarshal(data, &content); err != nil {
 		return nil, fmt.Errorf("printing the RolloutManager: %w", err)
 	}
 	delete(content, "status")
@@ -116,4 +106,73 @@ func (r Result) YAML() ([]byte, error) {
 		delete(spec, "plugins")
 	}
 	return yaml.Marshal(content)
+}
+
+// sources says which value a field of the spec comes from. The first prefix that matches counts.
+var sources = []struct{ field, value string }{
+	{"imagePullPolicy", "controller.image.pullPolicy"},
+	{"imagePullSecrets", "imagePullSecrets"},
+	{"image", "controller.image"},
+	{"version", "controller.image.tag"},
+	{"env", "controller.extraEnv"},
+	{"extraCommandArgs", "controller.extraArgs"},
+	{"controllerResources", "controller.resources"},
+	{"nodePlacement.nodeSelector", "controller.nodeSelector"},
+	{"nodePlacement.tolerations", "controller.tolerations"},
+	{"plugins.trafficManagement", "controller.trafficRouterPlugins"},
+	{"plugins.metric", "controller.metricProviderPlugins"},
+	{"plugins.step", "controller.stepPlugins"},
+	{"logging", "controller.logging"},
+	{"monitoring", "controller.metrics.serviceMonitor"},
+	{"serviceAccount", "serviceAccount.annotations"},
+	{"notifications.services", "notifications.notifiers"},
+	{"notifications.templates", "notifications.templates"},
+	{"notifications.triggers", "notifications.triggers"},
+	{"notifications", "notifications"},
+	{"dashboard.ingress", "dashboard.ingress"},
+	{"dashboard.httpRoute", "dashboard.httproute"},
+	{"dashboard", "dashboard"},
+}
+
+// sourceOf returns the path of the value that a complaint about the spec is due to.
+func sourceOf(err error) string {
+	for _, source := range sources {
+		if strings.HasPrefix(err.Error(), "spec."+source.field) {
+			return source.value
+		}
+	}
+	return "controller"
+}
+
+// checkSizes covers the limits that only the CRD has.
+func (c *converter) checkSizes() {
+	limit := func(path string, count, most int) {
+		if count > most {
+			c.fail(path, fmt.Sprintf("has %d entries, but a RolloutManager takes at most %d", count, most))
+		}
+	}
+	limit("imagePullSecrets", len(c.spec.ImagePullSecrets), 32)
+	limit("controller.stepPlugins", len(c.spec.Plugins.Step), 64)
+	if account := c.spec.ServiceAccount; account != nil {
+		limit("serviceAccount.annotations", len(account.Annotations), 64)
+	}
+	if monitoring := c.spec.Monitoring; monitoring != nil {
+		limit("controller.metrics.serviceMonitor.additionalLabels", len(monitoring.ServiceMonitor.Labels), 64)
+	}
+	subscriptions := cmp.Or(c.spec.Notifications, &v1alpha1.NotificationsSpec{}).Subscriptions
+	limit("notifications.subscriptions", len(subscriptions), 128)
+	for i, subscription := range subscriptions {
+		if len(subscription.Recipients) == 0 {
+			c.fail("notifications.subscriptions", fmt.Sprintf("entry %d has no recipients; add one, or remove the entry", i+1))
+		}
+	}
+	dashboard := cmp.Or(c.spec.Dashboard, &v1alpha1.DashboardSpec{})
+	if ingress := dashboard.Ingress; ingress != nil {
+		limit("dashboard.ingress.hosts", len(ingress.Hosts), 16)
+		limit("dashboard.ingress.tls", len(ingress.TLS), 16)
+	}
+	if route := dashboard.HTTPRoute; route != nil {
+		limit("dashboard.httproute.parentRefs", len(route.ParentRefs), 16)
+		limit("dashboard.httproute.hostnames", len(route.Hostnames), 16)
+	}
 }

@@ -4,8 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"regexp"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/decode"
 )
@@ -71,25 +73,8 @@ func mergeInto(target, source tree) {
 		if under, both := target[key].(tree); isMapping && both {
 			mergeInto(under, over)
 		} else {
-			target[key] = clone(value)
+			target[key] = runtime.DeepCopyJSONValue(value)
 		}
-	}
-}
-
-func clone(value any) any {
-	switch typed := value.(type) {
-	case tree:
-		entries := make(tree, len(typed))
-		mergeInto(entries, typed)
-		return entries
-	case []any:
-		items := make([]any, len(typed))
-		for i, item := range typed {
-			items[i] = clone(item)
-		}
-		return items
-	default:
-		return value
 	}
 }
 
@@ -99,25 +84,67 @@ type layer struct {
 	// prefix is the path of the values in the file.
 	prefix string
 	values tree
-	// others holds an umbrella chart's remaining values.
-	others tree
 }
 
-func layerOf(file File) (layer, error) {
-	given, umbrella := file.Values[chartName]
-	if !umbrella {
-		return layer{file: file.Name, values: file.Values}, nil
+// addFile merges a file over the earlier ones. Of an umbrella chart's values, the chart sees its own and the global.
+func (c *converter) addFile(file File) error {
+	given := layer{file: file.Name, values: file.Values}
+	if own, umbrella := file.Values[chartName]; umbrella {
+		nested, ok := own.(tree)
+		if !ok && own != nil {
+			return fmt.Errorf("%s: %s: must be a mapping", file.Name, chartName)
+		}
+		given = layer{file: file.Name, prefix: chartName + ".", values: tree{}}
+		mergeInto(given.values, nested)
+		for _, key := range sortedKeys(file.Values) {
+			if key == "global" && file.Values[key] != nil {
+				mergeInto(given.values, tree{key: file.Values[key]})
+			} else if key != "global" && key != chartName {
+				c.notes = append(c.notes, Note{file.Name, key,
+					"is outside " + chartName + ", so the chart never saw it; keep it in the umbrella chart", Harmless})
+			}
+		}
 	}
-	nested, ok := given.(tree)
-	if !ok && given != nil {
-		return layer{}, fmt.Errorf("%s: %s: must be a mapping", file.Name, chartName)
+	c.layers = append(c.layers, given)
+	mergeInto(c.merged, given.values)
+	return nil
+}
+
+// embeddedList reads a list that older charts pasted into a ConfigMap: it may be YAML in a string,
+// and may be inside a mapping that repeats its key.
+func embeddedList[T any](c *converter, section, key string) (list []T) {
+	// At most a string, around a mapping, around a string.
+	const mostWrappers = 3
+	path := section + "." + key
+	value, _ := c.get(path)
+	for range mostWrappers {
+		switch typed := value.(type) {
+		case string:
+			value = c.parse(path, typed)
+		case tree:
+			inner, repeated := typed[key]
+			if len(typed) > 1 || (len(typed) == 1 && !repeated) {
+				c.fail(path, "must be a list, or a mapping whose only key is "+key)
+			}
+			value = inner
+		}
 	}
-	values, others := tree{}, maps.Clone(file.Values)
-	mergeInto(values, nested)
-	if global := others["global"]; global != nil {
-		mergeInto(values, tree{"global": global})
+	if !isEmpty(value) {
+		c.decode(path, runtime.DeepCopyJSONValue(value), &list)
 	}
-	delete(others, chartName)
-	delete(others, "global")
-	return layer{file: file.Name, prefix: chartName + ".", values: values, others: others}, nil
+	return list
+}
+
+// parse reads the YAML in a string.
+func (c *converter) parse(path, text string) any {
+	documents, err := decode.Documents(strings.NewReader(text))
+	switch {
+	case err != nil:
+		c.fail(path, "its text: "+withoutScalars(err).Error())
+	case len(documents) > 1:
+		c.fail(path, "its text has several YAML documents; join them")
+	case len(documents) == 1:
+		return documents[0].Value
+	}
+	return nil
 }

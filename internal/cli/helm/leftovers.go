@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/decode"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/settings"
 )
 
 const (
@@ -18,6 +19,13 @@ const (
 type omission struct {
 	effect       Effect
 	keys, advice string
+}
+
+// renames count only if they ask for another name than the operator's.
+var renames = []omission{
+	{Changes, "nameOverride", fixedNames},
+	{Changes, "fullnameOverride", fixedNames},
+	{Changes, "serviceAccount.name", fixedAccount},
 }
 
 var controllerOmissions = []omission{
@@ -74,53 +82,41 @@ var dashboardOmissions = []omission{
 			"or add a Service of your own"},
 }
 
-func (v *values) omit(prefix string, omissions ...omission) {
+func (c *converter) omit(prefix string, omissions ...omission) {
 	for _, group := range omissions {
 		for key := range strings.FieldsSeq(group.keys) {
-			if v.changed(prefix + key) {
-				v.note(prefix+key, group.effect, "not carried: "+group.advice)
+			if c.changed(prefix + key) {
+				c.note(prefix+key, group.effect, "not carried: "+group.advice)
 			}
 		}
 	}
 }
 
-// noteRenames reports the values that ask for another name than the operator's.
-func (v *values) noteRenames() {
-	for _, name := range []omission{
-		{Changes, "nameOverride", fixedNames}, {Changes, "fullnameOverride", fixedNames},
-		{Changes, "serviceAccount.name", fixedAccount},
-	} {
-		if value, _ := v.get(name.keys); value != chartName {
-			v.omit("", name)
-		}
-	}
-}
-
 // enabled reads a section's switch. If that is off, it reports what else the section sets.
-func (v *values) enabled(section string) bool {
-	if read[bool](v, section+".enabled") {
+func (c *converter) enabled(section string) bool {
+	if read[bool](c, section+".enabled") {
 		return true
 	}
-	if value, _ := v.get(section); value != nil {
-		v.noteDisabled(section, value, "not carried: it has no effect while "+section+".enabled is false")
+	if value, _ := c.get(section); value != nil {
+		c.noteDisabled(section, value, "not carried: it has no effect while "+section+".enabled is false")
 	}
 	return false
 }
 
-func (v *values) noteDisabled(path string, value any, advice string) {
+func (c *converter) noteDisabled(path string, value any, advice string) {
 	if entries, isMapping := value.(tree); isMapping {
 		for _, key := range sortedKeys(entries) {
-			v.noteDisabled(path+"."+key, entries[key], advice)
+			c.noteDisabled(path+"."+key, entries[key], advice)
 		}
 	} else if !isSame(value, defaultAt(path)) {
-		v.note(path, Harmless, advice)
+		c.note(path, Harmless, advice)
 	}
 }
 
 // reportUnknown names the keys of a section that nothing asked for. Its prefix is empty or ends with a dot.
-func (v *values) reportUnknown(prefix string, entries tree) {
+func (c *converter) reportUnknown(prefix string, entries tree) {
 	var known []string
-	for _, path := range sortedKeys(v.asked) {
+	for _, path := range sortedKeys(c.asked) {
 		if rest, below := strings.CutPrefix(path, prefix); below {
 			key, _, _ := strings.Cut(rest, ".")
 			known = append(known, key)
@@ -132,14 +128,68 @@ func (v *values) reportUnknown(prefix string, entries tree) {
 		path := prefix + key
 		switch {
 		case strings.Contains(key, "."):
-			v.note(path, Changes, unknownKey+"Helm does not split a key at dots, so nest it")
-		case v.asked[path]:
+			c.note(path, Changes, unknownKey+"Helm does not split a key at dots, so nest it")
+		case c.asked[path]:
 		case slices.Contains(known, key):
-			v.reportUnknown(path+".", section)
+			c.reportUnknown(path+".", section)
 		case prefix == "" && (section["controller"] != nil || section["dashboard"] != nil):
-			v.note(path, Changes, unknownKey+"if an umbrella chart has the chart under this name, rename the key to "+chartName)
+			c.note(path, Changes, unknownKey+"if an umbrella chart has the chart under this name, rename the key to "+chartName)
 		default:
-			v.note(path, Changes, unknownKey+decode.Suggestion(key, known))
+			c.note(path, Changes, unknownKey+decode.Suggestion(key, known))
 		}
+	}
+}
+
+// chartAppVersion is the image tag that version 2.41 of the chart defaults to.
+const chartAppVersion = "v1.9.0"
+
+// chartDefaults holds those of the chart's defaults that are not empty, false or zero.
+var chartDefaults = tree{
+	"installCRDs": true, "keepCRDs": true, "clusterInstall": true, "createClusterAggregateRoles": true,
+	"global":             tree{"revisionHistoryLimit": int64(10)},
+	"podSecurityContext": tree{"runAsNonRoot": true},
+	"containerSecurityContext": tree{
+		"allowPrivilegeEscalation": false, "readOnlyRootFilesystem": true,
+		"capabilities": tree{"drop": []any{"ALL"}}, "seccompProfile": tree{"type": "RuntimeDefault"},
+	},
+	"serviceAccount": tree{"create": true},
+	"controller": tree{
+		"replicas": int64(2), "component": "rollouts-controller", "terminationGracePeriodSeconds": int64(30),
+		"createClusterRole": true, "createConfigmap": true,
+		"image":          defaultImage(settings.DefaultRepository),
+		"logging":        tree{"level": "info", "kloglevel": "0", "format": "text"},
+		"containerPorts": tree{"metrics": int64(8090), "healthz": int64(8080)},
+		"metrics":        tree{"service": tree{"portName": "metrics", "port": int64(8090)}},
+		"livenessProbe":  defaultProbe("healthz", 30, 20, 10),
+		"readinessProbe": defaultProbe("metrics", 15, 5, 4),
+	},
+	"providerRBAC": tree{"enabled": true, "providers": tree{
+		"istio": true, "smi": true, "ambassador": true, "awsLoadBalancerController": true, "awsAppMesh": true,
+		"traefik": true, "apisix": true, "contour": true, "glooPlatform": true, "gatewayAPI": true,
+	}},
+	"dashboard": tree{
+		"replicas": int64(1), "component": "rollouts-dashboard", "createClusterRole": true,
+		"image":              defaultImage(settings.DefaultDashboardRepository),
+		"logging":            tree{"level": "info", "kloglevel": "0"},
+		"podSecurityContext": tree{"runAsNonRoot": true},
+		"serviceAccount":     tree{"create": true},
+		"service": tree{
+			"type": "ClusterIP", "portName": "dashboard", "port": int64(3100), "targetPort": int64(3100),
+		},
+		"ingress": tree{"paths": []any{"/"}, "pathType": "Prefix"},
+	},
+	"notifications": tree{"configmap": tree{"create": true}},
+}
+
+func defaultImage(repository string) tree {
+	registry, repository, _ := strings.Cut(repository, "/")
+	return tree{"registry": registry, "repository": repository, "pullPolicy": "IfNotPresent"}
+}
+
+func defaultProbe(port string, delay, period, timeout int64) tree {
+	return tree{
+		"httpGet":             tree{"path": "/" + port, "port": port},
+		"initialDelaySeconds": delay, "periodSeconds": period, "timeoutSeconds": timeout,
+		"failureThreshold": int64(3), "successThreshold": int64(1),
 	}
 }

@@ -25,7 +25,7 @@ import (
 // extraTemplate is the chart's template for the value extraObjects.
 const extraTemplate = "extra-manifests.yaml"
 
-var sourceComment = regexp.MustCompile(`(?m)^# Source: (.+)$`)
+var sourceComment = regexp.MustCompile(`(?m)^# Source: .+$`)
 
 // Object is an entry of a release's manifest.
 type Object struct {
@@ -59,39 +59,28 @@ func (o Object) isExtra() bool {
 	return !o.partOf || path.Base(o.source) == extraTemplate
 }
 
-func (o Object) isFromSubchart() bool {
-	_, below, _ := strings.Cut(o.source, "/")
-	return strings.HasPrefix(below, "charts/")
-}
-
 func (o Object) isController() bool {
 	return !o.isExtra() && slices.ContainsFunc(o.pod.Containers, func(c corev1.Container) bool {
 		return c.Name == plan.AppName
 	})
 }
 
-func parseManifest(manifest, namespace string) ([]Object, error) {
-	var objects []Object
+func (r *Release) addManifest(manifest string) error {
 	reader := utilyaml.NewYAMLReader(bufio.NewReader(strings.NewReader(manifest)))
 	for number := 1; ; number++ {
 		text, err := reader.Read()
 		if errors.Is(err, io.EOF) {
-			return objects, nil
+			return nil
 		}
 		var entry manifestEntry
 		// The parser's own message may quote a token.
 		if err != nil || yaml.Unmarshal(text, &entry) != nil {
-			return nil, fmt.Errorf("document %d of its manifest is not a Kubernetes object", number)
+			return fmt.Errorf("document %d of its manifest is not a Kubernetes object", number)
 		}
-		var source string
-		if match := sourceComment.FindSubmatch(text); match != nil {
-			source = string(match[1])
+		source := strings.TrimPrefix(string(sourceComment.Find(text)), "# Source: ")
+		if err := r.addEntry(entry, source); err != nil {
+			return fmt.Errorf("document %d of its manifest: %w", number, err)
 		}
-		found, err := entry.objects(source, namespace)
-		if err != nil {
-			return nil, fmt.Errorf("document %d of its manifest: %w", number, err)
-		}
-		objects = append(objects, found...)
 	}
 }
 
@@ -107,29 +96,24 @@ type manifestEntry struct {
 	Items []manifestEntry `json:"items"`
 }
 
-func (e manifestEntry) objects(source, namespace string) ([]Object, error) {
-	var objects []Object
+func (r *Release) addEntry(e manifestEntry, source string) error {
 	for _, item := range e.Items {
-		listed, err := item.objects(source, namespace)
-		if err != nil {
-			return nil, err
+		if err := r.addEntry(item, source); err != nil {
+			return err
 		}
-		objects = append(objects, listed...)
 	}
 	if e.Metadata.Name == "" {
-		return objects, nil
+		return nil
 	}
 	object := Object{
-		GroupKind: e.GroupVersionKind().GroupKind(), Namespace: cmp.Or(e.Metadata.Namespace, namespace),
-		Name:   e.Metadata.Name,
-		source: source, partOf: e.Metadata.Labels[plan.LabelPartOf] == plan.AppName,
+		GroupKind: e.GroupVersionKind().GroupKind(), Namespace: cmp.Or(e.Metadata.Namespace, r.Namespace),
+		Name: e.Metadata.Name, source: source, partOf: e.Metadata.Labels[plan.LabelPartOf] == plan.AppName,
 	}
-	if object.hasKind(plan.Deployment) {
-		var spec appsv1.DeploymentSpec
-		if yaml.Unmarshal(e.Spec, &spec) != nil {
-			return nil, errors.New("its spec is not that of a Deployment")
-		}
-		object.pod = spec.Template.Spec
+	var spec appsv1.DeploymentSpec
+	if object.hasKind(plan.Deployment) && yaml.Unmarshal(e.Spec, &spec) != nil {
+		return errors.New("its spec is not that of a Deployment")
 	}
-	return append(objects, object), nil
+	object.pod = spec.Template.Spec
+	r.Objects = append(r.Objects, object)
+	return nil
 }

@@ -10,17 +10,22 @@ import (
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 )
 
-const secretItems = "notifications.secret.items"
-
-func (c converter) notifications() {
-	c.notificationSecret()
-	selfService := read[bool](c.values, "controller.selfServiceNotification")
+func (c *converter) notifications() {
+	// Nothing of the Secret is decoded, so that no message can quote a token, even a misplaced one.
+	c.omit("notifications.secret.",
+		omission{Harmless, "create", "the operator makes an empty argo-rollouts-notification-secret if there is none, " +
+			"and keeps one that exists; nothing to do"},
+		omission{Harmless, "items", "tokens are never printed; " +
+			"keep them in the Secret argo-rollouts-notification-secret, which adoption leaves as it is"},
+		omission{Harmless, "annotations", "annotate the Secret argo-rollouts-notification-secret yourself"},
+	)
+	selfService := read[bool](c, "controller.selfServiceNotification")
 	if selfService && c.spec.NamespaceScoped {
 		selfService = false
 		c.note("controller.selfServiceNotification", Harmless,
 			"not carried: it reads other namespaces, which a namespace-scoped controller cannot; nothing to do")
 	}
-	if !read[bool](c.values, "notifications.configmap.create") {
+	if !read[bool](c, "notifications.configmap.create") {
 		// Any spec.notifications would replace the user's own ConfigMap.
 		c.note("notifications.configmap.create", Harmless,
 			"spec.notifications is left unset, so the ConfigMap stays yours; nothing to do")
@@ -35,26 +40,15 @@ func (c converter) notifications() {
 	spec.Services = c.entries(&spec, "notifications.notifiers", "service.")
 	spec.Templates = c.entries(&spec, "notifications.templates", "template.")
 	spec.Triggers = c.entries(&spec, "notifications.triggers", "trigger.")
-	spec.Subscriptions = embeddedList[v1alpha1.NotificationSubscription](c.values, "notifications", "subscriptions")
+	spec.Subscriptions = embeddedList[v1alpha1.NotificationSubscription](c, "notifications", "subscriptions")
 	entries := len(spec.Services) + len(spec.Templates) + len(spec.Triggers)
 	if selfService || entries+len(spec.Subscriptions)+len(spec.DefaultTriggers) > 0 {
 		c.spec.Notifications = &spec
 	}
 }
 
-// notificationSecret decodes nothing, so that no message can quote a token, even a misplaced one.
-func (c converter) notificationSecret() {
-	c.omit("notifications.secret.",
-		omission{Harmless, "create", "the operator makes an empty argo-rollouts-notification-secret if there is none, " +
-			"and keeps one that exists; nothing to do"},
-		omission{Harmless, "items", "tokens are never printed; " +
-			"keep them in the Secret argo-rollouts-notification-secret, which adoption leaves as it is"},
-		omission{Harmless, "annotations", "annotate the Secret argo-rollouts-notification-secret yourself"},
-	)
-}
-
 // entries carries a map whose keys are those of the notification ConfigMap.
-func (c converter) entries(spec *v1alpha1.NotificationsSpec, path, prefix string) map[string]runtime.RawExtension {
+func (c *converter) entries(spec *v1alpha1.NotificationsSpec, path, prefix string) map[string]runtime.RawExtension {
 	value, _ := c.get(path)
 	given, ok := value.(tree)
 	if !ok && !isEmpty(value) {
@@ -76,16 +70,16 @@ func (c converter) entries(spec *v1alpha1.NotificationsSpec, path, prefix string
 		case !prefixed:
 			c.note(at, Changes, fmt.Sprintf("not carried: a key here must start with %q; rename it if it should count", prefix))
 		case prefix == "service.":
-			carried[name] = runtime.RawExtension{Raw: c.encode(at, c.withSecretReferences(entry))}
+			carried[name] = encode(c.withSecretReferences(entry))
 		default:
-			carried[name] = runtime.RawExtension{Raw: c.encode(at, entry)}
+			carried[name] = encode(entry)
 		}
 	}
 	return carried
 }
 
 // withSecretReferences writes $key where a service repeats a token of the Secret, as a YAML alias makes it do.
-func (c converter) withSecretReferences(value any) any {
+func (c *converter) withSecretReferences(value any) any {
 	// Anything shorter is more likely a port or a word than a token.
 	const shortestToken = 8
 	switch typed := value.(type) {
@@ -98,7 +92,7 @@ func (c converter) withSecretReferences(value any) any {
 			typed[i] = c.withSecretReferences(item)
 		}
 	case string:
-		items, _ := c.get(secretItems)
+		items, _ := c.get("notifications.secret.items")
 		tokens, _ := items.(tree)
 		for _, key := range sortedKeys(tokens) {
 			token, _ := tokens[key].(string)

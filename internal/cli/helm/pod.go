@@ -9,7 +9,7 @@ import (
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
 )
 
-// A podPatch collects the parts of a podTemplate. encodePatch leaves out those that are empty.
+// A podPatch collects the parts of a podTemplate. Its encoding leaves out those that are empty.
 type podPatch struct {
 	name                     string
 	metadata, pod, container tree
@@ -18,8 +18,8 @@ type podPatch struct {
 
 // podPatch carries the keys that the controller and the dashboard share. The controller's security
 // contexts are at the top of the values, so those have a prefix of their own.
-func (c converter) podPatch(section, securityPrefix, name string) podPatch {
-	v, prefix := c.values, section+"."
+func (c *converter) podPatch(section, securityPrefix, name string) podPatch {
+	prefix := section + "."
 	patch := podPatch{name: name, metadata: tree{}}
 	for key, value := range map[string]string{"labels": "podLabels", "annotations": "podAnnotations"} {
 		if entries := c.stringMap(value, prefix+value); entries != nil {
@@ -27,30 +27,30 @@ func (c converter) podPatch(section, securityPrefix, name string) podPatch {
 		}
 	}
 	patch.pod = tree{
-		"affinity":                  raw[corev1.Affinity](v, prefix+"affinity"),
-		"dnsConfig":                 raw[corev1.PodDNSConfig](v, "global.dnsConfig"),
-		"initContainers":            raw[[]corev1.Container](v, prefix+"initContainers"),
-		"priorityClassName":         raw[string](v, prefix+"priorityClassName"),
-		"securityContext":           securityContext[corev1.PodSecurityContext](v, securityPrefix+"podSecurityContext"),
+		"affinity":                  raw[corev1.Affinity](c, prefix+"affinity"),
+		"dnsConfig":                 raw[corev1.PodDNSConfig](c, "global.dnsConfig"),
+		"initContainers":            raw[[]corev1.Container](c, prefix+"initContainers"),
+		"priorityClassName":         raw[string](c, prefix+"priorityClassName"),
+		"securityContext":           securityContext[corev1.PodSecurityContext](c, securityPrefix+"podSecurityContext"),
 		"topologySpreadConstraints": c.spreadConstraints(prefix+"topologySpreadConstraints", name),
 		"volumes":                   c.volumes(prefix + "volumes"),
 	}
 	path := prefix + "terminationGracePeriodSeconds"
 	if c.changed(path) {
-		patch.pod["terminationGracePeriodSeconds"] = raw[int64](v, path)
+		patch.pod["terminationGracePeriodSeconds"] = raw[int64](c, path)
 	}
 	patch.container = tree{
-		"lifecycle":       raw[corev1.Lifecycle](v, prefix+"lifecycle"),
+		"lifecycle":       raw[corev1.Lifecycle](c, prefix+"lifecycle"),
 		"livenessProbe":   c.probe(prefix + "livenessProbe"),
 		"readinessProbe":  c.probe(prefix + "readinessProbe"),
-		"securityContext": securityContext[corev1.SecurityContext](v, securityPrefix+"containerSecurityContext"),
-		"volumeMounts":    raw[[]corev1.VolumeMount](v, prefix+"volumeMounts"),
+		"securityContext": securityContext[corev1.SecurityContext](c, securityPrefix+"containerSecurityContext"),
+		"volumeMounts":    raw[[]corev1.VolumeMount](c, prefix+"volumeMounts"),
 	}
-	patch.sidecars, _ = raw[[]corev1.Container](v, prefix+"extraContainers").([]any)
+	patch.sidecars, _ = raw[[]corev1.Container](c, prefix+"extraContainers").([]any)
 	return patch
 }
 
-func (c converter) encodePatch(patch podPatch) *runtime.RawExtension {
+func (patch podPatch) encode() *runtime.RawExtension {
 	containers := patch.sidecars
 	if main := withoutEmpty(patch.container); len(main) > 0 {
 		main["name"] = patch.name
@@ -61,7 +61,7 @@ func (c converter) encodePatch(patch podPatch) *runtime.RawExtension {
 	if len(template) == 0 {
 		return nil
 	}
-	return &runtime.RawExtension{Raw: c.encode("controller", template)}
+	return new(encode(template))
 }
 
 func withoutEmpty(entries tree) tree {
@@ -70,27 +70,27 @@ func withoutEmpty(entries tree) tree {
 }
 
 // securityContext does not carry a null: kubectl apply would drop it from the patch.
-func securityContext[T any](v *values, path string) any {
-	if !v.changed(path) {
+func securityContext[T any](c *converter, path string) any {
+	if !c.changed(path) {
 		return nil
 	}
 	const advice = "not carried: null does not unset the operator's default; " +
 		"give the value that you want in the podTemplate"
-	value, _ := v.get(path)
+	value, _ := c.get(path)
 	if value == nil {
-		v.note(path, Changes, advice)
+		c.note(path, Changes, advice)
 	}
 	entries, _ := value.(tree)
 	for _, key := range sortedKeys(entries) {
 		if entries[key] == nil && defaultAt(path+"."+key) != nil {
-			v.note(path+"."+key, Changes, advice)
+			c.note(path+"."+key, Changes, advice)
 		}
 	}
-	return raw[T](v, path)
+	return raw[T](c, path)
 }
 
 // probe completes a changed probe from the chart's default, and has it replace the operator's.
-func (c converter) probe(path string) any {
+func (c *converter) probe(path string) any {
 	value, _ := c.get(path)
 	if value == nil && c.changed(path) {
 		c.note(path, Harmless,
@@ -99,7 +99,7 @@ func (c converter) probe(path string) any {
 	if isEmpty(value) || !c.changed(path) {
 		return nil
 	}
-	merged := tree{"probe": clone(defaultAt(path))}
+	merged := tree{"probe": runtime.DeepCopyJSONValue(defaultAt(path))}
 	mergeInto(merged, tree{"probe": value})
 	c.decode(path, merged["probe"], new(corev1.Probe))
 	// A merge drops a mapping with this directive if there is nothing to replace.
@@ -111,8 +111,8 @@ func (c converter) probe(path string) any {
 }
 
 // spreadConstraints selects the workload's own pods where a constraint selects none, as the chart does.
-func (c converter) spreadConstraints(path, name string) []any {
-	constraints, _ := raw[[]corev1.TopologySpreadConstraint](c.values, path).([]any)
+func (c *converter) spreadConstraints(path, name string) []any {
+	constraints, _ := raw[[]corev1.TopologySpreadConstraint](c, path).([]any)
 	for _, item := range constraints {
 		if constraint, ok := item.(tree); ok && isEmpty(constraint["labelSelector"]) {
 			constraint["labelSelector"] = tree{"matchLabels": tree{plan.LabelName: name}}
@@ -123,8 +123,8 @@ func (c converter) spreadConstraints(path, name string) []any {
 
 // volumes adds $retainKeys to a volume that is named like one of the operator's emptyDirs. The merge would
 // otherwise give that volume two sources.
-func (c converter) volumes(path string) []any {
-	volumes, _ := raw[[]corev1.Volume](c.values, path).([]any)
+func (c *converter) volumes(path string) []any {
+	volumes, _ := raw[[]corev1.Volume](c, path).([]any)
 	for _, item := range volumes {
 		volume, _ := item.(tree)
 		if (volume["name"] == "tmp" || volume["name"] == "plugin-bin") && volume["emptyDir"] == nil {

@@ -5,39 +5,29 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/decode"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/settings"
 )
 
-// values gives typed access to merged files by dotted path. It remembers what was asked for, so that
-// whatever remains can be reported, and keeps the first error, so that its users need not check each read.
-type values struct {
+// A converter fills in a RolloutManager from merged files, which it reads by dotted path. It remembers what was asked
+// for, so that whatever remains can be reported, and keeps the first error, so that no read needs a check.
+type converter struct {
+	spec     *v1alpha1.RolloutManagerSpec
+	operator settings.Settings
+	// appVersion is empty unless the values come from a stored release.
+	appVersion string
+
 	layers []layer
 	merged tree
 	asked  map[string]bool
 	notes  []Note
 	err    error
-}
-
-func newValues(files []File) (*values, error) {
-	v := &values{merged: tree{}, asked: map[string]bool{}}
-	for _, file := range files {
-		given, err := layerOf(file)
-		if err != nil {
-			return nil, err
-		}
-		v.layers = append(v.layers, given)
-		mergeInto(v.merged, given.values)
-		for _, key := range sortedKeys(given.others) {
-			v.notes = append(v.notes, Note{file.Name, key,
-				"is outside " + chartName + ", so the chart never saw it; keep it in the umbrella chart", Harmless})
-		}
-	}
-	return v, nil
 }
 
 func sortedKeys[V any](entries map[string]V) []string {
@@ -67,10 +57,10 @@ func defaultAt(path string) any {
 }
 
 // origin returns the file to name in a message: the one that holds the longest prefix of a path, or the last such.
-func (v *values) origin(path string) layer {
+func (c *converter) origin(path string) layer {
 	var best layer
 	fewest := len(path) + 1
-	for _, candidate := range v.layers {
+	for _, candidate := range c.layers {
 		if _, left := find(candidate.values, path); left <= fewest {
 			best, fewest = candidate, left
 		}
@@ -78,35 +68,35 @@ func (v *values) origin(path string) layer {
 	return best
 }
 
-func (v *values) note(path string, effect Effect, advice string) {
-	from := v.origin(path)
-	v.notes = append(v.notes, Note{from.file, from.prefix + path, advice, effect})
+func (c *converter) note(path string, effect Effect, advice string) {
+	from := c.origin(path)
+	c.notes = append(c.notes, Note{from.file, from.prefix + path, advice, effect})
 }
 
-func (v *values) fail(path, problem string) {
-	if v.err == nil {
-		from := v.origin(path)
-		v.err = fmt.Errorf("%s: %s%s: %s", from.file, from.prefix, path, problem)
+func (c *converter) fail(path, problem string) {
+	if c.err == nil {
+		from := c.origin(path)
+		c.err = fmt.Errorf("%s: %s%s: %s", from.file, from.prefix, path, problem)
 	}
 }
 
 // get returns a value as it was given, which may be null.
-func (v *values) get(path string) (value any, given bool) {
-	v.asked[path] = true
-	value, left := find(v.merged, path)
+func (c *converter) get(path string) (value any, given bool) {
+	c.asked[path] = true
+	value, left := find(c.merged, path)
 	if left == 0 {
 		return value, true
 	}
 	if _, isMapping := value.(tree); !isMapping && value != nil {
 		keys := strings.Split(path, ".")
-		v.fail(strings.Join(keys[:len(keys)-left], "."), "must be a mapping")
+		c.fail(strings.Join(keys[:len(keys)-left], "."), "must be a mapping")
 	}
 	return nil, false
 }
 
 // changed reports whether a value is given and differs from the chart's default.
-func (v *values) changed(path string) bool {
-	value, given := v.get(path)
+func (c *converter) changed(path string) bool {
+	value, given := c.get(path)
 	return given && !isSame(value, defaultAt(path))
 }
 
@@ -125,59 +115,55 @@ func isEmpty(value any) bool {
 }
 
 // decode checks a value against the type that target points to, and fills that in.
-func (v *values) decode(path string, value, target any) {
-	from := v.origin(path)
+func (c *converter) decode(path string, value, target any) {
+	from := c.origin(path)
 	err := decode.Value(field.NewPath(from.prefix+path), value, target, func(at *field.Path, hint string) {
-		v.notes = append(v.notes, Note{from.file, at.String(), unknownKey + hint, Changes})
+		c.notes = append(c.notes, Note{from.file, at.String(), unknownKey + hint, Changes})
 	})
-	if err != nil && v.err == nil {
-		v.err = fmt.Errorf("%s: %w", from.file, err)
+	if err != nil && c.err == nil {
+		c.err = fmt.Errorf("%s: %w", from.file, err)
 	}
 }
 
 // read returns a value, or the chart's default if it is left out. Null unsets the default.
-func read[T any](v *values, path string) (result T) {
-	value, given := v.get(path)
+func read[T any](c *converter, path string) (result T) {
+	value, given := c.get(path)
 	if !given {
 		value = defaultAt(path)
 	}
-	if whole, ok := value.(int); ok {
-		value = int64(whole)
-	}
 	if !isEmpty(value) {
-		v.decode(path, clone(value), &result)
+		c.decode(path, runtime.DeepCopyJSONValue(value), &result)
 	}
 	return result
 }
 
 // raw checks a value against a type, but keeps only the keys that were written. It returns nil for an empty one.
-func raw[T any](v *values, path string) any {
-	value, _ := v.get(path)
+func raw[T any](c *converter, path string) any {
+	value, _ := c.get(path)
 	if isEmpty(value) {
 		return nil
 	}
-	value = clone(value)
-	v.decode(path, value, new(T))
+	value = runtime.DeepCopyJSONValue(value)
+	c.decode(path, value, new(T))
 	if strings.Contains(fmt.Sprint(value), "{{") {
-		v.note(path, Changes, "is carried as written, but has {{ }}; if that is a Helm template, put in what it yields")
+		c.note(path, Changes, "is carried as written, but has {{ }}; if that is a Helm template, put in what it yields")
 	}
 	return value
 }
 
 // stringMap merges maps of labels or annotations, of which later ones win.
-func (v *values) stringMap(paths ...string) map[string]string {
+func (c *converter) stringMap(paths ...string) map[string]string {
 	merged := map[string]string{}
 	for _, path := range paths {
-		value, _ := v.get(path)
-		value = clone(value)
-		if isEmpty(value) {
-			continue
-		}
+		value, _ := c.get(path)
+		value = runtime.DeepCopyJSONValue(value)
 		entries, _ := value.(tree)
 		for key, entry := range entries {
 			entries[key] = asText(entry)
 		}
-		v.decode(path, value, &merged)
+		if !isEmpty(value) {
+			c.decode(path, value, &merged)
+		}
 	}
 	if len(merged) == 0 {
 		return nil
@@ -188,19 +174,16 @@ func (v *values) stringMap(paths ...string) map[string]string {
 // asText quotes a boolean or a whole number. Helm prints other numbers in its own way, so those stay errors.
 func asText(value any) any {
 	const firstWithExponent = 1_000_000
-	if whole, ok := value.(int64); ok && whole >= 0 && whole < firstWithExponent {
-		return strconv.FormatInt(whole, 10)
-	}
-	if flag, ok := value.(bool); ok {
-		return strconv.FormatBool(flag)
+	whole, isWhole := value.(int64)
+	_, isBoolean := value.(bool)
+	if isBoolean || (isWhole && whole >= 0 && whole < firstWithExponent) {
+		return fmt.Sprint(value)
 	}
 	return value
 }
 
-func (v *values) encode(path string, value any) []byte {
-	data, err := json.Marshal(value)
-	if err != nil {
-		v.fail(path, "cannot be written as JSON")
-	}
-	return data
+func encode(value any) runtime.RawExtension {
+	// The values were read as JSON, so they encode.
+	data, _ := json.Marshal(value)
+	return runtime.RawExtension{Raw: data}
 }
