@@ -5,9 +5,13 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/cli/helm"
@@ -35,9 +39,13 @@ type replacement struct {
 }
 
 func (a *adoption) propose(ctx context.Context, stored storage) (*proposal, error) {
-	release, err := a.readRelease(ctx, stored)
+	newest, secret := stored.revisions[len(stored.revisions)-1], &corev1.Secret{}
+	if err := a.client.Get(ctx, client.ObjectKeyFromObject(newest), secret); err != nil {
+		return nil, fmt.Errorf("reading the %s: %w", a.releaseName(), err)
+	}
+	release, err := helm.ReadRelease(secret.Data["release"])
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("the %s %w", a.releaseName(), err)
 	}
 	p := &proposal{stored: stored, release: release}
 	if _, err := a.readSavedValues(ctx); err != nil {
@@ -89,10 +97,8 @@ func (a *adoption) convert(ctx context.Context, p *proposal) error {
 			a.releaseName(), p.release.Status, helm.StatusDeployed)
 	}
 	plugins := &corev1.ConfigMap{}
-	key := helm.ObjectOf(plan.Ref{
-		Kind: plan.ConfigMap, Namespace: p.release.Controller.Namespace, Name: plan.PluginConfigMapName,
-	})
-	found, err := a.get(ctx, key, plugins)
+	ref := plan.Ref{Kind: plan.ConfigMap, Namespace: p.release.Controller.Namespace, Name: plan.PluginConfigMapName}
+	found, err := a.get(ctx, helm.ObjectOf(ref), plugins)
 	if err != nil {
 		return err
 	}
@@ -137,6 +143,39 @@ func (a *adoption) show(out io.Writer, p *proposal) error {
 	}
 	for _, change := range p.changes {
 		a.say("change: %s", change)
+	}
+	return nil
+}
+
+// checkFlux refuses a release that Flux would install again as soon as it is retired.
+func (a *adoption) checkFlux(ctx context.Context, p *proposal, members []*metav1.PartialObjectMetadata) error {
+	// Flux labels each object of a release with the HelmRelease that it is from.
+	const group = "helm.toolkit.fluxcd.io"
+	at := slices.IndexFunc(members, func(object *metav1.PartialObjectMetadata) bool {
+		return object.Labels[group+"/name"] != "" && object.Labels[group+"/namespace"] != ""
+	})
+	if at < 0 {
+		return nil
+	}
+	key := helm.Object{
+		GroupKind: schema.GroupKind{Group: group, Kind: "HelmRelease"},
+		Namespace: members[at].Labels[group+"/namespace"], Name: members[at].Labels[group+"/name"],
+	}
+	name := "HelmRelease " + key.Namespace + "/" + key.Name
+	helmRelease := &unstructured.Unstructured{}
+	found, err := a.get(ctx, key, helmRelease)
+	suspended, _, _ := unstructured.NestedBool(helmRelease.Object, "spec", "suspend")
+	switch {
+	case err != nil:
+		return err
+	case !found:
+		p.changes = append(p.changes, fmt.Sprintf("the release is from Flux's %s, which is not in this cluster; "+
+			"if it is in another, suspend it there, or Flux installs the release again", name))
+	case suspended:
+		p.notes = append(p.notes, fmt.Sprintf("remove Flux's %s afterwards, without resuming it", name))
+	default:
+		return fmt.Errorf("the %s is managed by Flux, which would install it again; "+
+			"set spec.suspend to true on the %s, in Git if it comes from there", a.releaseName(), name)
 	}
 	return nil
 }

@@ -4,8 +4,11 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/cli/helm"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
@@ -18,7 +21,7 @@ func (a *adoption) retire(ctx context.Context, p *proposal) error {
 	if err != nil {
 		return err
 	}
-	if stored.version() != p.stored.version() {
+	if stored.version != p.stored.version {
 		return fmt.Errorf("the %s changed meanwhile, so it is not retired; stop whatever upgrades it, and run this again",
 			a.releaseName())
 	}
@@ -86,12 +89,63 @@ func (a *adoption) finish(ctx context.Context, namespace string) error {
 
 // finishEarlierRun is for a release that Helm does not know, which is no mistake if an earlier run retired it.
 func (a *adoption) finishEarlierRun(ctx context.Context, stored storage) error {
-	switch namespace, err := a.readSavedValues(ctx); {
+	namespace, err := a.readSavedValues(ctx)
+	switch {
 	case err != nil:
 		return err
-	case namespace == "":
-		return a.noSuchRelease(stored)
-	default:
+	case namespace != "":
 		return a.finish(ctx, namespace)
+	case len(stored.others) == 0:
+		return fmt.Errorf("the namespace %s has no Helm release; \"helm list -A\" shows where they are, "+
+			"but Flux keeps one in the namespace of its HelmRelease, "+
+			"and for a chart that Argo CD renders use \"manager convert\"", a.Namespace)
 	}
+	return fmt.Errorf("the namespace %s has no Helm release %q; name one of these: %s",
+		a.Namespace, a.Release, strings.Join(stored.others, ", "))
+}
+
+func (a *adoption) remove(ctx context.Context, object *metav1.PartialObjectMetadata) error {
+	ref := refOf(object)
+	err := a.client.Delete(ctx, object, client.Preconditions{UID: &object.UID})
+	if client.IgnoreNotFound(err) != nil {
+		return fmt.Errorf("deleting the %s: %w", ref, err)
+	}
+	a.say("deleted %s", ref)
+	return nil
+}
+
+// unmark removes Helm's ownership annotations and label from those of the objects that are still the release's.
+func (a *adoption) unmark(ctx context.Context, keys []helm.Object) error {
+	for _, key := range keys {
+		marked, err := a.member(ctx, key)
+		if err != nil {
+			return err
+		}
+		if marked == nil {
+			continue
+		}
+		// Keys are removed one by one: a patch that nulls a whole map would take along what was added meanwhile.
+		labels := ""
+		if marked.Labels[plan.LabelManagedBy] == "Helm" {
+			labels = fmt.Sprintf(`,"labels":{%q:null}`, plan.LabelManagedBy)
+		}
+		patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:null,%q:null}%s}}`, plan.AnnotationHelmRelease,
+			plan.AnnotationHelmNamespace, labels)
+		ref := refOf(marked)
+		err = a.client.Patch(ctx, marked, client.RawPatch(types.MergePatchType, patch))
+		if client.IgnoreNotFound(err) != nil {
+			return fmt.Errorf("taking Helm's marks off the %s: %w", ref, err)
+		}
+		a.say("kept %s", ref)
+	}
+	return nil
+}
+
+func refOf(object *metav1.PartialObjectMetadata) plan.Ref {
+	return plan.Ref{Kind: plan.Kind(object.Kind), Namespace: object.Namespace, Name: object.Name}
+}
+
+// isKept reports whether someone has asked Helm to spare the object.
+func isKept(object *metav1.PartialObjectMetadata) bool {
+	return object.Annotations[plan.AnnotationHelmPolicy] == "keep"
 }

@@ -34,9 +34,8 @@ func (a *adoption) bindingsBeside(ctx context.Context, replaced []replacement) (
 	}
 	var bindings []binding
 	for _, b := range local.Items {
-		bindings = append(bindings, binding{
-			plan.Ref{Kind: plan.RoleBinding, Namespace: b.Namespace, Name: b.Name}, b.RoleRef, b.Subjects,
-		})
+		ref := plan.Ref{Kind: plan.RoleBinding, Namespace: b.Namespace, Name: b.Name}
+		bindings = append(bindings, binding{ref, b.RoleRef, b.Subjects})
 	}
 	for _, b := range global.Items {
 		bindings = append(bindings, binding{plan.Ref{Kind: plan.ClusterRoleBinding, Name: b.Name}, b.RoleRef, b.Subjects})
@@ -72,12 +71,12 @@ func (p *proposal) chooseDeletions(replaced []replacement, bindings []binding) {
 			p.notes = append(p.notes, fmt.Sprintf("%s gives way to %s; point your own routes and scrapers at that name",
 				old, r.successor.Name))
 		}
-		controller := plan.Ref{Kind: plan.Deployment, Namespace: old.Namespace, Name: plan.AppName}
-		switch user := slices.IndexFunc(bindings, func(b binding) bool { return b.grants(old) }); {
+		user := slices.IndexFunc(bindings, func(b binding) bool { return b.grants(old) })
+		switch {
 		case user >= 0:
 			p.notes = append(p.notes, fmt.Sprintf("%s stays, because the %s refers to it", old, bindings[user].ref))
 			// The operator itself deletes the controller, whatever its annotations, so that only one runs.
-		case isKept(r.live) && r.successor != controller:
+		case isKept(r.live) && r.successor != render.DeploymentRef(old.Namespace):
 			p.notes = append(p.notes, fmt.Sprintf("%s stays, because it has %s: keep", old, plan.AnnotationHelmPolicy))
 		default:
 			p.deletions = append(p.deletions, r)
