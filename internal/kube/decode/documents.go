@@ -43,16 +43,15 @@ func Documents(source io.Reader) ([]Document, error) {
 	}
 	var documents []Document
 	for i, data := range encoded {
-		document := Document{Number: i + 1}
-		duplicates, err := kjson.UnmarshalStrict(data, &document.Value, kjson.DisallowDuplicateFields)
-		if err != nil {
-			return nil, fmt.Errorf("document %d: %w", document.Number, err)
-		}
-		if len(duplicates) > 0 {
-			return nil, fmt.Errorf("document %d: %w; keep one of them", document.Number, duplicates[0])
-		}
-		if document.Value != nil {
-			documents = append(documents, document)
+		var value any
+		duplicates, err := kjson.UnmarshalStrict(data, &value, kjson.DisallowDuplicateFields)
+		switch {
+		case err != nil:
+			return nil, fmt.Errorf("document %d: %w", i+1, err)
+		case len(duplicates) > 0:
+			return nil, fmt.Errorf("document %d: %w; keep one of them", i+1, duplicates[0])
+		case value != nil:
+			documents = append(documents, Document{Number: i + 1, Value: value})
 		}
 	}
 	return documents, nil
@@ -98,7 +97,8 @@ func splitYAML(text []byte) ([]json.RawMessage, error) {
 	stream.SetStrict(!bytes.Contains(text, []byte("<<:")))
 
 	var documents []json.RawMessage
-	for size := 0; ; {
+	size := 0
+	for {
 		var value any
 		err := stream.Decode(&value)
 		if errors.Is(err, io.EOF) {

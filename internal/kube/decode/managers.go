@@ -104,17 +104,13 @@ func managerFrom(object map[string]any) (*v1alpha1.RolloutManager, error) {
 	if manager.Name == "" {
 		return nil, errors.New("metadata.name: is missing; give the RolloutManager a name")
 	}
+	const advice = "must be a Kubernetes name: lower-case letters, digits and dashes"
 	if len(validation.IsDNS1123Subdomain(manager.Name)) > 0 {
-		return nil, invalidName("name", manager.Name)
+		return nil, field.Invalid(field.NewPath("metadata", "name"), shortened(manager.Name), advice)
 	}
 	if manager.Namespace != "" && len(validation.IsDNS1123Label(manager.Namespace)) > 0 {
-		return nil, invalidName("namespace", manager.Namespace)
+		return nil, field.Invalid(field.NewPath("metadata", "namespace"), shortened(manager.Namespace), advice)
 	}
 	manager.ObjectMeta = metav1.ObjectMeta{Name: manager.Name, Namespace: manager.Namespace}
 	return &manager, nil
-}
-
-func invalidName(child, value string) error {
-	return field.Invalid(field.NewPath("metadata", child), shortened(value),
-		"must be a Kubernetes name: lower-case letters, digits and dashes")
 }

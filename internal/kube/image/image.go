@@ -2,6 +2,7 @@
 package image
 
 import (
+	"cmp"
 	// The digest parser only accepts algorithms that are linked in.
 	_ "crypto/sha256"
 	_ "crypto/sha512"
@@ -35,10 +36,7 @@ func Parse(text string) (Reference, error) {
 
 // Version returns the tag, or else the digest.
 func (r Reference) Version() string {
-	if r.Tag != "" {
-		return r.Tag
-	}
-	return r.Digest
+	return cmp.Or(r.Tag, r.Digest)
 }
 
 // At returns the same repository at another version: a tag, a digest, or tag@digest.
