@@ -27,7 +27,9 @@ func asEnvironment(s settings.Settings) map[string]string {
 }
 
 func FuzzFromEnvironment(f *testing.F) {
-	for _, value := range []string{"tRuE", " a , b,,", "*", "localhost:5000/argo:v1\n", "Never", "NONE", "file:///a", "https://[::1]:1/a?b", "0\nA"} {
+	for _, value := range []string{
+		"tRuE", " a , b,,", "*", "localhost:5000/argo:v1\n", "Never", "NONE", "file:///a", "https://[::1]:1/a?b", "0\nA",
+	} {
 		f.Add(value)
 	}
 	f.Fuzz(func(t *testing.T, value string) {
@@ -40,7 +42,8 @@ func FuzzFromEnvironment(f *testing.F) {
 			}
 			g.Expect(from(asEnvironment(parsed))).To(Equal(parsed))
 			g.Expect(parsed.ImagePullPolicy).To(BeElementOf(settings.PullPolicies))
-			for _, namespace := range slices.Concat(parsed.ClusterScopedNamespaces, parsed.RemoteNamespaces, []string{parsed.PodNamespace}) {
+			namespaces := slices.Concat(parsed.ClusterScopedNamespaces, parsed.RemoteNamespaces, []string{parsed.PodNamespace})
+			for _, namespace := range namespaces {
 				g.Expect(validation.IsDNS1123Label(namespace)).To(BeEmpty())
 			}
 		}

@@ -71,90 +71,77 @@ func FromEnvironment(getenv func(string) string) (Settings, error) {
 		ImagePullPolicy: corev1.PullIfNotPresent,
 		PodNamespace:    DefaultPodNamespace,
 	}
-	parsers := []struct {
-		name  string
-		parse func(string) error
-	}{
-		{EnvNamespaceScoped, s.parseScope},
-		{EnvClusterScopedNamespaces, namespacesParser(&s.ClusterScopedNamespaces)},
-		{EnvRemoteNamespaces, namespacesParser(&s.RemoteNamespaces)},
-		{EnvImage, imageParser(&s.Image)},
-		{EnvDashboardImage, imageParser(&s.DashboardImage)},
-		{EnvImagePullPolicy, s.parsePullPolicy},
-		{EnvRoutePluginLocation, s.parseRoutePlugin},
-		{EnvPodNamespace, s.parsePodNamespace},
-	}
-	for _, variable := range parsers {
-		value := strings.TrimSpace(getenv(variable.name))
+	for _, name := range []string{
+		EnvNamespaceScoped, EnvClusterScopedNamespaces, EnvRemoteNamespaces, EnvImage, EnvDashboardImage,
+		EnvImagePullPolicy, EnvRoutePluginLocation, EnvPodNamespace,
+	} {
+		value := strings.TrimSpace(getenv(name))
 		if value == "" {
 			continue
 		}
-		if err := variable.parse(value); err != nil {
-			return Settings{}, fmt.Errorf("%s=%q: %w", variable.name, value, err)
+		if err := s.set(name, value); err != nil {
+			return Settings{}, fmt.Errorf("%s=%q: %w", name, value, err)
 		}
 	}
 	for _, name := range proxyVariables {
-		if value := getenv(name); value != "" {
-			s.Proxy = append(s.Proxy, corev1.EnvVar{Name: name, Value: value})
+		if getenv(name) != "" {
+			s.Proxy = append(s.Proxy, corev1.EnvVar{Name: name, Value: getenv(name)})
 		}
 	}
 	return s, nil
 }
 
-func (s *Settings) parseScope(value string) error {
-	s.NamespaceScoped = strings.EqualFold(value, "true")
-	return nil
-}
-
-func namespacesParser(target *[]string) func(string) error {
-	return func(value string) error {
-		for name := range strings.SplitSeq(value, ",") {
-			if name = strings.TrimSpace(name); name == "" {
-				continue
-			}
-			if err := CheckNamespace(name); err != nil {
-				return fmt.Errorf("%w; list whole names, separated by commas", err)
-			}
-			*target = append(*target, name)
+func (s *Settings) set(name, value string) (err error) {
+	switch name {
+	case EnvNamespaceScoped:
+		s.NamespaceScoped = strings.EqualFold(value, "true")
+	case EnvClusterScopedNamespaces:
+		s.ClusterScopedNamespaces, err = parseNamespaces(value)
+	case EnvRemoteNamespaces:
+		s.RemoteNamespaces, err = parseNamespaces(value)
+	case EnvImage:
+		s.Image, err = parseImage(value, DefaultRepository)
+	case EnvDashboardImage:
+		s.DashboardImage, err = parseImage(value, DefaultDashboardRepository)
+	case EnvImagePullPolicy:
+		s.ImagePullPolicy = corev1.PullPolicy(value)
+		if !slices.Contains(PullPolicies, s.ImagePullPolicy) {
+			return errors.New("use Always, IfNotPresent or Never")
 		}
-		return nil
-	}
-}
-
-// imageParser replaces a default image, which serves as the example in its error.
-func imageParser(target *image.Reference) func(string) error {
-	return func(value string) error {
-		parsed, err := image.Parse(value)
-		if err != nil {
-			return fmt.Errorf("%w; use the form %s:%s", err, target.Repository, DefaultVersion)
+	case EnvRoutePluginLocation:
+		s.RoutePluginLocation = value
+		if strings.EqualFold(value, NoRoutePlugin) {
+			s.RoutePluginLocation = NoRoutePlugin
+		} else if _, err := ParsePluginLocation(value); err != nil {
+			return fmt.Errorf("%w, or %s", err, NoRoutePlugin)
 		}
-		*target = parsed
-		return nil
+	case EnvPodNamespace:
+		s.PodNamespace = value
+		return CheckNamespace(value)
 	}
+	return err
 }
 
-func (s *Settings) parsePullPolicy(value string) error {
-	if s.ImagePullPolicy = corev1.PullPolicy(value); !slices.Contains(PullPolicies, s.ImagePullPolicy) {
-		return errors.New("use Always, IfNotPresent or Never")
+func parseNamespaces(value string) (names []string, err error) {
+	for item := range strings.SplitSeq(value, ",") {
+		name := strings.TrimSpace(item)
+		if name == "" {
+			continue
+		}
+		if err := CheckNamespace(name); err != nil {
+			return nil, fmt.Errorf("%w; list whole names, separated by commas", err)
+		}
+		names = append(names, name)
 	}
-	return nil
+	return names, nil
 }
 
-func (s *Settings) parseRoutePlugin(value string) error {
-	if strings.EqualFold(value, NoRoutePlugin) {
-		s.RoutePluginLocation = NoRoutePlugin
-		return nil
+func parseImage(value, example string) (image.Reference, error) {
+	parsed, err := image.Parse(value)
+	if err != nil {
+		return parsed, fmt.Errorf("%w; use the form %s:%s", err, example, DefaultVersion)
 	}
-	if _, err := ParsePluginLocation(value); err != nil {
-		return fmt.Errorf("%w, or %s", err, NoRoutePlugin)
-	}
-	s.RoutePluginLocation = value
-	return nil
-}
-
-func (s *Settings) parsePodNamespace(value string) error {
-	s.PodNamespace = value
-	return CheckNamespace(value)
+	return parsed, nil
 }
 
 // CheckNamespace refuses what cannot name a namespace.

@@ -49,7 +49,8 @@ func TestEveryVariable(t *testing.T) {
 
 func TestOnlyTrueMeansNamespaceScoped(t *testing.T) {
 	for _, value := range []string{"false", "1", "yes"} {
-		NewWithT(t).Expect(from(map[string]string{settings.EnvNamespaceScoped: value})).To(HaveField("NamespaceScoped", false))
+		NewWithT(t).Expect(from(map[string]string{settings.EnvNamespaceScoped: value})).
+			To(HaveField("NamespaceScoped", false))
 	}
 }
 
