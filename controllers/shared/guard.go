@@ -42,7 +42,11 @@ func (r *Reconciler) reconcileGuard(ctx context.Context, c *cluster.Cluster, wan
 		}
 	}
 	wasBound := c.Cache.Get(render.GuardBinding) != nil
-	err := c.Applier.Step(ctx, plan.Owner{HomeCluster: c.HomeID}, guard.Step(c.HomeID))
+	owner := plan.Owner{HomeCluster: c.HomeID}
+	if wanted.writer != nil {
+		owner = render.SharedOwner(wanted.writer, c.HomeID)
+	}
+	err := c.Applier.Step(ctx, owner, guard.Step(c.HomeID))
 	if c.IsHome() && wasBound && c.Cache.Get(render.GuardBinding) == nil {
 		r.guardRemoved = time.Now()
 	}

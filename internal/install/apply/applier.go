@@ -143,7 +143,7 @@ func (a *Applier) Conflict(wanted plan.Plan) error {
 // DryRun asks the API server whether it would accept a pending create or update.
 func (a *Applier) DryRun(ctx context.Context, owner plan.Owner, want plan.Object) error {
 	next, err := a.decide(owner, want)
-	if err != nil || next.content == nil {
+	if err != nil || next.body == nil {
 		return err
 	}
 	if _, err := a.apply(ctx, next, client.DryRunAll); err != nil && !isStale(err, next.current) {

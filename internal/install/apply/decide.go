@@ -39,10 +39,9 @@ type decision struct {
 	ref  plan.Ref
 	// current is nil if the object is missing.
 	current *observed.Object
-	// body, content and digest are set for create and update. content is what an apply sends.
-	body    plan.Manifest
-	content map[string]any
-	digest  fields.Digest
+	// body and digest are set for create and update.
+	body   plan.Manifest
+	digest fields.Digest
 	// newOwner is set if an update gives an owner reference to an object that has none.
 	newOwner *metav1.OwnerReference
 }
@@ -59,7 +58,7 @@ func (a *Applier) decide(owner plan.Owner, want plan.Object) (decision, error) {
 	if current != nil {
 		next, err = decideExisting(owner, want, current, a.rewrites.of(current))
 	} else if want.Body != nil {
-		next, err = write(create, want.Body, nil)
+		next, err = write(create, want.Body)
 	}
 	next.ref, next.current = want.Ref, current
 	return next, err
@@ -90,34 +89,44 @@ func decideExisting(owner plan.Owner, want plan.Object, current *observed.Object
 		return decision{verb: take}, nil
 	case current.Contested:
 		return decision{verb: reclaim}, nil
-	case !ours:
-		// Only our keys go into a user's ConfigMap.
-		return decideUpdate(want.Body, current, last, func(object *unstructured.Unstructured) {
-			object.Object["metadata"] = map[string]any{"name": want.Name, "namespace": want.Namespace}
-		})
 	}
 
-	// A user's keys outlive the RolloutManager. So does what the guard holds, which would stall a foreground deletion.
-	ownerless := current.UserData || isHeldForRelease(owner, current)
-	next, err := decideUpdate(want.Body, current, last, func(object *unstructured.Unstructured) {
-		if ownerless {
-			object.SetOwnerReferences(nil)
-			unstructured.RemoveNestedField(object.Object, "metadata", "annotations", plan.AnnotationOwnerUID)
-		}
-		if taking || current.Adopted || (owner.Adopt && current.InRelease) {
-			annotate(object, plan.KeepAnnotations)
-		}
-	})
-	references := want.Body.GetOwnerReferences()
-	if i := slices.IndexFunc(references, observed.RefersToManager); i >= 0 && !current.Dependent && !ownerless {
+	body := adjusted(owner, want, current, ours)
+	next, err := decideUpdate(body, current, last)
+	references := body.GetOwnerReferences()
+	if i := slices.IndexFunc(references, observed.RefersToManager); i >= 0 && !current.Dependent {
 		next.newOwner = &references[i]
 	}
 	return next, err
 }
 
+// adjusted returns the planned object with the metadata that fits what has become of the live one.
+func adjusted(owner plan.Owner, want plan.Object, current *observed.Object, ours bool) plan.Manifest {
+	// A user's keys outlive the RolloutManager. So does what the guard holds, which would stall a foreground deletion.
+	ownerless := current.UserData || isHeldForRelease(owner, current)
+	adopted := mayTake(owner, want, current) || current.Adopted || (owner.Adopt && current.InRelease)
+	if ours && !ownerless && !adopted {
+		return want.Body
+	}
+	body := want.Body.DeepCopyObject().(plan.Manifest)
+	if adopted {
+		annotate(body, plan.KeepAnnotations)
+	}
+	if ownerless || !ours {
+		body.SetOwnerReferences(nil)
+		delete(body.GetAnnotations(), plan.AnnotationOwnerUID)
+	}
+	if !ours {
+		// Only our keys go into a user's ConfigMap.
+		body.SetLabels(nil)
+		body.SetAnnotations(nil)
+	}
+	return body
+}
+
 // decideUpdate applies the body unless the fields that we own are already as it says.
-func decideUpdate(body plan.Manifest, current *observed.Object, last rewrite, adjust adjustFunc) (decision, error) {
-	next, err := write(update, body, adjust)
+func decideUpdate(body plan.Manifest, current *observed.Object, last rewrite) (decision, error) {
+	next, err := write(update, body)
 	switch {
 	case err != nil, next.digest == current.Applied:
 		return decision{}, err
@@ -157,7 +166,7 @@ func decideAbsent(owner plan.Owner, want plan.Object, current *observed.Object, 
 		empty.SetGroupVersionKind(want.Kind.GVK())
 		empty.SetNamespace(want.Namespace)
 		empty.SetName(want.Name)
-		return decideUpdate(empty, current, last, nil)
+		return decideUpdate(empty, current, last)
 	case mustStay:
 		return decision{}, nil
 	case current.Namespace == "" && (current.OwnerUID != owner.UID || current.HomeCluster != owner.HomeCluster):
@@ -168,18 +177,9 @@ func decideAbsent(owner plan.Owner, want plan.Object, current *observed.Object, 
 	}
 }
 
-// An adjustFunc changes what is sent of a planned object. It may be nil.
-type adjustFunc func(*unstructured.Unstructured)
-
-func write(v verb, body plan.Manifest, adjust adjustFunc) (decision, error) {
-	content, err := plan.Content(body)
-	if err != nil {
-		return decision{}, err
-	}
-	if adjust != nil {
-		adjust(&unstructured.Unstructured{Object: content})
-	}
-	return decision{verb: v, body: body, content: content, digest: fields.DigestOf(content)}, nil
+func write(v verb, body plan.Manifest) (decision, error) {
+	digest, err := digestOf(body)
+	return decision{verb: v, body: body, digest: digest}, err
 }
 
 // mustRecreate covers the changes that cannot be undone in place: a roleRef and a selector are immutable, and updating
@@ -192,7 +192,7 @@ func mustRecreate(body plan.Manifest, current *observed.Object, last rewrite) bo
 		return false
 	}
 	// If this very request made the object, a webhook has changed it, and would do so again.
-	request, err := write(create, body, nil)
+	request, err := write(create, body)
 	return err != nil || request.digest != last.sent
 }
 

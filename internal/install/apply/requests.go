@@ -51,7 +51,11 @@ func (a *Applier) send(ctx context.Context, owner plan.Owner, next decision) err
 }
 
 func (a *Applier) apply(ctx context.Context, next decision, options ...client.PatchOption) (client.Object, error) {
-	request := unstructured.Unstructured{Object: next.content}
+	content, err := plan.Content(next.body)
+	if err != nil {
+		return nil, err
+	}
+	request := unstructured.Unstructured{Object: content}
 	if next.current == nil {
 		// No stored object has this version, and a create ignores it: this creates or conflicts.
 		request.SetResourceVersion("1")

@@ -1,7 +1,7 @@
 package apply
 
 import (
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/lru"
 
@@ -34,13 +34,13 @@ func newRewrites() *rewrites {
 
 // note is called with the result of each write.
 func (r *rewrites) note(sent decision, stored *observed.Object) {
-	if sent.content == nil || sent.digest == stored.Applied {
+	if sent.body == nil || sent.digest == stored.Applied {
 		r.byRef.Remove(stored.Ref)
 		return
 	}
 	entry := rewrite{uid: stored.UID, verb: sent.verb, sent: sent.digest, stored: stored.Applied}
-	if stored.Kind == plan.ConfigMap && stored.Name == plan.PluginConfigMapName {
-		entry.plugins, _, _ = unstructured.NestedStringMap(sent.content, "data")
+	if configMap, ok := sent.body.(*corev1.ConfigMap); ok && stored.Name == plan.PluginConfigMapName {
+		entry.plugins = configMap.Data
 	}
 	r.byRef.Add(stored.Ref, entry)
 }

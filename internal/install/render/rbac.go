@@ -134,7 +134,7 @@ func Shared(manager *v1alpha1.RolloutManager, facts Facts) (plan.Plan, error) {
 func SharedOwner(manager *v1alpha1.RolloutManager, homeCluster string) plan.Owner {
 	// A tenant adopts nothing outside its namespace.
 	adopt := manager.Spec.Adopt && !manager.Spec.NamespaceScoped
-	return plan.Owner{Generation: manager.Generation, HomeCluster: homeCluster, Adopt: adopt}
+	return plan.Owner{UID: manager.UID, Generation: manager.Generation, HomeCluster: homeCluster, Adopt: adopt}
 }
 
 // CRD renders one of Argo Rollouts' CRDs. No plan has one as Absent: deleting a CRD deletes every Rollout, and the pods
