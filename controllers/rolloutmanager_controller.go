@@ -39,6 +39,10 @@ const (
 	// remoteWorkers are many, as they mostly wait: a request to a cluster that has just died takes its whole timeout.
 	remoteWorkers = 32
 
+	// A spec above largeSpecBytes is reconciled only when no other such is. Rendering one takes several times its size,
+	// and eight of the largest at once would take the operator past its memory limit.
+	largeSpecBytes = 128 << 10
+
 	// reconcileTimeout frees a worker from an API server or a webhook that does not answer.
 	reconcileTimeout = 2 * time.Minute
 	// applyTimeout leaves the time to write the status. A webhook that hangs can take 30 seconds for each object.
@@ -117,6 +121,10 @@ func (r *RolloutManagerReconciler) Reconcile(ctx context.Context, req ctrl.Reque
 	}
 	if err != nil {
 		return ctrl.Result{}, err
+	}
+
+	if len(object.Spec) > largeSpecBytes && !claim.add("large spec") {
+		return ctrl.Result{RequeueAfter: claimRetry}, nil
 	}
 
 	if object.DeletionTimestamp != nil {

@@ -25,9 +25,13 @@ import (
 const (
 	firstRetry   = 250 * time.Millisecond
 	longestRetry = 30 * time.Second
+)
 
-	// normalPriority is that of edits and repairs. What is enqueued with handler.LowPriority waits for those.
-	normalPriority = 0
+// Edits and repairs go first, then new installs, and last the reconciles that only confirm our own writes.
+const (
+	urgent     = 0
+	background = handler.LowPriority
+	followUp   = background - 1
 )
 
 type queue = workqueue.TypedRateLimitingInterface[ctrl.Request]
@@ -56,19 +60,18 @@ func (h eventHandler) editsAndDeletions() predicate.Predicate {
 func (h eventHandler) otherChangesAndRivals() handler.EventHandler {
 	return handler.Funcs{
 		CreateFunc: func(ctx context.Context, e event.CreateEvent, q queue) {
-			// A burst of new installs must not delay an edit or a repair.
-			h.enqueueWithRivals(ctx, q, e.Object.(*stored.RolloutManager), handler.LowPriority)
+			h.enqueueWithRivals(ctx, q, e.Object.(*stored.RolloutManager), background)
 		},
 		DeleteFunc: func(ctx context.Context, e event.DeleteEvent, q queue) {
-			h.enqueueWithRivals(ctx, q, e.Object.(*stored.RolloutManager), normalPriority)
+			h.enqueueWithRivals(ctx, q, e.Object.(*stored.RolloutManager), urgent)
 		},
 		UpdateFunc: func(ctx context.Context, e event.UpdateEvent, q queue) {
 			before, after := e.ObjectOld.(*stored.RolloutManager), e.ObjectNew.(*stored.RolloutManager)
 			if before.Generation != after.Generation || before.UID != after.UID || isUnfit(before) != isUnfit(after) {
-				h.enqueueWithRivals(ctx, q, after, normalPriority)
+				h.enqueueWithRivals(ctx, q, after, urgent)
 			} else if h.isOwn(after) {
 				// This is mostly our own status. With backoff, a failure whose message varies cannot loop.
-				q.AddRateLimited(ctrl.Request{NamespacedName: client.ObjectKeyFromObject(after)})
+				add(q, after, priorityqueue.AddOpts{Priority: new(followUp), RateLimited: true})
 			}
 		},
 	}
@@ -96,16 +99,19 @@ func (h eventHandler) objectChanged(ctx context.Context, e cluster.Event, q queu
 	}
 	var managers []*stored.RolloutManager
 	var err error
-	priority := normalPriority
+	priority := urgent
 	switch {
 	case e.Ref.Namespace != "":
 		managers, err = h.managers.List(ctx, e.Ref.Namespace)
+		if e.Created {
+			priority = followUp
+		}
 	case slices.Contains(render.ClusterRoleRefs, e.Ref):
 		managers, err = h.possibleRivals(ctx, e.Cluster.ID, "")
 	default:
 		// A shared object has changed, an API has come or gone, or a watch has synced.
 		managers, err = h.managers.List(ctx, "")
-		priority = handler.LowPriority
+		priority = background
 	}
 	h.enqueue(q, managers, err, priority)
 }
@@ -116,16 +122,21 @@ func (h eventHandler) enqueue(q queue, managers []*stored.RolloutManager, err er
 		log.Log.Error(err, "Cannot tell whom an event concerns")
 	}
 	for _, manager := range managers {
-		if !h.isOwn(manager) {
-			continue
+		if h.isOwn(manager) {
+			add(q, manager, priorityqueue.AddOpts{Priority: &priority})
 		}
-		request := ctrl.Request{NamespacedName: client.ObjectKeyFromObject(manager)}
-		// A program that embeds the reconciler may have turned priority queues off.
-		if prioritized, ok := q.(priorityqueue.PriorityQueue[ctrl.Request]); ok {
-			prioritized.AddWithOpts(priorityqueue.AddOpts{Priority: &priority}, request)
-		} else {
-			q.Add(request)
-		}
+	}
+}
+
+// add also works with a plain queue, which a program that embeds the reconciler may have asked for.
+func add(q queue, manager client.Object, options priorityqueue.AddOpts) {
+	request := ctrl.Request{NamespacedName: client.ObjectKeyFromObject(manager)}
+	if prioritized, ok := q.(priorityqueue.PriorityQueue[ctrl.Request]); ok {
+		prioritized.AddWithOpts(options, request)
+	} else if options.RateLimited {
+		q.AddRateLimited(request)
+	} else {
+		q.Add(request)
 	}
 }
 

@@ -28,7 +28,7 @@ import (
 
 const (
 	// workers are many, so that host clusters which have stopped answering do not delay the others.
-	workers = 32
+	workers = 16
 	// reconcileTimeout frees a worker from an API server or a webhook that does not answer.
 	reconcileTimeout = 2 * time.Minute
 )

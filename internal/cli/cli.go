@@ -18,13 +18,12 @@ import (
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+	_ "golang.org/x/crypto/x509roots/fallback"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/klog/v2"
 
-	// The image has no root certificates, and a public authority may have signed a cluster's.
-	_ "golang.org/x/crypto/x509roots/fallback"
-
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/roots"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/printable"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/settings"
 )
@@ -169,6 +168,7 @@ func connect[T any](f clusterFlags, newClient func(*rest.Config, *http.Client) (
 	}
 	// Each kind's requests come one after the other, which is limit enough.
 	config.QPS = -1
+	roots.ProvideFor(config)
 	httpClient, err := rest.HTTPClientFor(config)
 	if err != nil {
 		return none, fmt.Errorf("using the kubeconfig: %w", err)

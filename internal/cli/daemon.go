@@ -20,6 +20,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/log/zap"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/roots"
 )
 
 // gcPercent trades a little CPU for memory: the live heap is small, and parsing a CRD briefly triples it.
@@ -71,6 +73,7 @@ func (f *daemonFlags) prepare(process Process, podNamespace string) (*rest.Confi
 	if err != nil {
 		return nil, manager.Options{}, fmt.Errorf("finding the cluster; pass --kubeconfig or set KUBECONFIG: %w", err)
 	}
+	roots.ProvideFor(restConfig)
 	return restConfig, manager.Options{
 		Metrics:                 metrics,
 		HealthProbeBindAddress:  f.probeAddress,

@@ -8,9 +8,11 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
+	"slices"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
@@ -22,9 +24,14 @@ func run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	other := os.Getenv("BENCH_OPERATOR")
-	if other != "" {
-		if err := os.Setenv("MANAGER", other); err != nil {
+	binary := cmp.Or(os.Getenv("BENCH_OPERATOR"), os.Getenv("MANAGER"))
+	if binary != "" {
+		copied, err := copyBinary(binary)
+		if err != nil {
+			return err
+		}
+		defer os.Remove(copied)
+		if err := os.Setenv("MANAGER", copied); err != nil {
 			return err
 		}
 	}
@@ -32,4 +39,23 @@ func run(ctx context.Context) error {
 	results := &report{}
 	err = runScenarios(ctx, opts, results)
 	return errors.Join(err, results.print(os.Stdout), results.verdict())
+}
+
+// copyBinary writes the file in small pieces, as unpacking an image does. Of the file that the linker itself wrote,
+// Linux maps up to 7 MiB more, which no pod would see.
+func copyBinary(path string) (string, error) {
+	content, err := os.ReadFile(path)
+	if err != nil {
+		return "", err
+	}
+	file, err := os.CreateTemp("", "manager-")
+	if err != nil {
+		return "", err
+	}
+	for chunk := range slices.Chunk(content, 32<<10) {
+		if _, err := file.Write(chunk); err != nil {
+			return "", errors.Join(err, file.Close())
+		}
+	}
+	return file.Name(), errors.Join(file.Chmod(0o700), file.Close())
 }

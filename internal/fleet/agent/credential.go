@@ -17,6 +17,7 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/informer"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/roots"
 )
 
 const maxKubeconfigBytes = 1 << 20
@@ -97,6 +98,7 @@ func readKubeconfig(path string) (*rest.Config, []byte, error) {
 	}
 	// The workers bound the load, and the hub's own flow control does the rest.
 	config.QPS = -1
+	roots.ProvideFor(config)
 	return config, content, nil
 }
 

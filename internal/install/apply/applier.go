@@ -100,13 +100,11 @@ func (a *Applier) Object(ctx context.Context, owner plan.Owner, want plan.Object
 		}
 		countWrite(ctx, want.Ref, next.verb)
 		a.repairs.count(owner, next)
-		switch {
-		case next.verb == remove && want.Policy == plan.Absent:
-			a.repairs.forget(want.Ref)
-		case next.verb == remove:
-			want = successorOf(owner, want, next.current)
-		case next.verb == create:
+		if next.verb == create {
 			return nil
+		}
+		if next.verb == remove {
+			want = successorOf(owner, want, next.current)
 		}
 	}
 	return fmt.Errorf("cannot write %s: %w", want.Ref, errKeepsChanging)

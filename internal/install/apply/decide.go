@@ -37,6 +37,8 @@ const (
 type decision struct {
 	verb verb
 	ref  plan.Ref
+	// unwanted says that the plan has the object as Absent.
+	unwanted bool
 	// current is nil if the object is missing.
 	current *observed.Object
 	// body and digest are set for create and update.
@@ -60,7 +62,9 @@ func (a *Applier) decide(owner plan.Owner, want plan.Object) (decision, error) {
 	} else if want.Body != nil {
 		next, err = write(create, want.Body)
 	}
-	next.ref, next.current = want.Ref, current
+	next.ref = want.Ref
+	next.unwanted = want.Policy == plan.Absent
+	next.current = current
 	return next, err
 }
 

@@ -1,15 +1,16 @@
 package apply
 
 import (
-	"maps"
+	"cmp"
+	"hash/maphash"
+	"slices"
 	"sync"
 	"time"
 
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/clock"
 	"k8s.io/utils/lru"
 
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/fields"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/observed"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
 )
 
@@ -21,7 +22,7 @@ const (
 	// forgetAfter is how long a drift must stay away for its next repair to count as the first.
 	forgetAfter = 2 * longestDelay
 	// maxRepairedObjects bounds the memory. The objects that were written longest ago are forgotten first.
-	maxRepairedObjects = 1000
+	maxRepairedObjects = 4096
 )
 
 // repairs slows down a write that has to be made again and again, because another writer keeps reverting it.
@@ -29,42 +30,37 @@ type repairs struct {
 	clock clock.PassiveClock
 
 	mu sync.Mutex
-	// byRef has a map[repair]history for each object.
+	// byRef has a []repair for each object.
 	byRef *lru.Cache
 }
 
-// repair identifies a write together with the drift that it answers. An edit of the spec makes it another repair, and
-// so does a drift in other fields, so neither is held up.
+// repair counts how often one write has answered one drift.
 type repair struct {
-	owner      types.UID
-	generation int64
-	verb       verb
-	wanted     fields.Digest
-	drift      uint64
+	id       uint64
+	verb     verb
+	unwanted bool
+	count    int
+	last     time.Time
 }
 
-type history struct {
-	count int
-	last  time.Time
+var repairSeed = maphash.MakeSeed()
+
+// repairID changes with each edit of the spec, and with the fields that have drifted, so that a fight holds up neither
+// an edit nor another repair.
+func repairID(owner plan.Owner, write decision) uint64 {
+	drift := cmp.Or(write.current, &observed.Object{}).Owners
+	return maphash.Comparable(repairSeed, [...]any{owner, write.verb, write.digest, drift})
 }
 
 func newRepairs() *repairs {
 	return &repairs{clock: clock.RealClock{}, byRef: lru.New(maxRepairedObjects)}
 }
 
-func repairOf(owner plan.Owner, write decision) repair {
-	id := repair{owner: owner.UID, generation: owner.Generation, verb: write.verb, wanted: write.digest}
-	if write.current != nil {
-		id.drift = write.current.Owners
-	}
-	return id
-}
-
 // allow returns a BackoffError if it is too early to repeat a write.
 func (r *repairs) allow(owner plan.Owner, write decision) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	past := r.recent(write.ref)[repairOf(owner, write)]
+	past, _ := r.find(owner, write)
 	if past.count < freeRepairs {
 		return nil
 	}
@@ -76,24 +72,33 @@ func (r *repairs) allow(owner plan.Owner, write decision) error {
 	return &BackoffError{Ref: write.ref, Current: write.current, Until: due}
 }
 
+// count is called after each write.
 func (r *repairs) count(owner plan.Owner, write decision) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	id, histories := repairOf(owner, write), r.recent(write.ref)
-	histories[id] = history{count: histories[id].count + 1, last: r.clock.Now()}
-	r.byRef.Add(write.ref, histories)
+	this, others := r.find(owner, write)
+	this.count++
+	this.last = r.clock.Now()
+	// It is no fight to create what we deleted ourselves, or to delete what we created and no longer want.
+	others = slices.DeleteFunc(others, func(other repair) bool {
+		return (write.verb == remove && other.verb == create) || (write.verb == create && other.unwanted)
+	})
+	r.byRef.Add(write.ref, append(others, this))
 }
 
-func (r *repairs) forget(ref plan.Ref) {
-	r.byRef.Remove(ref)
-}
-
-func (r *repairs) recent(ref plan.Ref) map[repair]history {
-	value, known := r.byRef.Get(ref)
-	if !known {
-		return map[repair]history{}
+// find returns the history of a write, and that of the other recent writes to its object.
+func (r *repairs) find(owner plan.Owner, write decision) (this repair, others []repair) {
+	this = repair{id: repairID(owner, write), verb: write.verb, unwanted: write.unwanted}
+	value, _ := r.byRef.Get(write.ref)
+	known, _ := value.([]repair)
+	for _, past := range known {
+		switch {
+		case r.clock.Since(past.last) > forgetAfter:
+		case past.id == this.id:
+			this = past
+		default:
+			others = append(others, past)
+		}
 	}
-	histories := value.(map[repair]history)
-	maps.DeleteFunc(histories, func(_ repair, past history) bool { return r.clock.Since(past.last) > forgetAfter })
-	return histories
+	return this, others
 }

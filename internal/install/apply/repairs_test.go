@@ -2,6 +2,7 @@ package apply
 
 import (
 	"errors"
+	"slices"
 	"testing"
 	"time"
 
@@ -60,4 +61,21 @@ func TestAFightHoldsUpNoOtherWrite(t *testing.T) {
 		g.Expect(r.allow(plan.Owner{}, write)).To(Succeed())
 	}
 	g.Expect(r.allow(plan.Owner{Generation: 2}, reverted)).To(Succeed())
+}
+
+func TestOurOwnCreationsAndDeletionsAreNoFight(t *testing.T) {
+	g := NewWithT(t)
+	creation := decision{verb: create, ref: reverted.ref}
+	deletion := decision{verb: remove, ref: reverted.ref, current: reverted.current, unwanted: true}
+	r, _ := newTestRepairs()
+	for _, write := range slices.Repeat([]decision{creation, deletion}, 10) {
+		g.Expect(r.allow(plan.Owner{}, write)).To(Succeed())
+		r.count(plan.Owner{}, write)
+	}
+
+	// Here another writer brings the object back each time.
+	for range freeRepairs {
+		r.count(plan.Owner{}, deletion)
+	}
+	g.Expect(r.allow(plan.Owner{}, deletion)).To(HaveOccurred())
 }

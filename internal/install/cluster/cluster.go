@@ -46,11 +46,11 @@ type SharedResult struct {
 func (s *Set) newCluster(ctx context.Context, direct client.WithWatch, id, homeID string) *Cluster {
 	c := &Cluster{ID: id, HomeID: homeID, Reader: direct, lifetime: ctx}
 	c.shared.Store(&SharedResult{})
-	c.Cache = observed.NewCache(ctx, direct, id, func(ref plan.Ref) {
+	c.Cache = observed.NewCache(ctx, direct, id, func(ref plan.Ref, created bool) {
 		if isAPIMarker(ref) {
 			c.watchOptional()
 		}
-		s.publishFor(Event{Cluster: c, Ref: ref})
+		s.publishFor(Event{Cluster: c, Ref: ref, Created: created})
 	})
 	c.Applier = apply.New(direct, c.Cache)
 	return c

@@ -40,6 +40,8 @@ type Event struct {
 	// Ref is the object that changed. It has no namespace when the change may concern any install, and is zero when the
 	// event is about the connection, or about the SharedResult.
 	Ref plan.Ref
+	// Created says that the object is new, and has our marks.
+	Created bool
 	// SharedResult says that the cluster has a new one.
 	SharedResult bool
 	// Users are the RolloutManagers with a hostCluster that it concerns.

@@ -52,7 +52,7 @@ type Cache struct {
 	lifetime  context.Context
 	client    client.WithWatch
 	clusterID string
-	changed   func(plan.Ref)
+	changed   func(ref plan.Ref, created bool)
 	// listing has room for the one informer that may hold a whole list in memory.
 	listing chan struct{}
 
@@ -67,9 +67,9 @@ type sharedInformer struct {
 	users int
 }
 
-// NewCache returns a cache whose watches end with ctx. It calls changed for each object whose summary changes, and
-// with a selector's own namespace and name when its watch has synced or is refused.
-func NewCache(ctx context.Context, c client.WithWatch, clusterID string, changed func(plan.Ref)) *Cache {
+// NewCache returns a cache whose watches end with ctx. It calls changed for each object whose summary changes, with
+// true if it is a new one of ours. It also calls that with a selector's own ref when the watch has synced or failed.
+func NewCache(ctx context.Context, c client.WithWatch, clusterID string, changed func(plan.Ref, bool)) *Cache {
 	return &Cache{
 		lifetime:  log.IntoContext(ctx, log.Log.WithValues("clusterID", clusterID)),
 		client:    c,
@@ -111,15 +111,16 @@ func (c *Cache) startInformer(selector Selector) *sharedInformer {
 	running.Informer = informer.New(c.listWatch(selector), informer.Options[Object]{
 		Summarize:  func(object metav1.Object) *Object { return summarize(c.clusterID, selector.Kind, object) },
 		BeforeList: c.awaitOtherLists,
-		Synced:     func() { c.changed(selector.ref()) },
+		Synced:     func() { c.changed(selector.ref(), false) },
 		Changed: func(key types.NamespacedName, before, after *Object) {
 			if running.HasSynced() && !before.sameAs(after) {
-				c.changed(plan.Ref{Kind: selector.Kind, Namespace: key.Namespace, Name: key.Name})
+				ref := plan.Ref{Kind: selector.Kind, Namespace: key.Namespace, Name: key.Name}
+				c.changed(ref, before == nil && after.Made)
 			}
 		},
 		Failed: func() {
 			if running.problem() != nil {
-				c.changed(selector.ref())
+				c.changed(selector.ref(), false)
 			}
 		},
 	})

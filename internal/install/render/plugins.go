@@ -153,7 +153,7 @@ func CheckUserPlugins(manager *v1alpha1.RolloutManager, operator settings.Settin
 			continue
 		}
 		var items []storedPlugin
-		if yaml.Unmarshal([]byte(facts.UserPlugins[list.key]), &items) != nil {
+		if text := facts.UserPlugins[list.key]; text != "" && yaml.Unmarshal([]byte(text), &items) != nil {
 			problems = append(problems, fmt.Sprintf("its key %s is not a list of plugins", list.key))
 			continue
 		}

@@ -85,7 +85,7 @@ func (in install) uses(provider v1alpha1.Provider) bool {
 
 // narrowed drops from rules what spec.rbac does without.
 func (in install) narrowed(rules []rbacv1.PolicyRule) []rbacv1.PolicyRule {
-	var kept []rbacv1.PolicyRule
+	kept := make([]rbacv1.PolicyRule, 0, len(rules))
 	for _, r := range rules {
 		provider, forProvider := providerOf[r.APIGroups[0]]
 		resource := r.Resources[0]

@@ -12,6 +12,8 @@ import (
 	utilnet "k8s.io/apimachinery/pkg/util/net"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/connrotation"
+
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/roots"
 )
 
 const (
@@ -26,6 +28,7 @@ const (
 // httpClient returns a client whose requests and connections all end with ctx. It has a transport
 // of its own, because client-go keeps those that it makes for as long as the process lives.
 func (k *Kubeconfig) httpClient(ctx context.Context) (*http.Client, error) {
+	roots.ProvideFor(k.config)
 	dialer := connrotation.NewDialer((&net.Dialer{Timeout: dialTimeout, KeepAlive: 30 * time.Second}).DialContext)
 	transport := utilnet.SetTransportDefaults(&http.Transport{
 		Proxy:                 k.config.Proxy,
