@@ -23,6 +23,7 @@ linters:
     - errorlint
     - ginkgolinter
     - gocritic
+    - lll
     - misspell
     - nilerr
     - nolintlint
@@ -35,6 +36,9 @@ linters:
   exclusions:
     presets: [std-error-handling]
     rules:
+      # A marker cannot be wrapped.
+      - source: "// \\+kubebuilder:"
+        linters: [lll]
       # Ginkgo and Gomega are made to be imported with a dot.
       - path: (^test/|_test\.go$)
         linters: [revive]

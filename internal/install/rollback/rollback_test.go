@@ -45,7 +45,8 @@ func TestLastGoodIsOnlyWhatWasSeenToStart(t *testing.T) {
 	g.Expect(rollback.LastGood(nil, running(old, oldDown), goodList)).To(BeNil())
 	g.Expect(rollback.LastGood(nil, running(old, oldReady), goodList)).To(Equal(lastGood))
 	g.Expect(rollback.LastGood(lastGood, running(changed, oldReady, newLoading), newList)).To(Equal(lastGood))
-	g.Expect(rollback.LastGood(lastGood, running(changed, newReady, oldReady), newList)).To(Equal(lastGood), "it may yet crash")
+	g.Expect(rollback.LastGood(lastGood, running(changed, newReady, oldReady), newList)).
+		To(Equal(lastGood), "it may yet crash")
 	g.Expect(rollback.LastGood(lastGood, running(changed, newReady), newList)).To(HaveField("Plugins", newList))
 
 	foreign := running(changed, pod(observed.Template{Image: "argo:v0"}, true, nil))
@@ -61,7 +62,8 @@ func TestNothingIsRolledBackWithoutAFailedPluginChange(t *testing.T) {
 
 	g.Expect(rollback.Next(nil, change, nil, failing, start)).To(BeNil(), "a first install")
 	g.Expect(rollback.Next(nil, samePlugins, lastGood, failing, start)).To(BeNil(), "another kind of change")
-	g.Expect(rollback.Next(nil, change, lastGood, running(changed, oldReady, newLoading), start)).To(BeNil(), "a slow download")
+	g.Expect(rollback.Next(nil, change, lastGood, running(changed, oldReady, newLoading), start)).
+		To(BeNil(), "a slow download")
 	g.Expect(rollback.Next(nil, nextEdit, lastGood, failing, start)).To(BeNil(), "the failure of an earlier spec")
 }
 
@@ -74,9 +76,11 @@ func TestTriesBackOffUpToTenMinutes(t *testing.T) {
 		now = now.Add(time.Duration(seconds) * time.Second)
 		g.Expect(state.RetryAt.Time).To(BeTemporally("==", now))
 
-		g.Expect(rollback.Next(state, change, lastGood, running(old, oldReady), now.Add(-time.Second))).To(Equal(state), "too early")
+		g.Expect(rollback.Next(state, change, lastGood, running(old, oldReady), now.Add(-time.Second))).
+			To(Equal(state), "too early")
 		g.Expect(rollback.Next(state, change, lastGood, running(old, oldDown), now)).To(Equal(state), "no old pod is ready")
-		g.Expect(rollback.Next(state, change, lastGood, running(old, oldReady, newCrashed), now)).To(Equal(state), "the failed pod lingers")
+		g.Expect(rollback.Next(state, change, lastGood, running(old, oldReady, newCrashed), now)).
+			To(Equal(state), "the failed pod lingers")
 		state = rollback.Next(state, change, lastGood, running(old, oldReady), now)
 		g.Expect(state.IsInForce()).To(BeFalse())
 		g.Expect(rollback.Next(state, change, lastGood, running(changed, oldReady, newLoading), now)).To(Equal(state))

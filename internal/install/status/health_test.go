@@ -100,7 +100,8 @@ func TestGitOpsToolsReadATriggerRightly(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			g, keeper, object := NewWithT(t), &statusKeeper{}, &v1alpha1.RolloutTrigger{}
 			object.Generation, object.Spec.Suspend = 1, c.suspend
-			machine := trigger.Machine{Trigger: object, Program: trigger.Compile(&object.Spec), AccountAllowed: c.allowed, Client: keeper, Now: time.Now}
+			machine := trigger.Machine{Trigger: object, Program: trigger.Compile(&object.Spec), AccountAllowed: c.allowed,
+				Client: keeper, Now: time.Now}
 			g.Expect(machine.Advance(t.Context())).To(BeZero())
 			object.Generation, object.Status = c.generation, keeper.stored
 			expectHealth(g, "RolloutTrigger", object, c.argoCD, c.flux)

@@ -22,8 +22,10 @@ var (
 	newSpec  = observed.Template{Image: "argo:v2", Digest: "new"}
 	applied  = []status.Step{{Name: render.StepRBAC}, {Name: render.StepController}}
 	starting = observed.Deployment{Template: newSpec, Observed: true, Wanted: 1, Total: 1, Updated: 1}
-	updating = observed.Deployment{Template: newSpec, Observed: true, Wanted: 1, Total: 2, Updated: 1, Ready: 1, Available: 1}
-	complete = observed.Deployment{Template: newSpec, Observed: true, Wanted: 1, Total: 1, Updated: 1, Ready: 1, Available: 1}
+	updating = observed.Deployment{Template: newSpec, Observed: true, Wanted: 1, Total: 2, Updated: 1, Ready: 1,
+		Available: 1}
+	complete = observed.Deployment{Template: newSpec, Observed: true, Wanted: 1, Total: 1, Updated: 1, Ready: 1,
+		Available: 1}
 )
 
 func pod(name string, template observed.Template, ready bool) *observed.Object {
@@ -58,20 +60,24 @@ func TestDerive(t *testing.T) {
 	refused := refusedHolder
 	refused.Controller = observed.Controller{}
 	troubled := outcomeOf(complete)
-	troubled.Steps = []status.Step{{Waiting: "later"}, {Failure: status.Fail(v1alpha1.RolloutManagerReasonErrorOccurred, "down")}}
+	troubled.Steps = []status.Step{{Waiting: "later"},
+		{Failure: status.Fail(v1alpha1.RolloutManagerReasonErrorOccurred, "down")}}
 
 	for name, c := range map[string]struct {
 		outcome status.Outcome
 		want    string
 	}{
-		"complete":       {outcomeOf(complete), "Available Available Reconciled=True:Success Ready=True:Success"},
-		"starting":       {outcomeOf(starting), "Pending Pending Reconciled=True:Success Ready=False:Progressing"},
-		"updating":       {outcomeOf(updating), "Pending Available Reconciled=True:Success Ready=False:Progressing"},
-		"stale counts":   {outcomeOf(unobserved), "Pending Available Reconciled=True:Success Ready=False:Progressing"},
-		"past deadline":  {outcomeOf(late), "Failure Failure Reconciled=True:Success Ready=False:ChangeFailed Stalled=True:ChangeFailed"},
-		"refused":        {refused, "Failure Failure Reconciled=False:InvalidSpec Ready=False:InvalidSpec Stalled=True:InvalidSpec"},
-		"refused holder": {refusedHolder, "Failure Available Reconciled=False:InvalidSpec Ready=False:InvalidSpec Stalled=True:InvalidSpec"},
-		"passing error":  {troubled, "Failure Available Reconciled=False:ErrorOccurred Ready=False:ErrorOccurred"},
+		"complete":     {outcomeOf(complete), "Available Available Reconciled=True:Success Ready=True:Success"},
+		"starting":     {outcomeOf(starting), "Pending Pending Reconciled=True:Success Ready=False:Progressing"},
+		"updating":     {outcomeOf(updating), "Pending Available Reconciled=True:Success Ready=False:Progressing"},
+		"stale counts": {outcomeOf(unobserved), "Pending Available Reconciled=True:Success Ready=False:Progressing"},
+		"past deadline": {outcomeOf(late),
+			"Failure Failure Reconciled=True:Success Ready=False:ChangeFailed Stalled=True:ChangeFailed"},
+		"refused": {refused,
+			"Failure Failure Reconciled=False:InvalidSpec Ready=False:InvalidSpec Stalled=True:InvalidSpec"},
+		"refused holder": {refusedHolder,
+			"Failure Available Reconciled=False:InvalidSpec Ready=False:InvalidSpec Stalled=True:InvalidSpec"},
+		"passing error": {troubled, "Failure Available Reconciled=False:ErrorOccurred Ready=False:ErrorOccurred"},
 	} {
 		g, first := NewWithT(t), status.Derive(c.outcome)
 		g.Expect(summary(first)).To(Equal(c.want), name)
@@ -88,7 +94,8 @@ func TestDerive(t *testing.T) {
 func TestVersionAndLeaderAreThoseOfTheServingPod(t *testing.T) {
 	g, outcome := NewWithT(t), outcomeOf(updating, pod("new", newSpec, false), pod("old", oldSpec, true))
 	outcome.Controller.LeaseHolder = new("old_1234")
-	g.Expect(status.Derive(outcome)).To(And(HaveField("Version", "v1"), HaveField("Image", "argo:v1"), HaveField("Leader", "old")))
+	g.Expect(status.Derive(outcome)).To(And(HaveField("Version", "v1"), HaveField("Image", "argo:v1"),
+		HaveField("Leader", "old")))
 
 	outcome = outcomeOf(complete, pod("new", newSpec, true))
 	outcome.Controller.LeaseHolder = new("old_1234")

@@ -37,7 +37,8 @@ func TestWhenAStuckPodIsAFailure(t *testing.T) {
 		return outcome
 	}
 	rejected := func(age time.Duration) status.Outcome {
-		outcome, gone := outcomeOf(updating, old), stuck(newSpec, observed.Problem{Kind: observed.Rejected, Message: "the cause", Since: now.Add(-age)})
+		outcome, gone := outcomeOf(updating, old),
+			stuck(newSpec, observed.Problem{Kind: observed.Rejected, Message: "the cause", Since: now.Add(-age)})
 		outcome.Controller.Finished = []*observed.Object{gone, gone}
 		return outcome
 	}
@@ -56,10 +57,14 @@ func TestWhenAStuckPodIsAFailure(t *testing.T) {
 		"a refused pod":              {outcomeOf(refused, old), v1alpha1.PhaseFailure, true},
 		"a first install":            {outcomeOf(starting, stuck(newSpec, crashed)), v1alpha1.PhasePending, true},
 		"that, past its deadline":    {outcomeOf(late, stuck(newSpec, crashed)), v1alpha1.PhaseFailure, true},
-		"an earlier spec's pod":      {outcomeOf(updating, old, stuck(observed.Template{Digest: "undone"}, crashed)), v1alpha1.PhasePending, false},
-		"just unscheduled":           {outcomeOf(updating, old, stuck(newSpec, unscheduled(time.Second))), v1alpha1.PhasePending, false},
-		"unscheduled for some time":  {outcomeOf(updating, old, stuck(newSpec, unscheduled(20*time.Second))), v1alpha1.PhaseFailure, true},
-		"while a pod is making room": {outcomeOf(updating, old, leaving, stuck(newSpec, unscheduled(20*time.Second))), v1alpha1.PhasePending, false},
+		"an earlier spec's pod": {outcomeOf(updating, old, stuck(observed.Template{Digest: "undone"}, crashed)),
+			v1alpha1.PhasePending, false},
+		"just unscheduled": {outcomeOf(updating, old, stuck(newSpec, unscheduled(time.Second))),
+			v1alpha1.PhasePending, false},
+		"unscheduled for some time": {outcomeOf(updating, old, stuck(newSpec, unscheduled(20*time.Second))),
+			v1alpha1.PhaseFailure, true},
+		"while a pod is making room": {outcomeOf(updating, old, leaving, stuck(newSpec, unscheduled(20*time.Second))),
+			v1alpha1.PhasePending, false},
 	} {
 		g, derived := NewWithT(t), status.Derive(c.outcome)
 		g.Expect(derived.Phase).To(Equal(c.phase), name)

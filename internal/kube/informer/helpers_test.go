@@ -62,7 +62,8 @@ type fixture struct {
 func newFixture(t *testing.T) *fixture {
 	f := &fixture{WithT: NewWithT(t), t: t, namespace: strings.ToLower(t.Name())}
 	f.SetDefaultEventuallyTimeout(time.Minute)
-	f.Expect(cluster.Client.Create(t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: f.namespace}})).To(Succeed())
+	f.Expect(cluster.Client.Create(t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: f.namespace}})).
+		To(Succeed())
 	var err error
 	f.proxy, err = cluster.StartProxy()
 	f.Expect(err).NotTo(HaveOccurred())
@@ -122,7 +123,8 @@ func (f *fixture) start(source informer.Source) {
 }
 
 func (f *fixture) create(name string) *corev1.ConfigMap {
-	object := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: f.namespace, Name: name, Labels: map[string]string{"value": "1"}}}
+	object := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: f.namespace, Name: name,
+		Labels: map[string]string{"value": "1"}}}
 	f.Expect(cluster.Client.Create(f.t.Context(), object)).To(Succeed())
 	return object
 }

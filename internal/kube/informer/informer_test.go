@@ -46,10 +46,12 @@ func TestEachChangeIsToldOnce(t *testing.T) {
 	f.start(configMaps)
 	f.Eventually(f.told).Should(ContainElement("synced"))
 	a = f.relabel(a, "value", "2")
-	f.Eventually(func() *note { return f.Get(f.namespace, "a") }).Should(Equal(&note{name: "a", value: "2", previous: "1"}))
+	f.Eventually(func() *note { return f.Get(f.namespace, "a") }).
+		Should(Equal(&note{name: "a", value: "2", previous: "1"}))
 	f.relabel(f.relabel(a, "boring", "3"), "boring", "4")
 	f.Expect(cluster.Client.Delete(t.Context(), f.create("b"))).To(Succeed())
-	f.Eventually(f.told).Should(HaveExactElements("a: none to 1", "synced", "a: 1 to 2", "a: 2 to none", "b: none to 1", "b: 1 to none"))
+	f.Eventually(f.told).Should(HaveExactElements("a: none to 1", "synced", "a: 1 to 2", "a: 2 to none", "b: none to 1",
+		"b: 1 to none"))
 	f.Expect(f.All()).To(BeEmpty())
 }
 
@@ -110,7 +112,8 @@ func TestACRDMayComeAndGo(t *testing.T) {
 		definition := &apiextensionsv1.CustomResourceDefinition{}
 		f.Expect(yaml.Unmarshal([]byte(`{metadata: {name: rollouts.argoproj.io}, spec: {group: argoproj.io, scope: Namespaced,
 			names: {kind: Rollout, plural: rollouts},
-			versions: [{name: v1alpha1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]}}`), definition)).To(Succeed())
+			versions: [{name: v1alpha1, served: true, storage: true,
+				schema: {openAPIV3Schema: {type: object}}}]}}`), definition)).To(Succeed())
 		f.Eventually(func() error { return cluster.Client.Create(t.Context(), definition) }).Should(Succeed())
 		object := &unstructured.Unstructured{}
 		object.SetGroupVersionKind(rollout.Kind)

@@ -35,11 +35,13 @@ func TestParseAccepts(t *testing.T) {
 
 func TestParseNamesTheCauseAndNoCredential(t *testing.T) {
 	for content, want := range map[string]string{
-		"users: [" + secret:                                                                       "is not a kubeconfig",
-		kubeconfig(server, "token: ["+secret+"]"):                                                 "is not a kubeconfig",
-		kubeconfig(server, "client-key-data: "+secret):                                            "is not a kubeconfig",
-		kubeconfig(server+", certificate-authority-data: bm90IFBFTQ==", ""):                       "cannot be read",
-		kubeconfig(server, token+", username: a"):                                                 "both a token and a password",
+		"users: [" + secret:                                                 "is not a kubeconfig",
+		kubeconfig(server, "token: ["+secret+"]"):                           "is not a kubeconfig",
+		kubeconfig(server, "client-key-data: "+secret):                      "is not a kubeconfig",
+		kubeconfig(server+", certificate-authority-data: bm90IFBFTQ==", ""): "cannot be read",
+
+		kubeconfig(server, token+", username: a"): "both a token and a password",
+
 		kubeconfig(server, `token: "a\n`+secret+`"`):                                              "spaces or line breaks",
 		kubeconfig("server: 'https://a:"+secret+"@127.0.0.1'", ""):                                "user or a query",
 		kubeconfig("server: '127.0.0.1:1'", token):                                                "not an https URL",
