@@ -63,18 +63,18 @@ func checkNamespace(manager *v1alpha1.RolloutManager, allowed []string, variable
 // acquireInstall refuses a RolloutManager whose install belongs to a rival. For any other it starts the watches that
 // its plan depends on, and takes back what a restore from a backup has left marked as another cluster's.
 func (r *RolloutManagerReconciler) acquireInstall(
-	ctx context.Context, target *cluster.Cluster, manager *v1alpha1.RolloutManager, claim *claim,
+	ctx context.Context, target *cluster.Cluster, manager *v1alpha1.RolloutManager, reservation *reservation,
 ) error {
-	claimed := claim.add(claimKeys(target, manager)...)
-	// A refusal needs no claim, so a rival that takes long to reconcile does not keep this one from reporting it.
+	reserved := reservation.add(reservationKeys(target, manager)...)
+	// A refusal needs no reservation, so a rival that takes long to reconcile does not keep this one from reporting it.
 	if err := r.checkRivals(ctx, target, manager); err != nil {
 		return err
 	}
-	if !claimed {
-		return errClaimed
+	if !reserved {
+		return errReserved
 	}
 	if err := watchOwnObjects(target, manager); err != nil {
 		return err
 	}
-	return reclaimRestored(ctx, target, manager)
+	return rehomeRestored(ctx, target, manager)
 }

@@ -103,18 +103,26 @@ func retirePredecessors(
 
 // checkShared returns the steps of the objects that installs share. Package shared writes those, and a reconcile of an
 // install only reads how far that has come.
-func checkShared(home, target *cluster.Cluster, manager *v1alpha1.RolloutManager) []status.Step {
+func (r *RolloutManagerReconciler) checkShared(
+	target *cluster.Cluster, manager *v1alpha1.RolloutManager,
+) []status.Step {
 	definitions, roles := shared.CheckObjects(target, manager)
 	results := []status.Step{
 		stepResult(manager, render.StepCRDs, definitions),
 		stepResult(manager, render.StepAggregateRoles, roles),
 	}
-	// A guard that cannot be made holds up nothing, and is reported in the condition Protected.
-	if isPending(shared.CheckGuard(home, target)) {
+	// The guard is the admission policy against harmful deletions. One that cannot be made holds up nothing, and is
+	// reported in the condition Protected.
+	if isPending(shared.CheckGuard(r.clusters.Home, target)) {
 		results = append(results, status.Step{Name: render.StepGuard, Waiting: "waiting for the guard", Pending: true})
+	}
+	if slices.ContainsFunc(results, isAwaitingShared) {
+		r.clusters.RequestShared(target)
 	}
 	return results
 }
+
+func isAwaitingShared(step status.Step) bool { return step.Pending }
 
 func isPending(err error) bool {
 	_, pending := errors.AsType[*apply.PendingError](err)

@@ -60,6 +60,36 @@ var _ = Describe("A write to a shared object that hangs", underRaceDetector, fun
 	})
 })
 
+var _ = Describe("A shared object that is deleted while the only RolloutManager is being edited", func() {
+	It("comes back", func() {
+		proxy := useProxy(clusterScoped)
+		rm := install(newNamespace(), "{}")
+		settle()
+
+		hanging, answer := context.WithCancel(ctx)
+		defer answer()
+		var held atomic.Bool
+		proxy.SetHook(func(call *testenv.Call) {
+			if call.Resource == "deployments" && call.IsWrite() {
+				held.Store(true)
+				<-hanging.Done()
+			}
+			call.Pass()
+		})
+		setSpec(rm, "{version: v1.9.1}")
+		Eventually(held.Load).Should(BeTrue())
+
+		// The status is not current now, so there is nobody on whose behalf the role could be made.
+		sharedReconciles := func() float64 { return metricsOf(operator).Reconciles("controller=shared") }
+		before := sharedReconciles()
+		remove(aggregateRole("view"))
+		Eventually(sharedReconciles).Should(BeNumerically(">", before))
+
+		answer()
+		awaitPresent(aggregateRole("view"))
+	})
+})
+
 var _ = Describe("A writer that keeps reverting the Deployment", func() {
 	// keepReverting calls revert each time that the Deployment has its one replica again, until stop is called.
 	keepReverting := func(ns string, revert func(*appsv1.Deployment) error) (stop func()) {

@@ -20,6 +20,7 @@ import (
 // decision says which version runs, and whether the install goes forward to the spec or back to the last good plugins.
 type decision struct {
 	status.Decision
+	lastGood *v1alpha1.LastGood
 	// facts are the observed ones, with the held image and the plugins that are serving.
 	facts render.Facts
 	// storeFirst says that the status must have this decision before it is acted on. Applying an untried plugin list
@@ -34,16 +35,16 @@ func decide(
 	previous := &manager.Status
 	next := decision{facts: current.facts}
 
-	next.LastGood = rollback.LastGood(previous.LastGood, current.controller, current.pluginsAsSent)
-	if i := slices.IndexFunc(current.predecessors, isServing); next.LastGood == nil && i >= 0 {
+	next.lastGood = rollback.LastGood(previous.LastGood, current.controller, current.pluginsAsSent)
+	if i := slices.IndexFunc(current.predecessors, isServing); next.lastGood == nil && i >= 0 {
 		// The pods of a controller that is being adopted read the same plugin ConfigMap as ours will.
-		next.LastGood = &v1alpha1.LastGood{Image: current.predecessors[i].Deployment.Image, Plugins: current.plugins}
+		next.lastGood = &v1alpha1.LastGood{Image: current.predecessors[i].Deployment.Image, Plugins: current.plugins}
 	}
-	if next.LastGood != nil {
-		next.facts.ServingPlugins = next.LastGood.Plugins
+	if next.lastGood != nil {
+		next.facts.ServingPlugins = next.lastGood.Plugins
 	}
 
-	running := runningImage(current, next.LastGood, previous.Image, now)
+	running := runningImage(current, next.lastGood, previous.Image, now)
 	next.Hold = upgrade.Decide(&manager.Spec, running, operator.Image, current.lastingGaps)
 	if next.Hold != nil {
 		next.facts.HeldImage = &next.Hold.Image
@@ -58,10 +59,10 @@ func decide(
 
 	if !manager.Spec.Suspend {
 		change := rollback.Change{Generation: manager.Generation, Template: revision.Template, Plugins: revision.Plugins}
-		next.Rollback = rollback.Next(previous.Rollback, change, next.LastGood, current.controller, now)
-		isStored := equality.Semantic.DeepEqual(previous.LastGood, next.LastGood) &&
+		next.Rollback = rollback.Next(previous.Rollback, change, next.lastGood, current.controller, now)
+		isStored := equality.Semantic.DeepEqual(previous.LastGood, next.lastGood) &&
 			equality.Semantic.DeepEqual(previous.Rollback, next.Rollback)
-		next.storeFirst = change.Unproven(next.LastGood) && !isStored
+		next.storeFirst = change.Unproven(next.lastGood) && !isStored
 	}
 	return next, nil
 }

@@ -14,7 +14,7 @@ import (
 )
 
 // addFinalizer holds a RolloutManager with a hostCluster until it is uninstalled, and returns it at its new version.
-// It also records this cluster as the home, so it must come after reclaimRestored, which needs the earlier record.
+// It also records this cluster as the home, so it must come after rehomeRestored, which needs the earlier record.
 func (r *RolloutManagerReconciler) addFinalizer(
 	ctx context.Context, object *stored.RolloutManager,
 ) (*stored.RolloutManager, error) {

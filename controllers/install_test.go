@@ -36,7 +36,7 @@ var _ = Describe("An empty spec", func() {
 		home := string(get(namespaceObject("kube-system")).UID)
 		for _, key := range clusterInstall(ns) {
 			Expect(get(key)).To(And(haveLabel(labelManaged, "true"), haveLabel(labelPartOf, appName)), describe(key))
-			Expect(get(key).GetManagedFields()).To(ContainElement(HaveField("Manager", "argo-rollouts-manager")))
+			Expect(get(key).GetManagedFields()).To(ContainElement(HaveField("Manager", HavePrefix("argo-rollouts-manager"))))
 		}
 		for _, key := range []client.Object{
 			account(ns), pluginConfig(ns), notificationSecret(ns), deployment(ns), networkPolicy(ns), clusterRole(),

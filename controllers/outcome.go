@@ -15,6 +15,7 @@ import (
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/cluster"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/render"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/rollback"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/status"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/stored"
 )
@@ -26,8 +27,8 @@ type outcome struct {
 	object *stored.RolloutManager
 	// postponed is set if the reconcile ended with nothing new to report. Only its decisions are stored then.
 	postponed *postponedError
-	// retry is a failure that holds up nothing. It is logged and retried, and is not in the status.
-	retry error
+	// retryErr is a failure that holds up nothing. It is logged and retried, and is not in the status.
+	retryErr error
 	// recheckAt is when time alone may change the outcome, if ever.
 	recheckAt time.Time
 }
@@ -44,8 +45,10 @@ func (e *postponedError) Error() string { return e.reason }
 var (
 	errAwaitingEvent = &postponedError{reason: "waiting for a watch or a connection"}
 	errStoreFirst    = &postponedError{reason: "a decision is stored before it is acted on", after: time.Millisecond}
-	errClaimed       = &postponedError{reason: "a rival is being reconciled", after: claimRetry}
-	errReleased      = &postponedError{reason: "the RolloutManager is being deleted, and needs no status"}
+	errReserved      = &postponedError{reason: "a rival is being reconciled", after: reservationRetry}
+	// errAwaitingShared has a delay so that the rest of the install is still looked after while that takes long.
+	errAwaitingShared = &postponedError{reason: "waiting for the shared objects", after: 5 * time.Second}
+	errReleased       = &postponedError{reason: "the RolloutManager is being deleted, and needs no status"}
 	// errChanged has a delay because a webhook or a proxy can answer with a conflict too, and no event follows that.
 	errChanged = &postponedError{reason: "the RolloutManager has changed", after: time.Second}
 )
@@ -78,6 +81,15 @@ func (o outcome) withProtection(home, target *cluster.Cluster) outcome {
 	if o.Refusal == nil || (deployment != nil && deployment.OwnerUID == o.Manager.UID) {
 		err := shared.CheckGuard(home, target)
 		o.Protection = &status.Protection{Problem: err, Pending: isPending(err)}
+	}
+	return o
+}
+
+// withLastGood keeps status.lastGood current while the spec is refused. A change that was under way at the refusal may
+// yet succeed, and must not be rolled back when its pod crashes some day.
+func (o outcome) withLastGood(current install) outcome {
+	if known := o.Manager.Status.LastGood; o.Decision == nil && known != nil {
+		o.LastGood = rollback.LastGood(known, current.controller, current.pluginsAsSent)
 	}
 	return o
 }

@@ -27,7 +27,7 @@ func (r *RolloutManagerReconciler) render(
 	if !decision.Rollback.IsInForce() {
 		return r.renderAndCheck(ctx, target, manager, facts)
 	}
-	fallback, err := readFallback(ctx, target, manager, decision.LastGood)
+	fallback, err := readFallback(ctx, target, manager, decision.lastGood)
 	if err != nil {
 		return checkedPlan{}, err
 	}

@@ -13,8 +13,8 @@ import (
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/render"
 )
 
-// reclaimRestored takes back the objects that still record the cluster which a backup was taken from.
-func reclaimRestored(ctx context.Context, target *cluster.Cluster, manager *v1alpha1.RolloutManager) error {
+// rehomeRestored takes back the objects that still record the cluster which a backup was taken from.
+func rehomeRestored(ctx context.Context, target *cluster.Cluster, manager *v1alpha1.RolloutManager) error {
 	if manager.Spec.Suspend {
 		return nil
 	}
@@ -24,7 +24,7 @@ func reclaimRestored(ctx context.Context, target *cluster.Cluster, manager *v1al
 		own = append(own, render.ClusterRoleRefs...)
 	}
 	if target.IsHome() {
-		return target.Reclaim(ctx, append(sharedRefs, own...), func(object *observed.Object) bool {
+		return target.Rehome(ctx, append(sharedRefs, own...), func(object *observed.Object) bool {
 			return wasRestored(target, object)
 		})
 	}
@@ -41,7 +41,7 @@ func reclaimRestored(ctx context.Context, target *cluster.Cluster, manager *v1al
 		sharedRefs = append(sharedRefs, render.GuardPolicy, render.GuardBinding)
 	}
 	// The install goes last, because it is the proof that the former hub's shared objects were made for this one.
-	return target.Reclaim(ctx, append(sharedRefs, own...), func(object *observed.Object) bool {
+	return target.Rehome(ctx, append(sharedRefs, own...), func(object *observed.Object) bool {
 		return isOfInstall(object) || (object.HomeCluster == formerHome && object.Owner == "")
 	})
 }

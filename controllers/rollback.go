@@ -43,10 +43,10 @@ func readFallback(
 // would otherwise meet the bad list at its next restart. There is no spec to render, so the plan is made from the live
 // objects.
 func (r *RolloutManagerReconciler) rollBackUnapplied(
-	ctx context.Context, target *cluster.Cluster, current install, result outcome,
+	ctx context.Context, target *cluster.Cluster, current install, out outcome,
 ) error {
-	manager, lastGood := result.Manager, status.WithDecisions(result.Outcome).LastGood
-	if !r.needsRollback(current, lastGood, result) {
+	manager, lastGood := out.Manager, status.WithDecisions(out.Outcome).LastGood
+	if !r.needsRollback(current, lastGood, out) {
 		return nil
 	}
 	fallback, err := readFallback(ctx, target, manager, lastGood)
@@ -70,18 +70,18 @@ func (r *RolloutManagerReconciler) rollBackUnapplied(
 	return applyStep(ctx, target, owner, render.FallbackStep(&deployment, &configMap, fallback))
 }
 
-func (r *RolloutManagerReconciler) needsRollback(current install, lastGood *v1alpha1.LastGood, result outcome) bool {
-	applied := slices.ContainsFunc(result.Steps, func(step status.Step) bool {
+func (r *RolloutManagerReconciler) needsRollback(current install, lastGood *v1alpha1.LastGood, out outcome) bool {
+	applied := slices.ContainsFunc(out.Steps, func(step status.Step) bool {
 		return step.Name == render.StepController && step.Done()
 	})
 	deployment := current.controller.Deployment
-	if applied || result.Manager.Spec.Suspend || deployment == nil || lastGood == nil ||
+	if applied || out.Manager.Spec.Suspend || deployment == nil || lastGood == nil ||
 		maps.Equal(lastGood.Plugins, current.pluginsAsSent) {
 		return false
 	}
 	// A list that a user wrote is no failed change of ours, and putting the old one back would erase it.
-	isUsers := render.CheckUserPlugins(result.Manager, r.settings, current.facts) != nil
-	problem, _ := current.controller.Trouble(result.Now)
+	isUsers := render.CheckUserPlugins(out.Manager, r.settings, current.facts) != nil
+	problem, _ := current.controller.Trouble(out.Now)
 	// The old template with the new list is a rollback that was cut short between its two writes.
 	return !isUsers && (problem != nil || deployment.Digest == lastGood.Template)
 }

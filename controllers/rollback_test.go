@@ -126,6 +126,21 @@ var _ = Describe("A plugin change that fails", func() {
 			"{trustedCA: {name: absent}, plugins: {metric: [{name: acme/bad, location: 'file:///bad'}]}}"),
 	)
 
+	It("is not taken back once it has started, even if the next edit was refused before that", func() {
+		setSpec(rm, "{image: Not An Image}")
+		awaitFailure(rm, "InvalidSpec")
+		pod := runPod(ns, "bad", podReady)
+		remove(&corev1.Pod{ObjectMeta: named(ns, appName+"-good-pod")})
+		awaitStatus(rm, HaveField("LastGood.ReplicaSet", appName+"-bad"))
+
+		pod.Status = parse[corev1.PodStatus](podCrashed)
+		Expect(admin.Status().Update(ctx, pod)).To(Succeed())
+		setReplicas(ns, 0)
+		awaitStatus(rm, haveController(v1alpha1.PhasePending))
+		settle()
+		Expect(pluginName()).To(Equal("acme/bad"))
+	})
+
 	It("still gets its list back when a policy forbids the old template", func() {
 		interceptDeployments(ns, func(d *appsv1.Deployment) error {
 			if d.Name == appName && !strings.HasSuffix(d.Spec.Template.Spec.Containers[0].Image, ":v1.10.1") {

@@ -63,11 +63,11 @@ type RolloutManagerReconciler struct {
 	// ResourceLabels go on the plugin ConfigMap and the notification Secret.
 	ResourceLabels map[string]string
 
-	settings settings.Settings
-	managers *stored.Store
-	clusters *cluster.Set
-	claims   claims
-	recorder events.EventRecorder
+	settings     settings.Settings
+	managers     *stored.Store
+	clusters     *cluster.Set
+	reservations reservations
+	recorder     events.EventRecorder
 }
 
 // SetupWithManager adds the reconciler to a manager, along with the two that every install relies on: that of the
@@ -105,12 +105,12 @@ func (r *RolloutManagerReconciler) addController(mgr ctrl.Manager, name string, 
 
 // Reconcile brings one install to what its RolloutManager asks for, and reports the outcome.
 func (r *RolloutManagerReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
-	// The claim lasts until the status is written, which is where rivals read who has the install.
-	claim := r.claims.open()
-	defer claim.release()
+	// The reservation lasts until the status is written, which is where rivals read who has the install.
+	reservation := r.reservations.open()
+	defer reservation.release()
 	// A RolloutManager that is replaced by one with or without a hostCluster is in both controllers' queues.
-	if !claim.add("RolloutManager " + req.String()) {
-		return ctrl.Result{RequeueAfter: claimRetry}, nil
+	if !reservation.add("RolloutManager " + req.String()) {
+		return ctrl.Result{RequeueAfter: reservationRetry}, nil
 	}
 
 	object, err := r.managers.Get(ctx, req.NamespacedName)
@@ -123,86 +123,90 @@ func (r *RolloutManagerReconciler) Reconcile(ctx context.Context, req ctrl.Reque
 		return ctrl.Result{}, err
 	}
 
-	if len(object.Spec) > largeSpecBytes && !claim.add("large spec") {
-		return ctrl.Result{RequeueAfter: claimRetry}, nil
+	if len(object.Spec) > largeSpecBytes && !reservation.add("large spec") {
+		return ctrl.Result{RequeueAfter: reservationRetry}, nil
 	}
 
 	if object.DeletionTimestamp != nil {
-		return r.updateStatus(ctx, r.reconcileDeletion(ctx, object, claim))
+		return r.updateStatus(ctx, r.reconcileDeletion(ctx, object, reservation))
 	}
-	return r.updateStatus(ctx, r.reconcileInstall(ctx, object, claim))
+	return r.updateStatus(ctx, r.reconcileInstall(ctx, object, reservation))
 }
 
 // reconcileInstall applies the spec if it is accepted. An install whose spec is refused keeps running, so that is
 // protected, rolled back and observed all the same.
 func (r *RolloutManagerReconciler) reconcileInstall(
-	ctx context.Context, object *stored.RolloutManager, claim *claim,
+	ctx context.Context, object *stored.RolloutManager, reservation *reservation,
 ) outcome {
 	manager, refusal := r.admit(object)
-	result := newOutcome(object, manager)
+	out := newOutcome(object, manager)
 
 	target, err := r.connect(ctx, manager, refusal)
 	if err != nil {
-		return result.stoppedBy(err)
+		return out.stoppedBy(err)
 	}
 	if !target.IsHome() && manager.Status.ClusterID == "" {
 		// The ID is stored before any write, so that an uninstall knows where to look and rivals find each other.
-		result.ClusterID = target.ID
-		return result.stoppedBy(errStoreFirst)
+		out.ClusterID = target.ID
+		return out.stoppedBy(errStoreFirst)
 	}
 
-	result.DeletionPolicy, result.retry = keepFromGarbageCollector(ctx, target, manager)
-	mounts := readMountFailures(ctx, target, manager, result.Now)
+	out.DeletionPolicy, out.retryErr = keepFromGarbageCollector(ctx, target, manager)
+	mounts := readMountFailures(ctx, target, manager, out.Now)
 
 	if refusal != nil {
-		result = result.stoppedBy(refusal)
+		out = out.stoppedBy(refusal)
 	} else {
-		result = r.applySpec(ctx, target, mounts, claim, result)
+		out = r.applySpec(ctx, target, mounts, reservation, out)
 	}
-	if result.postponed != nil {
-		return result
+	if out.postponed != nil {
+		return out
 	}
 
 	current := observe(target, manager, mounts)
-	result.retry = errors.Join(result.retry, r.rollBackUnapplied(ctx, target, current, result))
-	return result.withObserved(current).withProtection(r.clusters.Home, target)
+	out = out.withObserved(current).withLastGood(current).withProtection(r.clusters.Home, target)
+	out.retryErr = errors.Join(out.retryErr, r.rollBackUnapplied(ctx, target, current, out))
+	return out
 }
 
-// applySpec goes through the stages from observe to apply. An error before the last of them refuses the spec.
+// applySpec goes through the stages from observe to apply. An error before apply refuses the spec, unless it is a
+// postponedError, which leaves the status as it is.
 func (r *RolloutManagerReconciler) applySpec(
-	ctx context.Context, target *cluster.Cluster, mounts mountFailures, claim *claim, result outcome,
+	ctx context.Context, target *cluster.Cluster, mounts mountFailures, reservation *reservation, out outcome,
 ) outcome {
 	ctx, cancel := context.WithTimeout(ctx, applyTimeout)
 	defer cancel()
-	manager := result.Manager
+	manager := out.Manager
 
-	if err := r.acquireInstall(ctx, target, manager, claim); err != nil {
-		return result.stoppedBy(err)
+	if err := r.acquireInstall(ctx, target, manager, reservation); err != nil {
+		return out.stoppedBy(err)
 	}
 
 	current := observe(target, manager, mounts)
 	if err := r.checkForeignInstalls(ctx, target, manager, current); err != nil {
-		return result.stoppedBy(err)
+		return out.stoppedBy(err)
 	}
 
-	decision, err := decide(manager, r.settings, current, result.Now)
+	decision, err := decide(manager, r.settings, current, out.Now)
 	if err != nil {
-		return result.stoppedBy(err)
+		return out.stoppedBy(err)
 	}
-	result.Decision = &decision.Decision
+	out.Decision = &decision.Decision
+	out.LastGood = decision.lastGood
 	if decision.storeFirst {
-		return result.stoppedBy(errStoreFirst)
+		return out.stoppedBy(errStoreFirst)
 	}
 
 	wanted, err := r.render(ctx, target, manager, decision)
 	if err != nil {
-		return result.stoppedBy(err)
+		return out.stoppedBy(err)
 	}
 
-	result.object, err = r.addFinalizer(ctx, result.object)
+	out.object, err = r.addFinalizer(ctx, out.object)
 	if err != nil {
-		return result.stoppedBy(err)
+		return out.stoppedBy(err)
 	}
-	result.Steps = applyPlan(ctx, target, manager, wanted, checkShared(r.clusters.Home, target, manager))
-	return result
+	sharedSteps := r.checkShared(target, manager)
+	out.Steps = applyPlan(ctx, target, manager, wanted, sharedSteps)
+	return out
 }

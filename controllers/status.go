@@ -22,59 +22,56 @@ import (
 const reasonTooLarge = "TooLarge"
 
 // updateStatus makes the reconcile's one status write, if the status has changed, and says when to come back.
-func (r *RolloutManagerReconciler) updateStatus(ctx context.Context, result outcome) (ctrl.Result, error) {
-	if _, silent := errors.AsType[remote.NoAnswerError](result.RetryableError()); silent {
-		result = result.asUnreachable()
+func (r *RolloutManagerReconciler) updateStatus(ctx context.Context, out outcome) (ctrl.Result, error) {
+	if _, silent := errors.AsType[remote.NoAnswerError](out.RetryableError()); silent {
+		out = out.asUnreachable()
 	}
-	if result.postponed == nil && result.awaitsSharedWrite() {
-		result.postponed = errAwaitingEvent
+	// The first status that accepts a spec is what package shared goes by. Later ones wait for its writes to succeed or
+	// fail, or else a repair of a shared object would make the status of every install flap.
+	if out.object.IsAccepted() && slices.ContainsFunc(out.Steps, isAwaitingShared) {
+		out.postponed = errAwaitingShared
 	}
 
-	next := status.WithDecisions(result.Outcome)
-	if result.postponed == nil {
-		next = status.Derive(result.Outcome)
+	next := status.WithDecisions(out.Outcome)
+	if out.postponed == nil {
+		next = status.Derive(out.Outcome)
 	}
-	if !equality.Semantic.DeepEqual(result.object.Status, next) {
-		patched, err := r.managers.PatchStatus(ctx, result.object, next)
+	if !equality.Semantic.DeepEqual(out.object.Status, next) {
+		patched, err := r.managers.PatchStatus(ctx, out.object, next)
 		switch {
+		case err == nil && out.postponed == errStoreFirst && patched.ResourceVersion == out.object.ResourceVersion:
+			return ctrl.Result{}, errors.New("the API server drops fields of the status; apply this release's CRDs")
 		case err == nil:
-			r.recordEvents(patched, status.Events(result.Manager, &next))
+			r.recordEvents(patched, status.Events(out.Manager, &next))
 		case apierrors.IsConflict(err), apierrors.IsNotFound(err):
-			result.postponed = errChanged
+			out.postponed = errChanged
 		case isTooLarge(err):
 			// Only an edit can help, and that brings the next reconcile.
-			r.recordEvents(result.object, []status.Event{tooLargeEvent(next)})
-			return ctrl.Result{}, result.retry
+			r.recordEvents(out.object, []status.Event{tooLargeEvent(next)})
+			return ctrl.Result{}, out.retryErr
 		default:
-			result.retry = errors.Join(result.retry, err)
+			out.retryErr = errors.Join(out.retryErr, err)
 		}
 	}
 
-	if err := errors.Join(result.retry, result.RetryableError()); err != nil {
+	if err := errors.Join(out.retryErr, out.RetryableError()); err != nil {
 		return ctrl.Result{}, err
 	}
-	if result.postponed != nil {
-		return ctrl.Result{RequeueAfter: result.postponed.after}, nil
+	if out.postponed != nil {
+		return ctrl.Result{RequeueAfter: out.postponed.after}, nil
 	}
-	return ctrl.Result{RequeueAfter: result.RecheckAfter(result.recheckAt)}, nil
+	return ctrl.Result{RequeueAfter: out.RecheckAfter(out.recheckAt)}, nil
 }
 
 // asUnreachable reports a host cluster that went away during the reconcile as such, and not as a failed install. The
 // connection's own probe may take some seconds longer to find out.
 func (o outcome) asUnreachable() outcome {
 	// If only one request was lost, no event will bring the next reconcile.
-	o.retry = errors.Join(o.retry, o.RetryableError())
+	o.retryErr = errors.Join(o.retryErr, o.RetryableError())
 	o.Refusal = status.Fail(v1alpha1.RolloutManagerReasonHostClusterUnreachable, "the host cluster has stopped answering")
 	o.Steps = nil
 	o.Unobserved = true
 	return o
-}
-
-// awaitsSharedWrite keeps a status from following each write to the shared objects, which would make every install's
-// flap during a repair. Package shared needs only the first status that accepts a spec, and its success or failure
-// brings the next reconcile.
-func (o outcome) awaitsSharedWrite() bool {
-	return o.object.IsAccepted() && slices.ContainsFunc(o.Steps, func(step status.Step) bool { return step.Pending })
 }
 
 func (r *RolloutManagerReconciler) recordEvents(manager *stored.RolloutManager, events []status.Event) {

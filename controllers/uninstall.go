@@ -26,55 +26,57 @@ const namespacePoll = 30 * time.Second
 // reconcileDeletion is for a RolloutManager that a finalizer still holds. Ours is only on those with a hostCluster,
 // since the garbage collector removes a local install.
 func (r *RolloutManagerReconciler) reconcileDeletion(
-	ctx context.Context, object *stored.RolloutManager, claim *claim,
+	ctx context.Context, object *stored.RolloutManager, reservation *reservation,
 ) outcome {
 	ctx, cancel := context.WithTimeout(ctx, applyTimeout)
 	defer cancel()
 	// An invalid spec does not matter here, and still says where the install is.
 	manager, _ := object.Decode()
-	result := newOutcome(object, manager)
+	out := newOutcome(object, manager)
 
 	switch {
 	case manager.Spec.HostCluster == nil:
-		_, result.retry = keepFromGarbageCollector(ctx, r.clusters.Home, manager)
-		return result.stoppedBy(r.removeFinalizer(ctx, object))
+		_, out.retryErr = keepFromGarbageCollector(ctx, r.clusters.Home, manager)
+		return out.stoppedBy(r.removeFinalizer(ctx, object))
 	case !object.HasFinalizer(), slices.Contains(object.Finalizers, metav1.FinalizerOrphanDependents):
 		// The second case is kubectl delete --cascade=orphan.
-		return result.stoppedBy(r.removeFinalizer(ctx, object))
+		return out.stoppedBy(r.removeFinalizer(ctx, object))
 	case manager.Spec.DeletionPolicy == v1alpha1.DeletionPolicyOrphan:
 		if !shared.HasReleased(r.clusters.Home, manager) {
-			return result.stoppedBy(errAwaitingEvent)
+			r.clusters.RequestShared(r.clusters.Home)
+			return out.stoppedBy(errAwaitingShared)
 		}
-		return result.stoppedBy(r.removeFinalizer(ctx, object))
+		return out.stoppedBy(r.removeFinalizer(ctx, object))
 	}
 
 	refusal := r.checkScope(manager)
 	target, err := r.connect(ctx, manager, refusal)
 	if refusal != nil || errors.Is(err, errSecretMissing) {
-		result.recheckAt = result.Now.Add(namespacePoll)
-		return result.stoppedBy(r.abandonIfTerminating(ctx, object, offerOrphan(err)))
+		out.recheckAt = out.Now.Add(namespacePoll)
+		return out.stoppedBy(r.abandonIfTerminating(ctx, object, offerOrphan(err)))
 	}
 	if err != nil {
-		return result.stoppedBy(offerOrphan(err))
+		return out.stoppedBy(offerOrphan(err))
 	}
-	if !claim.add(claimKeys(target, manager)...) {
-		return result.stoppedBy(errClaimed)
+	if !reservation.add(reservationKeys(target, manager)...) {
+		return out.stoppedBy(errReserved)
 	}
 
-	result.Steps, err = r.uninstall(ctx, target, manager, object.StatusIsCurrent())
-	result = result.withObserved(observe(target, manager, nil))
+	out.Steps, err = r.uninstall(ctx, target, manager, object.StatusIsCurrent())
+	out = out.withObserved(observe(target, manager, nil))
 	if err != nil {
-		return result.stoppedBy(err)
+		return out.stoppedBy(err)
 	}
 	// Package shared reads from the status that the install is gone, and then removes what was kept for it. The
 	// documented uninstall waits for nothing but the RolloutManagers before it deletes what the guard holds.
 	if !shared.HasReleased(target, manager) || !shared.HasReleased(r.clusters.Home, manager) {
-		return result
+		r.clusters.RequestShared(target)
+		return out
 	}
 	if err := target.SharedResult().RemovalError; err != nil {
-		return result.stoppedBy(err)
+		return out.stoppedBy(err)
 	}
-	return result.stoppedBy(r.removeFinalizer(ctx, object))
+	return out.stoppedBy(r.removeFinalizer(ctx, object))
 }
 
 // uninstall takes an install off its host cluster, in the reverse order of the plan. It reads what is left from the

@@ -89,6 +89,9 @@ func (h eventHandler) enqueueWithRivals(ctx context.Context, q queue, changed *s
 
 // objectChanged enqueues the RolloutManagers that an object of a cluster matters to.
 func (h eventHandler) objectChanged(ctx context.Context, e cluster.Event, q queue) {
+	if e.Type == cluster.SharedRequested {
+		return
+	}
 	if e.Cluster != h.clusters.Home {
 		if h.remote {
 			for _, user := range e.Users {
@@ -103,7 +106,7 @@ func (h eventHandler) objectChanged(ctx context.Context, e cluster.Event, q queu
 	switch {
 	case e.Ref.Namespace != "":
 		managers, err = h.managers.List(ctx, e.Ref.Namespace)
-		if e.Created {
+		if e.Type == cluster.OwnObjectCreated {
 			priority = followUp
 		}
 	case slices.Contains(render.ClusterRoleRefs, e.Ref):

@@ -37,7 +37,7 @@ func (r *Reconciler) reconcileGuard(ctx context.Context, c *cluster.Cluster, wan
 	}
 
 	if mayReplaceGuard(c, guard) {
-		if err := c.Reclaim(ctx, guardRefs, func(*observed.Object) bool { return true }); err != nil {
+		if err := c.Rehome(ctx, guardRefs, func(*observed.Object) bool { return true }); err != nil {
 			return err
 		}
 	}

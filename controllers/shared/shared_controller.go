@@ -1,6 +1,10 @@
 // Package shared reconciles the cluster-scoped objects that serve every install on a cluster: Argo Rollouts' CRDs, the
-// aggregate roles and the guard. It derives them from the statuses of the RolloutManagers, and also removes the cluster
-// roles that the garbage collector cannot. It runs at each start, so a local install needs no finalizer.
+// aggregate roles, and the guard, which is the ValidatingAdmissionPolicy that refuses harmful deletions. It also
+// removes the cluster roles that the garbage collector cannot. It runs at each start, so a local install needs no
+// finalizer.
+//
+// It derives what is needed from the statuses of the RolloutManagers, and publishes a cluster.SharedResult. An install
+// reads that and the cache through check.go, and calls RequestShared while it waits.
 package shared
 
 import (
@@ -22,6 +26,7 @@ import (
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/apply"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/cluster"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/observed"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/render"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/stored"
 )
@@ -67,7 +72,8 @@ func (r *Reconciler) SetupWithManager(mgr ctrl.Manager) error {
 // Reconcile fits one cluster's shared objects to its RolloutManagers, and publishes the result for their statuses.
 func (r *Reconciler) Reconcile(ctx context.Context, c *cluster.Cluster) (ctrl.Result, error) {
 	err := c.CheckWatches()
-	if c.IsClosed() || errors.Is(err, observed.ErrNotSynced) {
+	isListing := func(ref plan.Ref) bool { return errors.Is(c.Cache.CheckRef(ref), observed.ErrNotSynced) }
+	if c.IsClosed() || errors.Is(err, observed.ErrNotSynced) || slices.ContainsFunc(guardRefs, isListing) {
 		// The end of a first list, like a new connection, is an event of its own.
 		return ctrl.Result{}, nil
 	}

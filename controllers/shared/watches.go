@@ -41,7 +41,10 @@ func demandChanged() predicate.Predicate {
 }
 
 func (r *Reconciler) objectChanged(ctx context.Context, e cluster.Event, q queue) {
-	if e.Cluster != nil && !e.SharedResult && (e.Ref.Namespace == "" || r.isLeftOver(ctx, e.Cluster, e.Ref)) {
+	if e.Cluster == nil || e.Type == cluster.SharedPublished {
+		return
+	}
+	if e.Ref.Namespace == "" || r.isLeftOver(ctx, e.Cluster, e.Ref) {
 		q.Add(e.Cluster)
 	}
 }

@@ -1,5 +1,8 @@
-// Package cluster is the operator's access to the clusters that installs go to: its own, which is called home, and
-// those that a hostCluster names. Each has the same cache and applier, so a reconcile treats them alike.
+// Package cluster is the operator's access to the clusters that installs go to. Each has the same cache and applier,
+// so a reconcile treats them alike.
+//
+// The home cluster is the one that the operator runs in, and that holds the RolloutManagers. A host cluster is one
+// that a spec.hostCluster names, and seen from there the home cluster is a hub. An install's target is either.
 package cluster
 
 import (
@@ -50,7 +53,11 @@ func (s *Set) newCluster(ctx context.Context, direct client.WithWatch, id, homeI
 		if isAPIMarker(ref) {
 			c.watchOptional()
 		}
-		s.publishFor(Event{Cluster: c, Ref: ref, Created: created})
+		event := Event{Type: ObjectChanged, Cluster: c, Ref: ref}
+		if created {
+			event.Type = OwnObjectCreated
+		}
+		s.publishFor(event)
 	})
 	c.Applier = apply.New(direct, c.Cache)
 	return c

@@ -52,8 +52,8 @@ func (c *Cluster) GuardsManagers() bool {
 	return policy != nil && policy.GuardsManagers
 }
 
-// Reclaim makes this operator's those of the objects that record another cluster's operator, and that match.
-func (c *Cluster) Reclaim(ctx context.Context, refs []plan.Ref, match func(*observed.Object) bool) error {
+// Rehome makes this operator's those of the objects that record another cluster's operator, and that match.
+func (c *Cluster) Rehome(ctx context.Context, refs []plan.Ref, match func(*observed.Object) bool) error {
 	for _, object := range c.Existing(refs...) {
 		if !object.Made || object.IsOurs(c.HomeID) || !match(object) {
 			continue

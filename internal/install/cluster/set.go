@@ -33,20 +33,32 @@ type Set struct {
 	handlers []func(Event)
 }
 
-// Event says that something has changed on a cluster.
+// Event says that something has happened on a cluster.
 type Event struct {
+	Type EventType
 	// Cluster is nil when a connection has failed.
 	Cluster *Cluster
-	// Ref is the object that changed. It has no namespace when the change may concern any install, and is zero when the
-	// event is about the connection, or about the SharedResult.
+	// Ref is set for the first two types. It has no namespace when the change may concern any install.
 	Ref plan.Ref
-	// Created says that the object is new, and has our marks.
-	Created bool
-	// SharedResult says that the cluster has a new one.
-	SharedResult bool
 	// Users are the RolloutManagers with a hostCluster that it concerns.
 	Users []client.ObjectKey
 }
+
+// EventType says what has happened.
+type EventType int
+
+const (
+	// ObjectChanged is also sent when a watch has synced or failed.
+	ObjectChanged EventType = iota
+	// OwnObjectCreated is for a new object that has our marks.
+	OwnObjectCreated
+	// ConnectionChanged says that a host cluster can now be used, or no longer can.
+	ConnectionChanged
+	// SharedRequested asks for a reconcile of the shared objects.
+	SharedRequested
+	// SharedPublished says that such a reconcile has left a new SharedResult.
+	SharedPublished
+)
 
 // NewSet reads the ID of the manager's cluster.
 func NewSet(ctx context.Context, mgr ctrl.Manager) (*Set, error) {
@@ -68,7 +80,7 @@ func NewSet(ctx context.Context, mgr ctrl.Manager) (*Set, error) {
 	// An account on a host cluster may create only the names that an install has, so it must create by apply.
 	s.Home.Applier.PlainCreate = true
 	s.Remotes = remote.NewPool(lifetime, options, s.attach, func(c *Cluster, users []client.ObjectKey) {
-		s.publish(Event{Cluster: c, Users: users})
+		s.publish(Event{Type: ConnectionChanged, Cluster: c, Users: users})
 	})
 	return s, nil
 }
@@ -85,10 +97,16 @@ func (s *Set) attach(ctx context.Context, direct client.WithWatch, id string, us
 	return c, nil
 }
 
+// RequestShared is for an install that waits for the shared objects of its cluster, or for the home cluster's guard.
+func (s *Set) RequestShared(target *Cluster) {
+	s.publish(Event{Type: SharedRequested, Cluster: s.Home})
+	s.publish(Event{Type: SharedRequested, Cluster: target})
+}
+
 // PublishShared stores the result of reconciling a cluster's shared objects, and announces it.
 func (s *Set) PublishShared(c *Cluster, result *SharedResult) {
 	c.shared.Store(result)
-	s.publishFor(Event{Cluster: c, SharedResult: true})
+	s.publishFor(Event{Type: SharedPublished, Cluster: c})
 }
 
 // publishFor adds the users of the event's cluster.

@@ -20,13 +20,15 @@ type Outcome struct {
 	ClusterID string
 	// DeletionPolicy is Orphan once a local install has lost its owner references.
 	DeletionPolicy v1alpha1.DeletionPolicy
+	// LastGood replaces that of the status, unless it is nil.
+	LastGood *v1alpha1.LastGood
 	// Decision is nil if the reconcile did not get as far.
 	Decision *Decision
 	// Refusal says why the spec was not applied.
 	Refusal *Failure
 	Steps   []Step
 
-	// Unobserved says that the host cluster could not be seen, so that the fields below say nothing.
+	// Unobserved says that the reconcile did not get to read the install, so the fields below say nothing.
 	Unobserved bool
 	// Controller is empty unless the RolloutManager has a Deployment of its own.
 	Controller observed.Controller
@@ -42,7 +44,6 @@ type Decision struct {
 	// Running is zero on a first install, and Target is the image that the spec leads to.
 	Running, Target image.Reference
 	Hold            *upgrade.Hold
-	LastGood        *v1alpha1.LastGood
 	Rollback        *v1alpha1.Rollback
 }
 

@@ -20,9 +20,9 @@ const maxMessageBytes = 1024
 func WithDecisions(outcome Outcome) v1alpha1.RolloutManagerStatus {
 	next := *outcome.Manager.Status.DeepCopy()
 	next.ClusterID = cmp.Or(next.ClusterID, outcome.ClusterID)
-	if decision := outcome.Decision; decision != nil {
-		next.LastGood = decision.LastGood
-		next.Rollback = decision.Rollback
+	next.LastGood = cmp.Or(outcome.LastGood, next.LastGood)
+	if outcome.Decision != nil {
+		next.Rollback = outcome.Decision.Rollback
 	}
 	return next
 }

@@ -56,7 +56,7 @@ func (m *RolloutManager) StatusIsCurrent() bool {
 	return m.Status.ObservedGeneration == m.Generation
 }
 
-// IsAccepted reports whether the last reconcile went on to apply the present spec.
+// IsAccepted reports whether the last reconcile went on to apply the present spec. A refusal leaves no steps.
 func (m *RolloutManager) IsAccepted() bool {
 	return m.StatusIsCurrent() && len(m.Status.Steps) > 0 && m.DeletionTimestamp == nil
 }
