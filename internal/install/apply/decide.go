@@ -93,6 +93,9 @@ func decideExisting(owner plan.Owner, want plan.Object, current *observed.Object
 		return decision{verb: take}, nil
 	case current.Contested:
 		return decision{verb: reclaim}, nil
+	case current.Posted && current.Dependent && current.OwnerUID != owner.UID:
+		// An apply would leave the owner reference from our POST beside its own, and an object has only one controller.
+		return decision{verb: reclaim}, nil
 	}
 
 	body := adjusted(owner, want, current, ours)

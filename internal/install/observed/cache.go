@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -65,6 +66,8 @@ type sharedInformer struct {
 	*informer.Informer[Object]
 	stop  context.CancelFunc
 	users int
+	// failing is whether the last change of its error left a problem.
+	failing atomic.Bool
 }
 
 // NewCache returns a cache whose watches end with ctx. It calls changed for each object whose summary changes, with
@@ -119,7 +122,8 @@ func (c *Cache) startInformer(selector Selector) *sharedInformer {
 			}
 		},
 		Failed: func() {
-			if running.problem() != nil {
+			failing := running.problem() != nil
+			if running.failing.Swap(failing) || failing {
 				c.changed(selector.ref(), false)
 			}
 		},

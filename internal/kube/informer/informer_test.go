@@ -18,7 +18,10 @@ import (
 	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
 
-var configMaps = informer.Source{Resource: corev1.SchemeGroupVersion.WithResource("configmaps"), MetadataOnly: true}
+var configMaps = informer.Source{
+	Resource: corev1.SchemeGroupVersion.WithResource("configmaps"), MetadataOnly: true,
+	PageSize: 25,
+}
 
 func TestALongListComesInPages(t *testing.T) {
 	f := newFixture(t)

@@ -18,9 +18,7 @@ import (
 )
 
 const (
-	// defaultPageSize is small because any object may take 256 KiB, even as metadata: kubectl apply keeps a copy of
-	// it in an annotation.
-	defaultPageSize = 25
+	defaultPageSize = 200
 	pageTimeout     = time.Minute
 )
 
@@ -37,7 +35,7 @@ type Source struct {
 	// Optional says that the resource comes from a CRD that the cluster may lack, and then has no objects.
 	// The client must be allowed to list and watch that CRD.
 	Optional bool
-	// PageSize replaces defaultPageSize.
+	// PageSize replaces defaultPageSize, for a resource whose objects can be large.
 	PageSize int64
 }
 
