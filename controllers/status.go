@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -57,10 +58,15 @@ func (r *RolloutManagerReconciler) updateStatus(ctx context.Context, out outcome
 	if err := errors.Join(out.retryErr, out.RetryableError()); err != nil {
 		return ctrl.Result{}, err
 	}
-	if out.postponed != nil {
-		return ctrl.Result{RequeueAfter: out.postponed.after}, nil
+	return ctrl.Result{RequeueAfter: out.requeueAfter()}, nil
+}
+
+// requeueAfter is zero if only an event can change the outcome.
+func (o outcome) requeueAfter() time.Duration {
+	if o.postponed != nil {
+		return o.postponed.after
 	}
-	return ctrl.Result{RequeueAfter: out.RecheckAfter(out.recheckAt)}, nil
+	return o.RecheckAfter(o.recheckAt)
 }
 
 // asUnreachable reports a host cluster that went away during the reconcile as such, and not as a failed install. The

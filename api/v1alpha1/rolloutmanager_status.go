@@ -198,6 +198,6 @@ const (
 	RolloutManagerReasonHostClusterChanged                    = "HostClusterChanged"
 	RolloutManagerReasonHostClusterUnreachable                = "HostClusterUnreachable"
 	RolloutManagerReasonGuardUnavailable                      = "GuardUnavailable"
-	RolloutManagerReasonRepairDelayed = "RepairDelayed"
+	RolloutManagerReasonRepairDelayed                         = "RepairDelayed"
 	RolloutManagerReasonUninstalling                          = "Uninstalling"
 )

@@ -982,15 +982,6 @@ spec:
       - rules:
         - apiGroups:
           - ""
-          resources:
-          - configmaps
-          verbs:
-          - create
-          - get
-          - list
-          - watch
-        - apiGroups:
-          - ""
           resourceNames:
           - argo-gatewayapi-configmap
           resources:
@@ -1011,6 +1002,16 @@ spec:
         - apiGroups:
           - ""
           resources:
+          - configmaps
+          - secrets
+          verbs:
+          - create
+          - get
+          - list
+          - watch
+        - apiGroups:
+          - ""
+          resources:
           - endpoints
           verbs:
           - get
@@ -1027,7 +1028,6 @@ spec:
           - ""
           resources:
           - namespaces
-          - secrets
           verbs:
           - get
           - list
@@ -1071,6 +1071,7 @@ spec:
           resources:
           - serviceaccounts
           verbs:
+          - create
           - impersonate
           - list
           - watch
@@ -1450,6 +1451,12 @@ spec:
           - delete
         - apiGroups:
           - networking.k8s.io
+          resources:
+          - networkpolicies
+          verbs:
+          - create
+        - apiGroups:
+          - networking.k8s.io
           resourceNames:
           - argo-rollouts-network-policy
           resources:
@@ -1514,6 +1521,13 @@ spec:
           - list
           - patch
           - watch
+        - apiGroups:
+          - rbac.authorization.k8s.io
+          resources:
+          - rolebindings
+          - roles
+          verbs:
+          - create
         - apiGroups:
           - route.openshift.io
           resources:

@@ -14,12 +14,16 @@ import (
 )
 
 const (
-	ourContainer = `{"f:spec": {"f:containers": {"k:{\"name\":\"a\"}": {".": {}, "f:name": {}, "f:args": {}}}, "f:set": {"v:1": {}}}}`
-	byUpstream   = `{"f:metadata": {"f:labels": {".": {}, "f:app.kubernetes.io/part-of": {}}}, "f:spec": {"f:replicas": {}}}`
+	ourContainer = `{"f:spec": {"f:containers": {"k:{\"name\":\"a\"}": {".": {}, "f:name": {}, "f:args": {}}},
+		"f:set": {"v:1": {}}}}`
+	byUpstream = `{"f:metadata": {"f:labels": {".": {}, "f:app.kubernetes.io/part-of": {}}},
+		"f:spec": {"f:replicas": {}}}`
 )
 
 func applied(owned string) metav1.ManagedFieldsEntry {
-	return metav1.ManagedFieldsEntry{Manager: plan.FieldManager, Operation: metav1.ManagedFieldsOperationApply, FieldsV1: metav1.NewFieldsV1(owned)}
+	return metav1.ManagedFieldsEntry{
+		Manager: plan.FieldManager, Operation: metav1.ManagedFieldsOperationApply, FieldsV1: metav1.NewFieldsV1(owned),
+	}
 }
 
 func union(g Gomega, entries ...metav1.ManagedFieldsEntry) *fieldpath.Set {
@@ -34,13 +38,15 @@ func union(g Gomega, entries ...metav1.ManagedFieldsEntry) *fieldpath.Set {
 
 func FuzzReclaim(f *testing.F) {
 	f.Add(ourContainer, byUpstream, true)
-	f.Add(ourContainer, `{"f:spec": {".": {}, "f:paused": {}, "f:template": {"f:metadata": {"f:labels": {"f:a": {}}}}}}`, false)
+	f.Add(ourContainer,
+		`{"f:spec": {".": {}, "f:paused": {}, "f:template": {"f:metadata": {"f:labels": {"f:a": {}}}}}}`, false)
 	f.Add(`{"f:data": {"f:a": {}}}`, `{"f:data": {".": {}, "f:a": {}, "f:b": {}, "f:metricPlugins": {}}}`, true)
 	f.Add("{}", "[", true)
 	f.Fuzz(func(t *testing.T, ours, theirs string, made bool) {
 		g := NewWithT(t)
 		before := []metav1.ManagedFieldsEntry{
-			applied(ours), {Manager: "manager", Operation: metav1.ManagedFieldsOperationUpdate, FieldsV1: metav1.NewFieldsV1(theirs)},
+			applied(ours),
+			{Manager: "manager", Operation: metav1.ManagedFieldsOperationUpdate, FieldsV1: metav1.NewFieldsV1(theirs)},
 		}
 		for _, kind := range []plan.Kind{plan.Deployment, plan.ConfigMap, plan.Secret} {
 			ownership, err := fields.Parse(kind, before)
@@ -62,7 +68,8 @@ func FuzzReclaim(f *testing.F) {
 }
 
 func FuzzDigest(f *testing.F) {
-	f.Add(ourContainer, `{"spec": {"containers": [{"name": "a", "args": ["x"]}, {"name": "b"}, 1, null], "set": [1, 2, {}]}}`)
+	f.Add(ourContainer,
+		`{"spec": {"containers": [{"name": "a", "args": ["x"]}, {"name": "b"}, 1, null], "set": [1, 2, {}]}}`)
 	f.Add(`{"f:spec": {"i:0": {}, "f:a": {"f:b": {}}}}`, `{"kind": "A", "metadata": {"name": "a"}, "spec": {"a": []}}`)
 	f.Add(`{"f:added": {}}`, `{"added": 1}`)
 	f.Fuzz(func(t *testing.T, ours, object string) {

@@ -44,10 +44,6 @@ func byKeyThenNewest[T any](a, b *entry[T]) int {
 	)
 }
 
-func namespaceOf[T any](item any) ([]string, error) {
-	return []string{item.(*entry[T]).key.Namespace}, nil
-}
-
 // versionOf is zero for a version that is no number, which no real API server sends.
 func versionOf(resourceVersion string) uint64 {
 	version, _ := strconv.ParseUint(resourceVersion, 10, 64)

@@ -115,7 +115,8 @@ func (i *Informer[T]) Get(namespace, name string) *T {
 // In returns the summaries of one namespace, sorted by name. Cluster-scoped objects are in "".
 func (i *Informer[T]) In(namespace string) []*T {
 	i.indexOnce.Do(func() {
-		utilruntime.Must(i.store.AddIndexers(toolscache.Indexers{toolscache.NamespaceIndex: namespaceOf[T]}))
+		byNamespace := toolscache.Indexers{toolscache.NamespaceIndex: toolscache.MetaNamespaceIndexFunc}
+		utilruntime.Must(i.store.AddIndexers(byNamespace))
 	})
 	list := func() []any {
 		items, err := i.store.ByIndex(toolscache.NamespaceIndex, namespace)
