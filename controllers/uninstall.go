@@ -1,6 +1,7 @@
 package controllers
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,8 +9,10 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 	"github.com/argoproj-labs/argo-rollouts-manager/controllers/shared"
@@ -140,4 +143,44 @@ func (r *RolloutManagerReconciler) abandonIfTerminating(
 		"RolloutManager %s lost its kubeconfig with its namespace, so its install stays on the cluster with ID %s",
 		client.ObjectKeyFromObject(object), object.Status.ClusterID)
 	return r.removeFinalizer(ctx, object)
+}
+
+// addFinalizer holds a RolloutManager with a hostCluster until it is uninstalled, and returns it at its new version.
+// It also records this cluster as the home, so it must come after rehomeRestored, which needs the earlier record.
+func (r *RolloutManagerReconciler) addFinalizer(
+	ctx context.Context, object *stored.RolloutManager,
+) (*stored.RolloutManager, error) {
+	homeID := r.clusters.Home.ID
+	if !object.IsRemote() || (object.HasFinalizer() && object.Annotations[plan.AnnotationHomeCluster] == homeID) {
+		return object, nil
+	}
+	return r.patchMetadata(ctx, object, func(metadata *metav1.PartialObjectMetadata) {
+		controllerutil.AddFinalizer(metadata, plan.FinalizerUninstall)
+		metav1.SetMetaDataAnnotation(&metadata.ObjectMeta, plan.AnnotationHomeCluster, homeID)
+	})
+}
+
+// removeFinalizer lets a deleted RolloutManager go. It returns errReleased when that has worked.
+func (r *RolloutManagerReconciler) removeFinalizer(ctx context.Context, object *stored.RolloutManager) error {
+	if object.HasFinalizer() {
+		_, err := r.patchMetadata(ctx, object, func(metadata *metav1.PartialObjectMetadata) {
+			controllerutil.RemoveFinalizer(metadata, plan.FinalizerUninstall)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	r.disconnect(client.ObjectKeyFromObject(object))
+	return errReleased
+}
+
+// patchMetadata returns the object that it was given if the patch fails.
+func (r *RolloutManagerReconciler) patchMetadata(
+	ctx context.Context, object *stored.RolloutManager, edit func(*metav1.PartialObjectMetadata),
+) (*stored.RolloutManager, error) {
+	patched, err := r.managers.PatchMetadata(ctx, object, edit)
+	if apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
+		return object, errChanged
+	}
+	return cmp.Or(patched, object), err
 }
