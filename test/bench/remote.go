@@ -48,7 +48,9 @@ func withTargets(measure func(context.Context, *remoteRunner) error) func(contex
 			if err := r.cluster.Client.Create(ctx, testenv.Namespace(targetsNamespace)); err != nil {
 				return err
 			}
-			if err := r.startOperator(ctx, namespaceScope, "REMOTE_CLUSTER_NAMESPACES="+targetsNamespace); err != nil {
+			// docs/remote.md adds 3Mi to the limit for each cluster past twenty, and GOMEMLIMIT is four fifths of that.
+			limit := fmt.Sprintf("GOMEMLIMIT=%dMiB", (128+3*max(r.options.targets-20, 0))*4/5)
+			if err := r.startOperator(ctx, namespaceScope, limit, "REMOTE_CLUSTER_NAMESPACES="+targetsNamespace); err != nil {
 				return err
 			}
 			// The host's API server is stopped first, and would wait for the operator's watches to end.
