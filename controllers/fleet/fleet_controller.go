@@ -170,7 +170,7 @@ func (r *Reconciler) startWatches(ctx context.Context) *watches {
 			}
 		},
 	})
-	reports := informer.Source{Resource: fleet.Reports, Optional: true}
+	reports := informer.Source{Resource: fleet.Reports, Optional: true, PageSize: 200}
 	w.reports = capability.Watch(&w.Informers, reports, informer.Options[fleet.Workload]{
 		Summarize: informer.FromUnstructured(fleet.ReadWorkload),
 		Changed: func(_ types.NamespacedName, before, after *fleet.Workload) {

@@ -62,8 +62,7 @@ func (r *Reconciler) startWatches(ctx context.Context) *watches {
 		},
 	})
 	for kind, resource := range configResources {
-		// Even as metadata an object can take 256 KiB, since kubectl apply keeps a copy of it in an annotation.
-		configs := informer.Source{Resource: resource, MetadataOnly: true, PageSize: 20}
+		configs := informer.Source{Resource: resource, MetadataOnly: true}
 		w.configs[kind] = capability.Watch(&w.Informers, configs, informer.Options[reload.Config]{
 			Summarize: func(object metav1.Object) *reload.Config { return reload.ReadConfig(object, time.Now()) },
 			Changed:   func(key types.NamespacedName, _, _ *reload.Config) { w.onConfigChange(kind, key) },

@@ -106,6 +106,7 @@ func newSurvey(client informer.Client, namespace string) *survey {
 func add[T any](
 	s *survey, plural string, source informer.Source, read func(*unstructured.Unstructured) *T,
 ) *informer.Informer[T] {
+	source.PageSize = 200
 	added := informer.New(s.client.ListWatch(source), informer.Options[T]{
 		Summarize: informer.FromUnstructured(read),
 		Changed:   func(types.NamespacedName, *T, *T) { s.changed.Store(true) },

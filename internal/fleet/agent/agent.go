@@ -113,7 +113,7 @@ func newSession(a *Agent, local *sources, hub informer.Client) *session {
 		Agent: a, sources: local, hub: hub,
 		queue: workqueue.NewTypedRateLimitingQueue(limiter), listed: make(chan struct{}),
 	}
-	reports := hub.ListWatch(informer.Source{Resource: fleet.Reports, Namespace: a.ClusterName})
+	reports := hub.ListWatch(informer.Source{Resource: fleet.Reports, Namespace: a.ClusterName, PageSize: 200})
 	s.hubReports = informer.New(reports, informer.Options[hubReport]{
 		Summarize: informer.FromUnstructured(readHubReport),
 		Changed:   func(key types.NamespacedName, _, _ *hubReport) { s.enqueue(key.Name) },

@@ -48,10 +48,9 @@ func watchSources(ctx context.Context, client informer.Client, changed func(name
 		return started
 	}
 	return &sources{
-		client:   client,
-		rollouts: watch(informer.Source{Resource: rollout.Resource, Optional: true}, fleet.ReportRollout),
-		// A Workflow's status can take a megabyte.
-		workflows: watch(informer.Source{Resource: fleet.Workflows, Optional: true, PageSize: 20}, fleet.ReportWorkflow),
+		client:    client,
+		rollouts:  watch(informer.Source{Resource: rollout.Resource, Optional: true}, fleet.ReportRollout),
+		workflows: watch(informer.Source{Resource: fleet.Workflows, Optional: true}, fleet.ReportWorkflow),
 	}
 }
 

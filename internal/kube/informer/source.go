@@ -25,7 +25,9 @@ import (
 )
 
 const (
-	defaultPageSize = 200
+	// defaultPageSize is small because any object may take 256 KiB, even as metadata: kubectl apply keeps a copy of it
+	// in an annotation.
+	defaultPageSize = 20
 	pageTimeout     = time.Minute
 )
 
@@ -42,7 +44,7 @@ type Source struct {
 	// Optional says that the resource comes from a CRD that the cluster may lack, and then has no objects.
 	// The client must be allowed to list and watch that CRD.
 	Optional bool
-	// PageSize replaces defaultPageSize, for a resource whose objects can be large.
+	// PageSize replaces defaultPageSize, where the objects are known to be small or memory is no concern.
 	PageSize int64
 }
 
