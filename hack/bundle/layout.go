@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	operatorsv1alpha1 "github.com/operator-framework/api/pkg/operators/v1alpha1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	"sigs.k8s.io/yaml"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
@@ -73,8 +75,11 @@ func (in *sources) manifests(csv plan.Manifest) map[string]plan.Manifest {
 	for _, crd := range in.crds {
 		byName[crd.Name+".crd.yaml"] = crd
 	}
-	for _, role := range in.unboundRoles() {
-		add(role)
+	for _, role := range in.roles {
+		// Unbound roles are for users to bind, so they are shipped as objects of their own.
+		if !slices.ContainsFunc(in.bindings, func(binding *rbacv1.ClusterRoleBinding) bool { return binds(binding, role) }) {
+			add(role)
+		}
 	}
 	for _, object := range in.plain {
 		add(object)
@@ -104,4 +109,62 @@ func dockerfile() []byte {
 		file = fmt.Appendf(file, "COPY %s /%s\n", path.Join(bundleDir, dir), dir)
 	}
 	return file
+}
+
+// blob is an entry of a file-based catalog. Their Go types live in operator-registry, which would
+// bring a container toolchain with it.
+type blob = map[string]any
+
+// catalog offers one bundle, as the head of the only channel.
+func catalog(csv *operatorsv1alpha1.ClusterServiceVersion, bundleImage string) []any {
+	return []any{
+		blob{
+			"schema":         "olm.package",
+			"name":           packageName,
+			"defaultChannel": channelName,
+			"description":    csv.Annotations["description"],
+			"icon":           csv.Spec.Icon[0],
+		},
+		blob{
+			"schema":  "olm.channel",
+			"package": packageName,
+			"name":    channelName,
+			"entries": []blob{{"name": csv.Name, "skipRange": csv.Annotations[operatorsv1alpha1.SkipRangeAnnotationKey]}},
+		},
+		blob{
+			"schema":     "olm.bundle",
+			"package":    packageName,
+			"name":       csv.Name,
+			"image":      bundleImage,
+			"properties": bundleProperties(csv),
+			"relatedImages": append([]operatorsv1alpha1.RelatedImage{{Name: "bundle", Image: bundleImage}},
+				csv.Spec.RelatedImages...),
+		},
+	}
+}
+
+func bundleProperties(csv *operatorsv1alpha1.ClusterServiceVersion) []blob {
+	properties := []blob{{
+		"type": "olm.package", "value": blob{"packageName": packageName, "version": csv.Spec.Version.String()},
+	}}
+	for _, crd := range csv.Spec.CustomResourceDefinitions.Owned {
+		_, group, _ := strings.Cut(crd.Name, ".")
+		properties = append(properties, blob{
+			"type": "olm.gvk", "value": blob{"group": group, "version": crd.Version, "kind": crd.Kind},
+		})
+	}
+	// A console shows this before anything has pulled the bundle.
+	return append(properties, blob{"type": "olm.csv.metadata", "value": blob{
+		"annotations":     csv.Annotations,
+		"crdDescriptions": csv.Spec.CustomResourceDefinitions,
+		"description":     csv.Spec.Description,
+		"displayName":     csv.Spec.DisplayName,
+		"installModes":    csv.Spec.InstallModes,
+		"keywords":        csv.Spec.Keywords,
+		"labels":          csv.Labels,
+		"links":           csv.Spec.Links,
+		"maturity":        csv.Spec.Maturity,
+		"minKubeVersion":  csv.Spec.MinKubeVersion,
+		"provider":        csv.Spec.Provider,
+	}})
 }
