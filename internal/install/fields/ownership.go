@@ -1,6 +1,7 @@
 package fields
 
 import (
+	"cmp"
 	"fmt"
 	"hash/maphash"
 	"slices"
@@ -173,15 +174,15 @@ func (o Ownership) toReclaim(other claim, made bool) *fieldpath.Set {
 // A region is the parts of a kind in which only we may set fields. Server-side apply restores
 // what we set, but leaves what others add, such as a container or a key in a selector.
 type region struct {
-	paths  *fieldpath.Set
-	except *fieldpath.Set
+	// except may be nil.
+	paths, except *fieldpath.Set
 }
 
 var path = fieldpath.MakePathOrDie
 
-var wholeSpec = region{paths: fieldpath.NewSet(path("spec")), except: fieldpath.NewSet()}
+var wholeSpec = region{paths: fieldpath.NewSet(path("spec"))}
 
-var configMapData = region{paths: fieldpath.NewSet(path("data")), except: fieldpath.NewSet()}
+var configMapData = region{paths: fieldpath.NewSet(path("data"))}
 
 var exclusivePaths = map[plan.Kind]region{
 	plan.Deployment: {
@@ -203,19 +204,13 @@ var exclusivePaths = map[plan.Kind]region{
 		// OpenShift makes up a host, and cert-manager's add-on fills in a certificate.
 		except: fieldpath.NewSet(path("spec", "host"), path("spec", "tls")),
 	},
-	plan.ServiceAccount: {
-		// Not the lists of Secrets: OpenShift's controllers fill those.
-		paths:  fieldpath.NewSet(path("automountServiceAccountToken")),
-		except: fieldpath.NewSet(),
-	},
-	plan.ConfigMap: {
-		paths: fieldpath.NewSet(
-			path("data", plan.KeyTrafficPlugins),
-			path("data", plan.KeyMetricPlugins),
-			path("data", plan.KeyStaleMetricPlugins),
-		),
-		except: fieldpath.NewSet(),
-	},
+	// Not the lists of Secrets: OpenShift's controllers fill those.
+	plan.ServiceAccount: {paths: fieldpath.NewSet(path("automountServiceAccountToken"))},
+	plan.ConfigMap: {paths: fieldpath.NewSet(
+		path("data", plan.KeyTrafficPlugins),
+		path("data", plan.KeyMetricPlugins),
+		path("data", plan.KeyStaleMetricPlugins),
+	)},
 }
 
 // covered returns those of the fields that lie in the region.
@@ -224,5 +219,5 @@ func (r region) covered(fields *fieldpath.Set) *fieldpath.Set {
 		return fieldpath.NewSet()
 	}
 	outside := fields.RecursiveDifference(r.paths)
-	return fields.Difference(outside).RecursiveDifference(r.except)
+	return fields.Difference(outside).RecursiveDifference(cmp.Or(r.except, fieldpath.NewSet()))
 }

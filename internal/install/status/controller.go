@@ -78,14 +78,12 @@ func (o Outcome) describeController(status *v1alpha1.RolloutManagerStatus) {
 	}
 	c, deployment := o.Controller, o.Controller.Deployment
 	switch {
-	case c.PredecessorServing:
+	case c.PredecessorServing, deployment != nil && deployment.Ready != 0:
 		status.RolloutController = v1alpha1.PhaseAvailable
-	case deployment == nil && o.Refusal != nil, deployment != nil && deployment.Ready == 0 && deployment.DeadlineExceeded:
+	case deployment == nil && o.Refusal != nil, deployment != nil && deployment.DeadlineExceeded:
 		status.RolloutController = v1alpha1.PhaseFailure
-	case deployment == nil || deployment.Ready == 0:
-		status.RolloutController = v1alpha1.PhasePending
 	default:
-		status.RolloutController = v1alpha1.PhaseAvailable
+		status.RolloutController = v1alpha1.PhasePending
 	}
 	status.Leader = leaderOf(c, status.Leader)
 	status.Image = runningImage(c, status.Leader, status.Image)

@@ -126,17 +126,5 @@ func (f *Failure) Retryable() bool {
 
 // Terminal reports whether waiting is pointless until someone changes something.
 func (f *Failure) Terminal() bool {
-	return f.phase() == v1alpha1.PhaseFailure && !f.Retryable()
-}
-
-// phase is Failure, but for the two reasons that only say that a host cluster has not answered.
-func (f *Failure) phase() v1alpha1.RolloutControllerPhase {
-	switch f.Reason {
-	case v1alpha1.RolloutManagerReasonHostClusterUnreachable:
-		return v1alpha1.PhaseUnknown
-	case v1alpha1.RolloutManagerReasonProgressing:
-		return v1alpha1.PhasePending
-	default:
-		return v1alpha1.PhaseFailure
-	}
+	return Step{Failure: f}.phase() == v1alpha1.PhaseFailure && !f.Retryable()
 }

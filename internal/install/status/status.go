@@ -5,8 +5,10 @@ import (
 	"cmp"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/render"
@@ -99,14 +101,17 @@ func Shorten(message string) string {
 	return strings.ToValidUTF8(printable.Cut(message, maxMessageBytes), "")
 }
 
+// phase is Failure for a step that failed, but for the two reasons that only say that a host cluster has not answered.
 func (s Step) phase() v1alpha1.RolloutControllerPhase {
 	switch {
-	case s.Failure != nil:
-		return s.Failure.phase()
-	case s.Waiting != "":
-		return v1alpha1.PhasePending
-	default:
+	case s.Done():
 		return v1alpha1.PhaseAvailable
+	case s.Failure == nil, s.Failure.Reason == v1alpha1.RolloutManagerReasonProgressing:
+		return v1alpha1.PhasePending
+	case s.Failure.Reason == v1alpha1.RolloutManagerReasonHostClusterUnreachable:
+		return v1alpha1.PhaseUnknown
+	default:
+		return v1alpha1.PhaseFailure
 	}
 }
 
@@ -148,4 +153,62 @@ func (o Outcome) setWhile(status *v1alpha1.RolloutManagerStatus, condition metav
 	}
 	condition.Status = metav1.ConditionTrue
 	o.setCondition(status, condition)
+}
+
+// ReasonRepeatedEntries is the reason of the Event about names that a spec gives twice.
+const ReasonRepeatedEntries = "RepeatedEntries"
+
+// Event is something to tell the user about a RolloutManager.
+type Event struct {
+	Type, Reason, Message string
+}
+
+// Events returns what to announce once next has replaced the RolloutManager's status. Deriving
+// them from stored statuses is what makes each transition one Event, across restarts too.
+func Events(manager *v1alpha1.RolloutManager, next *v1alpha1.RolloutManagerStatus) []Event {
+	var events []Event
+	warn := func(c metav1.Condition) { events = append(events, Event{corev1.EventTypeWarning, c.Reason, c.Message}) }
+	// transition returns a condition as it was and as it is now. A missing one is the zero value.
+	transition := func(conditionType string) (before, after metav1.Condition) {
+		return ptr.Deref(meta.FindStatusCondition(manager.Status.Conditions, conditionType), before),
+			ptr.Deref(meta.FindStatusCondition(next.Conditions, conditionType), after)
+	}
+	newSpec := manager.Status.ObservedGeneration != next.ObservedGeneration
+	if repeats := render.Repeats(&manager.Spec); newSpec && len(repeats) > 0 {
+		warn(metav1.Condition{Reason: ReasonRepeatedEntries, Message: Shorten(strings.Join(repeats, "; "))})
+	}
+
+	before, after := transition(v1alpha1.ConditionUpgradeNotice)
+	if after.Message != before.Message && after.Reason == v1alpha1.RolloutManagerReasonUpgradeHazard {
+		warn(after)
+	} else if after.Message != before.Message && after.Reason != "" {
+		events = append(events, Event{corev1.EventTypeNormal, after.Reason, after.Message})
+	}
+
+	before, after = transition(v1alpha1.ConditionProtected)
+	if after.Status == metav1.ConditionFalse && before.Status != metav1.ConditionFalse {
+		warn(after)
+	}
+
+	// Ready may give another reason meanwhile, such as pods that are not ready.
+	before, after = transition(v1alpha1.RolloutManagerConditionType)
+	if after.Reason == v1alpha1.RolloutManagerReasonRepairDelayed && before.Reason != after.Reason {
+		warn(after)
+		return events
+	}
+
+	before, after = transition(v1alpha1.ConditionReady)
+	failed := next.Phase == v1alpha1.PhaseFailure
+	failedAnew := failed && newSpec && before.Message != after.Message
+	switch {
+	case before.Reason == after.Reason && !failedAnew:
+	case failed, next.Phase == v1alpha1.PhaseUnknown:
+		warn(after)
+	case next.Phase == v1alpha1.PhaseAvailable:
+		message := Shorten("Argo Rollouts is available, running " + next.Image)
+		events = append(events, Event{corev1.EventTypeNormal, after.Reason, message})
+	default:
+		events = append(events, Event{corev1.EventTypeNormal, after.Reason, after.Message})
+	}
+	return events
 }
