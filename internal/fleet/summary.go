@@ -35,10 +35,7 @@ type Cluster struct {
 
 // StaleAfter returns how long a cluster of this fleet may be silent.
 func StaleAfter(spec *v1alpha1.RolloutFleetSpec) time.Duration {
-	if spec.StaleAfter == nil {
-		return defaultStaleAfter
-	}
-	return spec.StaleAfter.Duration
+	return cmp.Or(spec.StaleAfter, &metav1.Duration{Duration: defaultStaleAfter}).Duration
 }
 
 // Summarize returns a fleet's status, and the time at which the next cluster goes stale without a heartbeat, or zero.

@@ -1,6 +1,7 @@
 package trigger
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -153,10 +154,7 @@ func (m *Machine) fail(s step, err error) {
 		m.giveUp(s, err)
 		return
 	}
-	backoff := defaultBackoff
-	if retry.Backoff != nil {
-		backoff = retry.Backoff.Duration
-	}
+	backoff := cmp.Or(retry.Backoff, &metav1.Duration{Duration: defaultBackoff}).Duration
 	backoff = max(backoff, min(min(backoff, longestBackoff)<<s.state.Retries, longestBackoff))
 	next := v1alpha1.TriggerActionStatus{
 		Name: s.state.Name, Phase: v1alpha1.TriggerRunning, Retries: s.state.Retries + 1, Earlier: s.state.Earlier,

@@ -10,6 +10,7 @@ import (
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -74,10 +75,7 @@ func (m *Machine) await(ctx context.Context, s step) error {
 	if err != nil {
 		return err
 	}
-	timeout := defaultTimeout
-	if wait.Timeout != nil {
-		timeout = wait.Timeout.Duration
-	}
+	timeout := cmp.Or(wait.Timeout, &metav1.Duration{Duration: defaultTimeout}).Duration
 	var hint string
 	if o.evalErr != nil {
 		hint = fmt.Sprintf(" (%s)", o.evalErr)

@@ -33,15 +33,12 @@ func (o Overview) Text(style Style) string {
 		return lines[1:]
 	}
 
-	var lines []string
 	if style.Height == 0 {
-		lines = layOut(math.MaxInt)
-	} else {
-		maxRows := sort.Search(style.Height, func(rows int) bool { return len(layOut(rows+1)) > style.Height })
-		lines = layOut(max(maxRows, 1))
-		lines = lines[:min(len(lines), style.Height)]
+		return strings.Join(layOut(math.MaxInt), "\n") + "\n"
 	}
-	return strings.Join(lines, "\n") + "\n"
+	maxRows := sort.Search(style.Height, func(rows int) bool { return len(layOut(rows+1)) > style.Height })
+	lines := layOut(max(maxRows, 1))
+	return strings.Join(lines[:min(len(lines), style.Height)], "\n") + "\n"
 }
 
 func installTable(section Section[Install], where string) table {

@@ -43,7 +43,7 @@ func (k *Kubeconfig) httpClient(ctx context.Context) (*http.Client, error) {
 		transport.CloseIdleConnections()
 		dialer.CloseAll()
 	})
-	bounded := &boundedTransport{next: transport, open: ctx.Done(), secrets: k.secrets}
+	bounded := &boundedTransport{next: transport, closed: ctx.Err, secrets: k.secrets}
 	authenticated, err := rest.HTTPWrappersForConfig(k.config, bounded)
 	return &http.Client{
 		Transport: authenticated,
@@ -62,15 +62,13 @@ const errClosed = NoAnswerError("the connection to the cluster is closed")
 // boundedTransport gives each call its deadline, and keeps a server from echoing credentials into our errors.
 type boundedTransport struct {
 	next    http.RoundTripper
-	open    <-chan struct{}
+	closed  func() error
 	secrets []string
 }
 
 func (t *boundedTransport) RoundTrip(request *http.Request) (*http.Response, error) {
-	select {
-	case <-t.open:
+	if t.closed() != nil {
 		return nil, errClosed
-	default:
 	}
 	ctx, cancel := request.Context(), func() {}
 	watch := request.URL.Query().Get("watch") == "true"
