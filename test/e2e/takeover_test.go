@@ -34,8 +34,8 @@ func installAsV0(ctx context.Context, namespace string, role *rbacv1.ClusterRole
 	owner := framework.Current(ctx, cluster,
 		&v1alpha1.RolloutManager{ObjectMeta: testenv.Named(namespace, "argo-rollouts")})
 
-	for _, document := range documents {
-		object := &unstructured.Unstructured{Object: document.Value.(map[string]any)}
+	for _, item := range documents[0].Value.([]any) {
+		object := &unstructured.Unstructured{Object: item.(map[string]any)}
 		switch object.GetKind() {
 		case "ClusterRole":
 			object.Object["rules"] = roleContent["rules"]
