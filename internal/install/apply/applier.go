@@ -9,6 +9,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/utils/lru"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
@@ -30,6 +31,8 @@ type Applier struct {
 	cache    *observed.Cache
 	rewrites *rewrites
 	repairs  *repairs
+	// digests belongs to the applier, so that a cluster which is disconnected leaves none behind.
+	digests *lru.Cache
 }
 
 // New returns an applier. The client must not read from a cache.
@@ -39,6 +42,7 @@ func New(c client.Client, cache *observed.Cache) *Applier {
 		cache:    cache,
 		rewrites: newRewrites(),
 		repairs:  newRepairs(),
+		digests:  lru.New(maxDigests),
 	}
 }
 

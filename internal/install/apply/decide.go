@@ -58,9 +58,9 @@ func (a *Applier) decide(owner plan.Owner, want plan.Object) (decision, error) {
 	var next decision
 	var err error
 	if current != nil {
-		next, err = decideExisting(owner, want, current, a.rewrites.of(current))
+		next, err = a.decideExisting(owner, want, current, a.rewrites.of(current))
 	} else if want.Body != nil {
-		next, err = write(create, want.Body)
+		next, err = a.write(create, want.Body)
 	}
 	next.ref = want.Ref
 	next.unwanted = want.Policy == plan.Absent
@@ -69,7 +69,9 @@ func (a *Applier) decide(owner plan.Owner, want plan.Object) (decision, error) {
 }
 
 // decideExisting takes the last request along, if the API server stored that otherwise than it was sent.
-func decideExisting(owner plan.Owner, want plan.Object, current *observed.Object, last rewrite) (decision, error) {
+func (a *Applier) decideExisting(
+	owner plan.Owner, want plan.Object, current *observed.Object, last rewrite,
+) (decision, error) {
 	taking := mayTake(owner, want, current)
 	ours := current.IsOurs(owner.HomeCluster) || taking
 	switch {
@@ -78,7 +80,7 @@ func decideExisting(owner plan.Owner, want plan.Object, current *observed.Object
 	case mustKeep(owner, want, current) && !taking:
 		return decision{verb: keep}, nil
 	case want.Policy == plan.Absent:
-		return decideAbsent(owner, want, current, last)
+		return a.decideAbsent(owner, want, current, last)
 	case want.Kind == plan.CRD:
 		return decideCRD(owner, want, current), nil
 	case !ours && want.Policy == plan.Exclusive:
@@ -87,7 +89,7 @@ func decideExisting(owner plan.Owner, want plan.Object, current *observed.Object
 		return decision{}, &WaitingError{Ref: want.Ref, For: "deleted, so that it can be made anew"}
 	case want.Body == nil, want.Policy == plan.Default && (!ours || current.UserData):
 		return decision{}, nil
-	case mustRecreate(want.Body, current, last):
+	case a.mustRecreate(want.Body, current, last):
 		return decision{verb: remove}, nil
 	case taking && !takenByApply(want.Kind):
 		return decision{verb: take}, nil
@@ -99,7 +101,7 @@ func decideExisting(owner plan.Owner, want plan.Object, current *observed.Object
 	}
 
 	body := adjusted(owner, want, current, ours)
-	next, err := decideUpdate(body, current, last)
+	next, err := a.decideUpdate(body, current, last)
 	references := body.GetOwnerReferences()
 	if i := slices.IndexFunc(references, observed.RefersToManager); i >= 0 && !current.Dependent {
 		next.newOwner = &references[i]
@@ -132,8 +134,8 @@ func adjusted(owner plan.Owner, want plan.Object, current *observed.Object, ours
 }
 
 // decideUpdate applies the body unless the fields that we own are already as it says.
-func decideUpdate(body plan.Manifest, current *observed.Object, last rewrite) (decision, error) {
-	next, err := write(update, body)
+func (a *Applier) decideUpdate(body plan.Manifest, current *observed.Object, last rewrite) (decision, error) {
+	next, err := a.write(update, body)
 	switch {
 	case err != nil, next.digest == current.Applied:
 		return decision{}, err
@@ -162,7 +164,9 @@ func decideCRD(owner plan.Owner, want plan.Object, current *observed.Object) dec
 	}
 }
 
-func decideAbsent(owner plan.Owner, want plan.Object, current *observed.Object, last rewrite) (decision, error) {
+func (a *Applier) decideAbsent(
+	owner plan.Owner, want plan.Object, current *observed.Object, last rewrite,
+) (decision, error) {
 	mustStay := current.UserData || isHeldForRelease(owner, current)
 	switch {
 	case current.Deleting || !current.IsOurs(owner.HomeCluster):
@@ -173,7 +177,7 @@ func decideAbsent(owner plan.Owner, want plan.Object, current *observed.Object, 
 		empty.SetGroupVersionKind(want.Kind.GVK())
 		empty.SetNamespace(want.Namespace)
 		empty.SetName(want.Name)
-		return decideUpdate(empty, current, last)
+		return a.decideUpdate(empty, current, last)
 	case mustStay:
 		return decision{}, nil
 	case current.Namespace == "" && (current.OwnerUID != owner.UID || current.HomeCluster != owner.HomeCluster):
@@ -184,14 +188,14 @@ func decideAbsent(owner plan.Owner, want plan.Object, current *observed.Object, 
 	}
 }
 
-func write(v verb, body plan.Manifest) (decision, error) {
-	digest, err := digestOf(body)
+func (a *Applier) write(v verb, body plan.Manifest) (decision, error) {
+	digest, err := a.digestOf(body)
 	return decision{verb: v, body: body, digest: digest}, err
 }
 
 // mustRecreate covers the changes that cannot be undone in place: a roleRef and a selector are immutable, and updating
 // an aggregated role takes the escalate verb.
-func mustRecreate(body plan.Manifest, current *observed.Object, last rewrite) bool {
+func (a *Applier) mustRecreate(body plan.Manifest, current *observed.Object, last rewrite) bool {
 	if current.Aggregated {
 		return true
 	}
@@ -199,7 +203,7 @@ func mustRecreate(body plan.Manifest, current *observed.Object, last rewrite) bo
 		return false
 	}
 	// If this very request made the object, a webhook has changed it, and would do so again.
-	request, err := write(create, body)
+	request, err := a.write(create, body)
 	return err != nil || request.digest != last.sent
 }
 
