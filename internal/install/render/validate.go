@@ -14,6 +14,7 @@ import (
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/flags"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/printable"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/settings"
 )
@@ -68,7 +69,7 @@ func Validate(manager *v1alpha1.RolloutManager, operator settings.Settings) erro
 			return err
 		}
 		args := template.Spec.Containers[0].Args
-		if in.spec.NamespaceScoped != lastFlag(args, "namespaced").is(true) {
+		if in.spec.NamespaceScoped != flags.Last(args, "namespaced").Is(true) {
 			path := specPath.Child("podTemplate", "spec", "containers").Key(Name).Child("args")
 			return describe(field.ErrorList{field.Invalid(path, strings.Join(args, " "),
 				"replaces the arguments and so contradicts spec.namespaceScoped; use spec.extraCommandArgs")})

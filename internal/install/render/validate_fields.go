@@ -15,6 +15,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/flags"
 )
 
 // The CRD checks some of these fields too, but a file that is only rendered never meets the CRD.
@@ -24,25 +25,26 @@ var scrapeInterval = regexp.MustCompile(`^([0-9]+h)?([0-9]+m)?([0-9]+s)?([0-9]+m
 // checkArgs refuses only flags that contradict another field.
 func (v *validator) checkArgs() {
 	args, scoped := v.spec.ExtraCommandArgs, v.spec.NamespaceScoped
-	refuse := func(name string, contradicts func(flag) bool, why string) {
-		f := lastFlag(args, name)
-		if f.name != "" && contradicts(f) {
-			v.add(field.Invalid(specPath.Child("extraCommandArgs").Index(f.index), args[f.index], why))
+	refuse := func(name string, contradicts func(flags.Flag) bool, why string) {
+		f := flags.Last(args, name)
+		if f.Name != "" && contradicts(f) {
+			v.add(field.Invalid(specPath.Child("extraCommandArgs").Index(f.Index), args[f.Index], why))
 		}
 	}
-	refuse("namespaced", func(f flag) bool { return f.is(!scoped) },
+	refuse("namespaced", func(f flags.Flag) bool { return f.Is(!scoped) },
 		fmt.Sprintf("contradicts spec.namespaceScoped, which is %t; remove the flag and set that field", scoped))
-	refuse("namespace", func(f flag) bool { return scoped && f.value != v.namespace() },
+	refuse("namespace", func(f flags.Flag) bool { return scoped && f.Value != v.namespace() },
 		"contradicts spec.namespaceScoped, which gives rights in this namespace alone; remove the flag")
 	objection := v.objectionToSelfService()
-	refuse(selfServiceFlag, func(f flag) bool { return objection != "" && f.is(true) }, objection+"; remove the flag")
-	refuse(selfServiceFlag, func(f flag) bool { return v.selfService() && f.is(false) },
+	refuse(flags.SelfService, func(f flags.Flag) bool { return objection != "" && f.Is(true) },
+		objection+"; remove the flag")
+	refuse(flags.SelfService, func(f flags.Flag) bool { return v.selfService() && f.Is(false) },
 		"contradicts spec.notifications.selfService; remove the flag")
 	for _, given := range v.fieldFlags() {
-		refuse(given.name, func(f flag) bool { return f.value != given.value },
+		refuse(given.name, func(f flags.Flag) bool { return f.Value != given.value },
 			fmt.Sprintf("contradicts %s, which is %q; remove the flag", given.field, given.value))
 	}
-	refuse("leader-elect", func(f flag) bool { return v.spec.HA.IsEnabled() && f.is(false) },
+	refuse("leader-elect", func(f flags.Flag) bool { return v.spec.HA.IsEnabled() && f.Is(false) },
 		"contradicts spec.ha.enabled: both replicas would act at once; remove the flag or turn ha off")
 }
 

@@ -1,4 +1,4 @@
-package render
+package flags
 
 import (
 	"io"
@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/pflag"
 )
 
-// FuzzParseFlags compares with pflag, the controller's own parser. A flag that only it saw would get past validation.
-func FuzzParseFlags(f *testing.F) {
+// FuzzParse compares with pflag, the controller's own parser. A flag that only it saw would get past validation.
+func FuzzParse(f *testing.F) {
 	for _, seed := range []string{"--namespaced --instance-id a -nb", "--instance-id --namespaced=0 -n=a",
 		"-n -- --namespaced -- --namespace=b", "word --leader-elect false -n="} {
 		f.Add(seed)
@@ -29,9 +29,9 @@ func FuzzParseFlags(f *testing.F) {
 			want = append(want, f.Name+"="+value)
 			return nil
 		})
-		for _, f := range parseFlags(args) {
-			NewWithT(t).Expect(args[f.index]).To(HavePrefix("-"))
-			got = append(got, f.name+"="+f.value)
+		for _, f := range Parse(args) {
+			NewWithT(t).Expect(args[f.Index]).To(HavePrefix("-"))
+			got = append(got, f.Name+"="+f.Value)
 		}
 		if err == nil {
 			NewWithT(t).Expect(got).To(Equal(want))
