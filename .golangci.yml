@@ -83,7 +83,7 @@ linters:
               desc: imports point downwards
         pure:
           files:
-            - "${config-path}/internal/install/{crds,fields,notifications,plan,render,rollback,status,upgrade}/**"
+            - "${config-path}/internal/install/{crds,fields,notifications,plan,render,rollback,serving,status,upgrade}/**"
             - "${config-path}/internal/kube/{decode,image,rollout}/**"
             - "${config-path}/internal/cli/{helm,overview}/**"
             - "${config-path}/internal/{printable,reload,trigger}/**"

@@ -131,9 +131,10 @@ func (r *RolloutManagerReconciler) disconnect(key client.ObjectKey) {
 	r.clusters.Remotes.Leave(key)
 }
 
-// watchOwnObjects watches the objects whose names come from this RolloutManager's spec.
+// watchOwnObjects watches the objects whose names come from this RolloutManager's spec or pods.
 func watchOwnObjects(target *cluster.Cluster, manager *v1alpha1.RolloutManager) error {
-	refs := slices.DeleteFunc(leaseRefs(manager), func(ref plan.Ref) bool { return ref.Name == cluster.LeaseName })
+	isWatchedEverywhere := func(ref plan.Ref) bool { return ref.Name == plan.LeaseName }
+	refs := slices.DeleteFunc(leaseRefs(target, manager), isWatchedEverywhere)
 	if manager.Spec.TrustedCA != nil {
 		refs = append(refs, trustedCARef(manager))
 	}

@@ -17,34 +17,36 @@ import (
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/settings"
 )
 
-// decision says which version runs, and whether the install goes forward to the spec or back to the last good plugins.
+// decision says which version runs, and whether the install goes forward to the spec or back to what last served.
 type decision struct {
 	status.Decision
-	lastGood *v1alpha1.LastGood
-	// facts are the observed ones, with the held image and the plugins that are serving.
+	history rollback.History
+	// fallback is what a rollback puts back. It is nil unless one is in force.
+	fallback *v1alpha1.LastGood
+	// facts are the observed ones, with the held image and what the configuration that last served still needs.
 	facts render.Facts
-	// storeFirst says that the status must have this decision before it is acted on. Applying an untried plugin list
-	// overwrites the last good one, so after a crash nothing else would say what to go back to.
+	// storeFirst says that the status must have this decision before it is acted on. A change overwrites the last good
+	// plugin list, and a rollback removes the failed pod, so after a crash nothing else would tell of either.
 	storeFirst bool
 }
 
 // decide is pure. Packages upgrade and rollback have its rules.
 func decide(
-	manager *v1alpha1.RolloutManager, operator settings.Settings, current install, now time.Time,
+	manager *v1alpha1.RolloutManager, operator settings.Settings, current install, seen rollback.Observation,
 ) (decision, error) {
 	previous := &manager.Status
-	next := decision{facts: current.facts}
-
-	next.lastGood = rollback.LastGood(previous.LastGood, current.controller, current.pluginsAsSent)
-	if i := slices.IndexFunc(current.predecessors, isServing); next.lastGood == nil && i >= 0 {
+	next := decision{facts: current.facts, history: rollback.HistoryOf(previous).Record(seen)}
+	if i := slices.IndexFunc(current.predecessors, isServing); next.history == nil && i >= 0 {
 		// The pods of a controller that is being adopted read the same plugin ConfigMap as ours will.
-		next.lastGood = &v1alpha1.LastGood{Image: current.predecessors[i].Deployment.Image, Plugins: current.plugins}
+		next.history = rollback.History{{Image: current.predecessors[i].Deployment.Image, Plugins: current.plugins}}
 	}
-	if next.lastGood != nil {
-		next.facts.ServingPlugins = next.lastGood.Plugins
+	newest := next.history.Newest()
+	if newest != nil {
+		next.facts.ServingPlugins = newest.Plugins
+		next.facts.KeepClusterRoles = next.facts.KeepClusterRoles || newest.Scope == v1alpha1.ScopeCluster
 	}
 
-	running := runningImage(current, next.lastGood, previous.Image, now)
+	running := runningImage(current, newest, previous.Image, seen.Now)
 	next.Hold = upgrade.Decide(&manager.Spec, running, operator.Image, current.lastingGaps)
 	if next.Hold != nil {
 		next.facts.HeldImage = &next.Hold.Image
@@ -56,14 +58,21 @@ func decide(
 	// An image that does not parse, such as none, has no version to compare.
 	next.Running, _ = image.Parse(running)
 	next.Target, _ = image.Parse(revision.Image)
-
-	if !manager.Spec.Suspend {
-		change := rollback.Change{Generation: manager.Generation, Template: revision.Template, Plugins: revision.Plugins}
-		next.Rollback = rollback.Next(previous.Rollback, change, next.lastGood, current.controller, now)
-		isStored := equality.Semantic.DeepEqual(previous.LastGood, next.lastGood) &&
-			equality.Semantic.DeepEqual(previous.Rollback, next.Rollback)
-		next.storeFirst = change.Unproven(next.lastGood) && !isStored
+	if manager.Spec.Suspend {
+		return next, nil
 	}
+
+	change := rollback.Change{
+		Generation: manager.Generation, Template: revision.Template, Plugins: revision.Plugins, RBAC: revision.RBAC,
+	}
+	next.history = next.history.WithRights(change)
+	next.Rollback = rollback.Next(previous.Rollback, change, next.history, seen)
+	if next.Rollback.IsInForce() {
+		next.fallback = next.history.FallbackFor(change.Template)
+	}
+	isStored := equality.Semantic.DeepEqual(rollback.HistoryOf(previous), next.history) &&
+		equality.Semantic.DeepEqual(previous.Rollback, next.Rollback)
+	next.storeFirst = !isStored && newest != nil && (newest.Template != change.Template || next.fallback != nil)
 	return next, nil
 }
 

@@ -3,13 +3,19 @@ package controllers
 import (
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/cluster"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/observed"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/render"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/serving"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/upgrade"
 )
+
+// maxInstanceIDs bounds the watches of Leases that a tenant can cause by making pods.
+const maxInstanceIDs = 4
 
 // install is what the cache shows of one RolloutManager's install.
 type install struct {
@@ -45,7 +51,7 @@ func observe(target *cluster.Cluster, manager *v1alpha1.RolloutManager, mounts m
 		Routes:          target.Serves(plan.Route),
 		AssignsUserIDs:  target.Cache.Get(cluster.SecurityAPI) != nil,
 		Predecessor:     len(current.predecessors) > 0,
-		ClusterWidePods: slices.ContainsFunc(current.controller.Pods, func(pod *observed.Object) bool {
+		KeepClusterRoles: slices.ContainsFunc(current.controller.Pods, func(pod *observed.Object) bool {
 			return !pod.Pod.Namespaced
 		}),
 	}
@@ -114,7 +120,8 @@ func observeController(
 			controller.Pods = append(controller.Pods, pod.WithMountFailure(mounts[pod.UID]))
 		}
 	}
-	controller.LeaseHolder = leaseHolder(target, manager)
+	controller.Leases = target.Existing(leaseRefs(target, manager)...)
+	controller.SteadySince = target.Cache.SteadySince(cluster.ControllerPods)
 	return controller
 }
 
@@ -122,27 +129,21 @@ func isServing(deployment *observed.Object) bool {
 	return deployment.Deployment.Ready > 0
 }
 
-// leaseHolder returns "" if there is no Lease, and nil if that is not known yet.
-func leaseHolder(target *cluster.Cluster, manager *v1alpha1.RolloutManager) *string {
-	for _, ref := range leaseRefs(manager) {
-		if target.Cache.CheckRef(ref) != nil {
-			return nil
-		}
-		if lease := target.Cache.Get(ref); lease != nil {
-			return &lease.LeaseHolder
+// leaseRefs lists the Leases that the spec's pods may take, and those that run. They differ during a change of the
+// instance id, and after its rollback.
+func leaseRefs(target *cluster.Cluster, manager *v1alpha1.RolloutManager) []plan.Ref {
+	namespace := manager.InstallNamespace()
+	ids := sets.New(render.InstanceID(&manager.Spec))
+	for _, pod := range target.Cache.List(cluster.ControllerPods, namespace) {
+		if pod.Pod.ReplicaSet != "" && !pod.Pod.Finished && ids.Len() < maxInstanceIDs {
+			ids.Insert(pod.Pod.InstanceID)
 		}
 	}
-	return new("")
-}
-
-// leaseRefs lists the Leases that a controller may hold, the likelier first: from Argo Rollouts 1.10, the instance id
-// is part of the name.
-func leaseRefs(manager *v1alpha1.RolloutManager) []plan.Ref {
-	plain := plan.Ref{Kind: plan.Lease, Namespace: manager.InstallNamespace(), Name: cluster.LeaseName}
-	if id := render.InstanceID(&manager.Spec); id != "" {
-		return []plan.Ref{{Kind: plan.Lease, Namespace: plain.Namespace, Name: plain.Name + "-" + id}, plain}
+	refs := serving.LeaseRefs(namespace, "")
+	for _, id := range sets.List(ids.Delete("")) {
+		refs = append(refs, serving.LeaseRefs(namespace, id)[0])
 	}
-	return []plan.Ref{plain}
+	return refs
 }
 
 func trustedCARef(manager *v1alpha1.RolloutManager) plan.Ref {

@@ -8,6 +8,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/utils/ptr"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 	"github.com/argoproj-labs/argo-rollouts-manager/controllers/shared"
@@ -16,6 +17,7 @@ import (
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/render"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/rollback"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/serving"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/status"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/stored"
 )
@@ -77,21 +79,25 @@ func (o outcome) withObserved(current install) outcome {
 
 // withProtection reports on the guard, for a RolloutManager that is accepted or whose controller still runs.
 func (o outcome) withProtection(home, target *cluster.Cluster) outcome {
-	deployment := target.Cache.Get(render.DeploymentRef(o.Manager.InstallNamespace()))
-	if o.Refusal == nil || (deployment != nil && deployment.OwnerUID == o.Manager.UID) {
+	if o.Refusal == nil || holdsController(target, o.Manager) {
 		err := shared.CheckGuard(home, target)
 		o.Protection = &status.Protection{Problem: err, Pending: isPending(err)}
 	}
 	return o
 }
 
-// withLastGood keeps status.lastGood current while the spec is refused. A change that was under way at the refusal may
-// yet succeed, and must not be rolled back when its pod crashes some day.
-func (o outcome) withLastGood(current install) outcome {
-	if known := o.Manager.Status.LastGood; o.Decision == nil && known != nil {
-		o.LastGood = rollback.LastGood(known, current.controller, current.pluginsAsSent)
+// withHistory keeps the record of what has served current while the spec is refused. A change that was under way at
+// the refusal may yet succeed, and must not be rolled back when its pod crashes some day.
+func (o outcome) withHistory(current install) outcome {
+	if known := rollback.HistoryOf(&o.Manager.Status); o.Decision == nil && known != nil {
+		o.History = known.Record(o.observation(current))
 	}
 	return o
+}
+
+func (o outcome) observation(current install) rollback.Observation {
+	verdict := ptr.Deref(o.Serving, serving.Verdict{})
+	return rollback.Observation{Controller: current.controller, Verdict: verdict, Plugins: current.pluginsAsSent, Now: o.Now}
 }
 
 // failureOf gives an error its condition reason. It returns nil for nil.

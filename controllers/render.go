@@ -15,7 +15,7 @@ type checkedPlan struct {
 	// denial is an admission policy's or a webhook's objection to the Deployment. Unlike a validation error it may be
 	// lifted, so the other objects are applied.
 	denial error
-	// rollingBack says that the plan has the last good plugins and pod template in place of the spec's.
+	// rollingBack says that the plan has the last good pod template, plugins and rights in place of the spec's.
 	rollingBack bool
 }
 
@@ -24,18 +24,18 @@ func (r *RolloutManagerReconciler) render(
 	ctx context.Context, target *cluster.Cluster, manager *v1alpha1.RolloutManager, decision decision,
 ) (checkedPlan, error) {
 	facts := decision.facts
-	if !decision.Rollback.IsInForce() {
+	if decision.fallback == nil {
 		return r.renderAndCheck(ctx, target, manager, facts)
 	}
-	fallback, err := readFallback(ctx, target, manager, decision.lastGood)
+	fallback, err := readFallback(ctx, target, manager, decision.fallback)
 	if err != nil {
 		return checkedPlan{}, err
 	}
 	facts.Fallback = &fallback
 	wanted, err := r.renderAndCheck(ctx, target, manager, facts)
 	if wanted.denial != nil && fallback.Template != nil {
-		// A policy that came later may forbid the old template. The old plugin list must go back all the same.
-		facts.Fallback = &render.Fallback{Plugins: fallback.Plugins}
+		// A policy that came later may forbid the old template. The old plugins and rights must go back all the same.
+		facts.Fallback = &render.Fallback{Plugins: fallback.Plugins, RBAC: fallback.RBAC}
 		return r.renderAndCheck(ctx, target, manager, facts)
 	}
 	return wanted, err

@@ -16,6 +16,7 @@ import (
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/cluster"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/render"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/rollback"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/status"
 )
 
@@ -24,7 +25,7 @@ import (
 func readFallback(
 	ctx context.Context, target *cluster.Cluster, manager *v1alpha1.RolloutManager, lastGood *v1alpha1.LastGood,
 ) (render.Fallback, error) {
-	fallback := render.Fallback{Plugins: lastGood.Plugins}
+	fallback := render.Fallback{Plugins: lastGood.Plugins, RBAC: lastGood.RBAC, Replicas: lastGood.Replicas}
 	if lastGood.ReplicaSet == "" {
 		return fallback, nil
 	}
@@ -39,14 +40,14 @@ func readFallback(
 	return fallback, nil
 }
 
-// rollBackUnapplied takes back a failed plugin change when the edit that followed it could not be applied. The old pod
-// would otherwise meet the bad list at its next restart. There is no spec to render, so the plan is made from the live
-// objects.
+// rollBackUnapplied takes back a failed change when the edit that followed it could not be applied. There is no spec
+// to render, so the plan is made from the live objects, and leaves the roles as they are.
 func (r *RolloutManagerReconciler) rollBackUnapplied(
 	ctx context.Context, target *cluster.Cluster, current install, out outcome,
 ) error {
-	manager, lastGood := out.Manager, status.WithDecisions(out.Outcome).LastGood
-	if !r.needsRollback(current, lastGood, out) {
+	manager, history := out.Manager, rollback.HistoryOf(new(status.WithDecisions(out.Outcome)))
+	lastGood := history.Newest()
+	if !r.needsRollback(current, history, out) {
 		return nil
 	}
 	fallback, err := readFallback(ctx, target, manager, lastGood)
@@ -70,18 +71,21 @@ func (r *RolloutManagerReconciler) rollBackUnapplied(
 	return applyStep(ctx, target, owner, render.FallbackStep(&deployment, &configMap, fallback))
 }
 
-func (r *RolloutManagerReconciler) needsRollback(current install, lastGood *v1alpha1.LastGood, out outcome) bool {
+func (r *RolloutManagerReconciler) needsRollback(current install, history rollback.History, out outcome) bool {
 	applied := slices.ContainsFunc(out.Steps, func(step status.Step) bool {
 		return step.Name == render.StepController && step.Done()
 	})
-	deployment := current.controller.Deployment
-	if applied || out.Manager.Spec.Suspend || deployment == nil || lastGood == nil ||
-		maps.Equal(lastGood.Plugins, current.pluginsAsSent) {
+	deployment, lastGood := current.controller.Deployment, history.Newest()
+	if applied || out.Manager.Spec.Suspend || deployment == nil || lastGood == nil {
 		return false
+	}
+	condemned := deployment.Digest != lastGood.Template && history.Condemns(deployment.Digest, out.observation(current))
+	if maps.Equal(lastGood.Plugins, current.pluginsAsSent) {
+		return condemned
 	}
 	// A list that a user wrote is no failed change of ours, and putting the old one back would erase it.
 	isUsers := render.CheckUserPlugins(out.Manager, r.settings, current.facts) != nil
 	problem, _ := current.controller.Trouble(out.Now)
 	// The old template with the new list is a rollback that was cut short between its two writes.
-	return !isUsers && (problem != nil || deployment.Digest == lastGood.Template)
+	return !isUsers && (condemned || problem != nil || deployment.Digest == lastGood.Template)
 }

@@ -153,10 +153,12 @@ func (r *RolloutManagerReconciler) reconcileInstall(
 
 	out.DeletionPolicy, out.retryErr = keepFromGarbageCollector(ctx, target, manager)
 	mounts := readMountFailures(ctx, target, manager, out.Now)
-
-	if refusal != nil {
+	out = checkServing(ctx, target, mounts, out)
+	switch {
+	case out.postponed != nil:
+	case refusal != nil:
 		out = out.stoppedBy(refusal)
-	} else {
+	default:
 		out = r.applySpec(ctx, target, mounts, reservation, out)
 	}
 	if out.postponed != nil {
@@ -164,7 +166,7 @@ func (r *RolloutManagerReconciler) reconcileInstall(
 	}
 
 	current := observe(target, manager, mounts)
-	out = out.withObserved(current).withLastGood(current).withProtection(r.clusters.Home, target)
+	out = out.withObserved(current).withHistory(current).withProtection(r.clusters.Home, target)
 	out.retryErr = errors.Join(out.retryErr, r.rollBackUnapplied(ctx, target, current, out))
 	return out
 }
@@ -187,12 +189,12 @@ func (r *RolloutManagerReconciler) applySpec(
 		return out.stoppedBy(err)
 	}
 
-	decision, err := decide(manager, r.settings, current, out.Now)
+	decision, err := decide(manager, r.settings, current, out.observation(current))
 	if err != nil {
 		return out.stoppedBy(err)
 	}
 	out.Decision = &decision.Decision
-	out.LastGood = decision.lastGood
+	out.History = decision.history
 	if decision.storeFirst {
 		return out.stoppedBy(errStoreFirst)
 	}
@@ -208,5 +210,8 @@ func (r *RolloutManagerReconciler) applySpec(
 	}
 	sharedSteps := r.checkShared(target, manager)
 	out.Steps = applyPlan(ctx, target, manager, wanted, sharedSteps)
+	if !wanted.rollingBack {
+		r.recordEvents(out.object, abandonedEvents(ctx, target, manager, current.controller.Deployment))
+	}
 	return out
 }

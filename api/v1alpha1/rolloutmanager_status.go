@@ -8,8 +8,8 @@ type RolloutManagerStatus struct {
 	// +optional
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 
-	// Phase is Available when this spec is applied and its pods are ready, Pending while it is on
-	// its way, and Failure when it was refused or a change failed.
+	// Phase is Available when this spec is applied and its pods serve, Pending while it is on
+	// its way, and Failure when it was refused, a change failed or the leader keeps exiting.
 	// +optional
 	Phase RolloutControllerPhase `json:"phase,omitempty"`
 
@@ -29,7 +29,7 @@ type RolloutManagerStatus struct {
 	// +optional
 	Version string `json:"version,omitempty"`
 
-	// Image is the image that is running.
+	// Image is that of the leader's container or, without a leader, the one that is starting.
 	// +optional
 	Image string `json:"image,omitempty"`
 
@@ -41,16 +41,26 @@ type RolloutManagerStatus struct {
 	// +optional
 	Leader string `json:"leader,omitempty"`
 
+	// Leadership is the evidence behind the condition Serving.
+	// +optional
+	Leadership Leadership `json:"leadership,omitzero"`
+
 	// Steps are the parts of the install, in the order in which they are applied.
 	// +listType=atomic
 	// +optional
 	Steps []StepStatus `json:"steps,omitempty"`
 
-	// LastGood is the newest configuration that is known to start.
+	// LastGood is the newest configuration that has served, and is not on probation.
 	// +optional
 	LastGood *LastGood `json:"lastGood,omitempty"`
 
-	// Rollback is set while the plugin change in this spec is failing.
+	// Probation holds the configurations that have served since LastGood, newest first. One becomes
+	// LastGood when it has served for five minutes.
+	// +listType=atomic
+	// +optional
+	Probation []LastGood `json:"probation,omitempty"`
+
+	// Rollback is set while the change in this spec is failing.
 	// +optional
 	Rollback *Rollback `json:"rollback,omitempty"`
 
@@ -62,58 +72,12 @@ type RolloutManagerStatus struct {
 	// +optional
 	DeletionPolicy DeletionPolicy `json:"deletionPolicy,omitempty"`
 
-	// Conditions are Reconciled, Ready, CRDsCurrent and Protected, and while they hold Stalled, Suspended and
-	// UpgradeNotice.
+	// Conditions are Reconciled, Ready, Serving, CRDsCurrent and Protected, and while they hold Stalled,
+	// Suspended and UpgradeNotice.
 	// +listType=map
 	// +listMapKey=type
 	// +optional
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
-}
-
-// LastGood is what the operator goes back to when a plugin change fails.
-type LastGood struct {
-	// ReplicaSet holds the pod template. It is empty for a controller that was adopted under another name.
-	// +optional
-	ReplicaSet string `json:"replicaSet,omitempty"`
-
-	// Template is the digest of that template. It is empty if another operator made it.
-	// +optional
-	Template string `json:"template,omitempty"`
-
-	// Image is the controller's image.
-	Image string `json:"image"`
-
-	// Replicas is the number of pods when all were last ready.
-	// +optional
-	Replicas int32 `json:"replicas,omitempty"`
-
-	// Plugins holds the operator's keys of the plugin ConfigMap.
-	// +optional
-	Plugins map[string]string `json:"plugins,omitempty"`
-}
-
-// Rollback is the record of a plugin change that failed.
-type Rollback struct {
-	// Generation is that of the spec which failed.
-	Generation int64 `json:"generation"`
-
-	// Template is the digest of the pod template which failed.
-	Template string `json:"template"`
-
-	// Failures counts the tries that failed.
-	Failures int32 `json:"failures"`
-
-	// Cause is why the new pod did not start.
-	Cause string `json:"cause"`
-
-	// RetryAt is the earliest time of the next try. It is unset while one is under way.
-	// +optional
-	RetryAt *metav1.Time `json:"retryAt,omitempty"`
-}
-
-// IsInForce reports whether the last good configuration stands in for the spec's.
-func (r *Rollback) IsInForce() bool {
-	return r != nil && r.RetryAt != nil
 }
 
 // RolloutControllerPhase sums up an install in one word.
@@ -165,6 +129,8 @@ const (
 	RolloutManagerConditionType = "Reconciled"
 	// ConditionReady is true when the phase is Available.
 	ConditionReady = "Ready"
+	// ConditionServing is true when the present leader has been seen to reconcile, and renews its Lease.
+	ConditionServing = "Serving"
 	// ConditionStalled is present, and true, when waiting will not help and someone must act.
 	ConditionStalled = "Stalled"
 	// ConditionCRDsCurrent is true when the cluster's CRDs have every field of the version being run.
@@ -200,4 +166,8 @@ const (
 	RolloutManagerReasonGuardUnavailable                      = "GuardUnavailable"
 	RolloutManagerReasonRepairDelayed                         = "RepairDelayed"
 	RolloutManagerReasonUninstalling                          = "Uninstalling"
+	RolloutManagerReasonNoLeader                              = "NoLeader"
+	RolloutManagerReasonNotReconciling                        = "NotReconciling"
+	RolloutManagerReasonCrashing                              = "Crashing"
+	RolloutManagerReasonProbeFailed                           = "ProbeFailed"
 )

@@ -37,6 +37,7 @@ rules:
   - ""
   resources:
   - endpoints
+  - pods/log
   verbs:
   - get
 - apiGroups:

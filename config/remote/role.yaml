@@ -36,6 +36,7 @@ rules:
   - ""
   resources:
   - endpoints
+  - pods/log
   verbs:
   - get
 - apiGroups:

@@ -25,6 +25,10 @@ package rights
 // +kubebuilder:rbac:groups=route.openshift.io,resources=routes/custom-host,verbs=create;update
 // +kubebuilder:rbac:groups="",resources=events,verbs=list
 
+// Only its log says why a controller that is ready does not work.
+//
+// +kubebuilder:rbac:groups="",resources=pods/log,verbs=get
+
 // An adopted Helm release can have any name.
 //
 // +kubebuilder:rbac:groups=apps,resources=deployments,verbs=delete

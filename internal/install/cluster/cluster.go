@@ -18,6 +18,7 @@ import (
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/observed"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/render"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/remote"
 )
 
 // Cluster is one connection to a cluster. Two kubeconfigs for the same cluster give two of these.
@@ -28,6 +29,8 @@ type Cluster struct {
 	Applier    *apply.Applier
 	// Reader goes past the cache.
 	Reader client.Reader
+	// client is for the writes that are no part of a plan.
+	client remote.Client
 	// Users returns the RolloutManagers that install into a namespace through this kubeconfig, or into any for "".
 	// It is nil for the operator's own connection.
 	Users func(namespace string) []client.ObjectKey
@@ -48,8 +51,8 @@ type SharedResult struct {
 	Released []types.UID
 }
 
-func (s *Set) newCluster(ctx context.Context, direct client.WithWatch, id, homeID string) *Cluster {
-	c := &Cluster{ID: id, HomeID: homeID, Reader: direct, lifetime: ctx}
+func (s *Set) newCluster(ctx context.Context, direct remote.Client, id, homeID string) *Cluster {
+	c := &Cluster{ID: id, HomeID: homeID, Reader: direct, client: direct, lifetime: ctx}
 	c.shared.Store(&SharedResult{})
 	c.Cache = observed.NewCache(ctx, direct, id, func(ref plan.Ref, created bool) {
 		if isAPIMarker(ref) {

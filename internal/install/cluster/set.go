@@ -65,7 +65,7 @@ func NewSet(ctx context.Context, mgr ctrl.Manager) (*Set, error) {
 	options := client.Options{Scheme: observed.NewScheme(), Mapper: observed.NewMapper()}
 	homeOptions := options
 	homeOptions.HTTPClient = mgr.GetHTTPClient()
-	direct, err := client.NewWithWatch(mgr.GetConfig(), homeOptions)
+	direct, err := remote.NewClient(mgr.GetConfig(), homeOptions)
 	if err != nil {
 		return nil, fmt.Errorf("creating a client: %w", err)
 	}
@@ -85,7 +85,7 @@ func NewSet(ctx context.Context, mgr ctrl.Manager) (*Set, error) {
 	return s, nil
 }
 
-func (s *Set) attach(ctx context.Context, direct client.WithWatch, id string, users remote.Users) (*Cluster, error) {
+func (s *Set) attach(ctx context.Context, direct remote.Client, id string, users remote.Users) (*Cluster, error) {
 	c := s.newCluster(ctx, direct, id, s.Home.ID)
 	c.Users = users
 	c.watchRequired()

@@ -29,9 +29,6 @@ const (
 	optionalSyncTimeout = 10 * time.Second
 )
 
-// LeaseName is that of the Argo Rollouts controller's Lease.
-const LeaseName = "argo-rollouts-controller-lock"
-
 // These are the only watches that are not by name.
 var (
 	ControllerPods = observed.Selector{Kind: plan.Pod, Labels: plan.LabelName + "=" + render.Name}
@@ -66,7 +63,7 @@ func (c *Cluster) Serves(kind plan.Kind) bool {
 // watchRequired watches, in all namespaces, every name that a plan can hold, and what shows how the controller runs.
 func (c *Cluster) watchRequired() {
 	selectors := []observed.Selector{
-		ControllerPods, ForeignDeployments, {Kind: plan.Lease, Name: LeaseName}, observed.ByName(SecurityAPI),
+		ControllerPods, ForeignDeployments, {Kind: plan.Lease, Name: plan.LeaseName}, observed.ByName(SecurityAPI),
 	}
 	for kind := range render.Names {
 		if marker, optional := apiMarkers[kind]; optional {

@@ -11,10 +11,12 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/lru"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
@@ -24,6 +26,9 @@ import (
 
 // ErrNotSynced says that the API server has not yet answered the first list of a watch.
 var ErrNotSynced = errors.New("the first list is not in yet")
+
+// maxDeparted bounds the deleted pods that are remembered. One that is forgotten only makes a handover slower.
+const maxDeparted = 64
 
 // Selector selects objects of one kind, by name or by labels.
 type Selector struct {
@@ -56,6 +61,9 @@ type Cache struct {
 	changed   func(ref plan.Ref, created bool)
 	// listing has room for the one informer that may hold a whole list in memory.
 	listing chan struct{}
+	// departed keeps the last state of deleted pods. A kubelet deletes a pod a moment after it reports the end of its
+	// containers, which is often before a reconcile has read that.
+	departed *lru.Cache
 
 	mu        sync.RWMutex
 	informers map[Selector]*sharedInformer
@@ -68,6 +76,8 @@ type sharedInformer struct {
 	users int
 	// failing is whether the last change of its error left a problem.
 	failing atomic.Bool
+	// steadySince is when it synced, or when its error last changed.
+	steadySince atomic.Pointer[time.Time]
 }
 
 // NewCache returns a cache whose watches end with ctx. It calls changed for each object whose summary changes, with
@@ -79,6 +89,7 @@ func NewCache(ctx context.Context, c client.WithWatch, clusterID string, changed
 		clusterID: clusterID,
 		changed:   changed,
 		listing:   make(chan struct{}, 1),
+		departed:  lru.New(maxDeparted),
 		informers: map[Selector]*sharedInformer{},
 		byUser:    map[string][]Selector{},
 	}
@@ -111,23 +122,36 @@ func (c *Cache) Watch(user string, selectors ...Selector) {
 func (c *Cache) startInformer(selector Selector) *sharedInformer {
 	ctx, stop := context.WithCancel(c.lifetime)
 	running := &sharedInformer{stop: stop}
-	running.Informer = informer.New(c.listWatch(selector), informer.Options[Object]{
+	var expiries expiryTimers
+	options := informer.Options[Object]{
 		Summarize:  func(object metav1.Object) *Object { return summarize(c.clusterID, selector.Kind, object) },
 		BeforeList: c.awaitOtherLists,
-		Synced:     func() { c.changed(selector.ref(), false) },
+		Synced: func() {
+			running.steadySince.Store(new(time.Now()))
+			c.changed(selector.ref(), false)
+		},
 		Changed: func(key types.NamespacedName, before, after *Object) {
-			if running.HasSynced() && !before.sameAs(after) {
-				ref := plan.Ref{Kind: selector.Kind, Namespace: key.Namespace, Name: key.Name}
+			ref := plan.Ref{Kind: selector.Kind, Namespace: key.Namespace, Name: key.Name}
+			if ref.Kind == plan.Pod && after == nil {
+				c.departed.Add(ref, before)
+			}
+			revived := ref.Kind == plan.Lease && expiries.restart(ref, after, func() { c.changed(ref, false) })
+			if running.HasSynced() && (revived || !before.sameAs(after)) {
 				c.changed(ref, before == nil && after.Made)
 			}
 		},
 		Failed: func() {
+			running.steadySince.Store(new(time.Now()))
 			failing := running.problem() != nil
 			if running.failing.Swap(failing) || failing {
 				c.changed(selector.ref(), false)
 			}
 		},
-	})
+	}
+	if selector.Kind == plan.Lease {
+		options.Inherit = noteRenewal
+	}
+	running.Informer = informer.New(c.listWatch(selector), options)
 	running.Start(ctx)
 	return running
 }
@@ -206,13 +230,39 @@ func (c *Cache) Named(kind plan.Kind, name string, match func(*Object) bool) []*
 
 // List returns the objects of one selector in one namespace, sorted by name.
 func (c *Cache) List(selector Selector, namespace string) []*Object {
-	c.mu.RLock()
-	running := c.informers[selector]
-	c.mu.RUnlock()
-	if running == nil {
-		return nil
+	if running := c.informerOf(selector); running != nil {
+		return running.In(namespace)
 	}
-	return running.In(namespace)
+	return nil
+}
+
+// All returns the objects of one selector.
+func (c *Cache) All(selector Selector) []*Object {
+	if running := c.informerOf(selector); running != nil {
+		return running.All()
+	}
+	return nil
+}
+
+func (c *Cache) informerOf(selector Selector) *sharedInformer {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	return c.informers[selector]
+}
+
+// SteadySince returns since when a selector has been watched without an error, which is now while it has one.
+func (c *Cache) SteadySince(selector Selector) time.Time {
+	if running := c.informerOf(selector); running != nil && running.Err() == nil && running.steadySince.Load() != nil {
+		return *running.steadySince.Load()
+	}
+	return time.Now()
+}
+
+// Departed returns the last state of a pod that was deleted a short while ago, or nil.
+func (c *Cache) Departed(pod plan.Ref) *Object {
+	last, _ := c.departed.Get(pod)
+	object, _ := last.(*Object)
+	return object
 }
 
 // Record stores the response to a request, and returns its summary. The next read then need not wait for the watch.

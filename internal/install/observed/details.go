@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"slices"
+	"time"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
@@ -13,7 +14,6 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/utils/ptr"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/crds"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/fields"
@@ -42,11 +42,10 @@ type Details struct {
 	SubjectNamespace string
 	// GuardsRollouts and GuardsManagers say that an admission policy matches the CRD of Rollouts, or of RolloutManagers.
 	GuardsRollouts, GuardsManagers bool
-	// LeaseHolder is a Lease's holder identity.
-	LeaseHolder string
 
 	CRD        *CRD
 	Deployment *Deployment
+	Lease      *Lease
 	Pod        *Pod
 }
 
@@ -90,7 +89,7 @@ func detailsOf(source metav1.Object) Details {
 		}
 		return details
 	case *coordinationv1.Lease:
-		return Details{LeaseHolder: ptr.Deref(typed.Spec.HolderIdentity, "")}
+		return Details{Lease: leaseOf(typed, time.Now())}
 	case *apiextensionsv1.CustomResourceDefinition:
 		return Details{CRD: crdOf(typed)}
 	case *appsv1.Deployment:

@@ -80,6 +80,9 @@ func (o *Object) sameAs(other *Object) bool {
 	}
 	a, b := *o, *other
 	a.ResourceVersion, b.ResourceVersion = "", ""
+	if a.Lease != nil && b.Lease != nil {
+		a.Lease, b.Lease = a.Lease.withoutRenewal(), b.Lease.withoutRenewal()
+	}
 	return reflect.DeepEqual(a, b)
 }
 

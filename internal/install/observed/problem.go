@@ -2,11 +2,9 @@ package observed
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -37,7 +35,10 @@ type Problem struct {
 	Since time.Time
 }
 
-const maxCauseBytes = 700
+const (
+	maxCauseBytes   = 700
+	reasonOOMKilled = "OOMKilled"
+)
 
 var (
 	pullFailures = []string{
@@ -48,7 +49,6 @@ var (
 	pullBackOff = regexp.MustCompile(`^Back-off pulling image "[^"]*"(: ErrImagePull)?(: )?`)
 	// The name of each refused pod is new, and says nothing.
 	refusedPodName = regexp.MustCompile(`^pods? "[^"]*" is `)
-	fatalTextLine  = regexp.MustCompile(`level=(?:fatal|panic) msg=("(?:[^"\\]|\\.)*"|\S+)`)
 	flagError      = regexp.MustCompile(
 		`^(?:Error: )?((?:unknown (?:shorthand )?flag|invalid argument|flag needs an argument|bad flag syntax).*)`)
 )
@@ -96,8 +96,7 @@ func containerProblem(container *corev1.Container, status *corev1.ContainerStatu
 		// An init container that has done its work.
 		return nil
 	case ended != nil:
-		return cannotStart("cannot start: the container %s exits with code %d: %s",
-			container.Name, ended.ExitCode, brief(lastWords(container, ended)))
+		return cannotStart("cannot start: the container %s %s", container.Name, describeExit(container, ended))
 	case waiting.Reason == "CrashLoopBackOff":
 		return cannotStart("cannot start: the container %s keeps crashing", container.Name)
 	default:
@@ -126,6 +125,17 @@ func (o *Object) WithMountFailure(cause string) *Object {
 	return &object
 }
 
+// describeExit completes a sentence that begins with a container.
+func describeExit(container *corev1.Container, ended *corev1.ContainerStateTerminated) string {
+	if ended.Reason != reasonOOMKilled {
+		return fmt.Sprintf("exits with code %d: %s", ended.ExitCode, brief(lastWords(container, ended)))
+	}
+	if limit, limited := container.Resources.Limits[corev1.ResourceMemory]; limited {
+		return "is OOMKilled at its memory limit of " + limit.String()
+	}
+	return "is OOMKilled"
+}
+
 // lastWords picks the cause out of the end of a container's log, without its timestamp.
 func lastWords(container *corev1.Container, ended *corev1.ContainerStateTerminated) string {
 	lines := strings.Split(strings.TrimSpace(ended.Message), "\n")
@@ -150,15 +160,10 @@ func fatalMessage(line string) string {
 	if match := flagError.FindStringSubmatch(line); match != nil {
 		return match[1]
 	}
-	if match := fatalTextLine.FindStringSubmatch(line); match != nil {
-		unquoted, _ := strconv.Unquote(match[1])
-		return cmp.Or(unquoted, match[1])
-	}
 	if strings.HasPrefix(line, "panic: ") {
 		return line
 	}
-	var entry struct{ Level, Msg string }
-	if json.Unmarshal([]byte(line), &entry) == nil && entry.Level == "fatal" {
+	if entry := parseLogLine(line); entry.Level == "fatal" || entry.Level == "panic" {
 		return entry.Msg
 	}
 	return ""

@@ -48,6 +48,9 @@ const (
 	AnnotationImage = MarkPrefix + "image"
 	// AnnotationTemplate is a digest of the rendered pod template. It tells which spec a pod is from.
 	AnnotationTemplate = MarkPrefix + "template"
+
+	// AnnotationTerm names the leader whom a probe is for.
+	AnnotationTerm = MarkPrefix + "term"
 )
 
 // Helm marks each object of a release with these.
@@ -92,6 +95,9 @@ var PluginKeys = []string{KeyTrafficPlugins, KeyMetricPlugins, KeyStepPlugins}
 
 // PluginConfigMapName is the ConfigMap that Argo Rollouts reads its plugins from.
 const PluginConfigMapName = AppName + "-config"
+
+// LeaseName is that of the controller's Lease. From Argo Rollouts 1.10, an instance id is appended to it.
+const LeaseName = AppName + "-controller-lock"
 
 // NotificationSecretName is the Secret that Argo Rollouts reads its notification tokens from.
 const NotificationSecretName = AppName + "-notification-secret"

@@ -150,6 +150,7 @@ type Kind string
 const (
 	AdmissionPolicy        Kind = "ValidatingAdmissionPolicy"
 	AdmissionPolicyBinding Kind = "ValidatingAdmissionPolicyBinding"
+	AnalysisRun            Kind = "AnalysisRun"
 	APIService             Kind = "APIService"
 	ClusterRole            Kind = "ClusterRole"
 	ClusterRoleBinding     Kind = "ClusterRoleBinding"
@@ -168,6 +169,7 @@ const (
 	ReplicaSet             Kind = "ReplicaSet"
 	Role                   Kind = "Role"
 	RoleBinding            Kind = "RoleBinding"
+	Rollout                Kind = "Rollout"
 	RolloutManager         Kind = OwnerKind
 	Route                  Kind = "Route"
 	Secret                 Kind = "Secret"
@@ -179,6 +181,7 @@ const (
 var apiVersions = map[Kind]string{
 	AdmissionPolicy:        "admissionregistration.k8s.io/v1",
 	AdmissionPolicyBinding: "admissionregistration.k8s.io/v1",
+	AnalysisRun:            "argoproj.io/v1alpha1",
 	APIService:             "apiregistration.k8s.io/v1",
 	ClusterRole:            "rbac.authorization.k8s.io/v1",
 	ClusterRoleBinding:     "rbac.authorization.k8s.io/v1",
@@ -197,6 +200,7 @@ var apiVersions = map[Kind]string{
 	ReplicaSet:             "apps/v1",
 	Role:                   "rbac.authorization.k8s.io/v1",
 	RoleBinding:            "rbac.authorization.k8s.io/v1",
+	Rollout:                "argoproj.io/v1alpha1",
 	RolloutManager:         "argoproj.io/v1alpha1",
 	Route:                  "route.openshift.io/v1",
 	Secret:                 "v1",

@@ -28,8 +28,13 @@ func (in install) deployment(template corev1.PodTemplateSpec) plan.Object {
 	if in.spec.HA.IsEnabled() {
 		replicas = ptr.Deref(in.spec.HA.Replicas, leastHAReplicas)
 	}
+	nodePerReplica := in.needsNodePerReplica()
+	if fallback := in.facts.Fallback; fallback != nil && fallback.Template != nil && fallback.Replicas > 0 {
+		// The old template may have no leader election, or an anti-affinity that the spec's has not.
+		replicas, nodePerReplica = fallback.Replicas, fallback.Replicas > 1 && requiresOwnNode(fallback.Template)
+	}
 	update := &appsv1.RollingUpdateDeployment{MaxSurge: new(intstr.FromInt32(1)), MaxUnavailable: new(intstr.FromInt32(0))}
-	if in.needsNodePerReplica() {
+	if nodePerReplica {
 		// With as many nodes as replicas, the anti-affinity leaves no room for a surge.
 		update.MaxSurge, update.MaxUnavailable = new(intstr.FromInt32(0)), new(intstr.FromInt32(1))
 	}
@@ -60,6 +65,7 @@ type Revision struct {
 	Image string
 	// Template and Plugins are digests of the pod template and of the plugin lists.
 	Template, Plugins string
+	RBAC              *v1alpha1.RBACSpec
 }
 
 // RevisionOf renders only the controller's pod template.
@@ -74,6 +80,7 @@ func RevisionOf(manager *v1alpha1.RolloutManager, operator settings.Settings, fa
 		Image:    template.Annotations[plan.AnnotationImage],
 		Template: template.Annotations[plan.AnnotationTemplate],
 		Plugins:  template.Annotations[plan.AnnotationPlugins],
+		RBAC:     in.rights(),
 	}, err
 }
 
@@ -124,48 +131,6 @@ func digestOf(format string, values ...any) string {
 	return hex.EncodeToString(sum[:8])
 }
 
-// Fallback takes the place of the spec's plugins and pod template after a failed plugin change.
-type Fallback struct {
-	// Plugins are our keys of the ConfigMap, as they last worked.
-	Plugins map[string]string
-	// Template is that of the last good ReplicaSet. If it is gone, the spec's is used with Plugins.
-	Template *corev1.PodTemplateSpec
-}
-
-// restoredTemplate returns a Deployment's template that selects the last good ReplicaSet again.
-func restoredTemplate(ofReplicaSet *corev1.PodTemplateSpec) corev1.PodTemplateSpec {
-	template := *ofReplicaSet.DeepCopy()
-	delete(template.Labels, appsv1.DefaultDeploymentUniqueLabelKey)
-	// kubectl rollout restart owns this annotation, so it stays on the Deployment without us.
-	delete(template.Annotations, "kubectl.kubernetes.io/restartedAt")
-	return template
-}
-
-// FallbackStep renders a rollback where there is no valid spec: it keeps the live objects as they are, except for what
-// the fallback has. As in Plan, the template goes back first.
-func FallbackStep(deployment *appsv1.Deployment, configMap *corev1.ConfigMap, fallback Fallback) plan.Step {
-	step := plan.Step{Name: StepPlugins}
-	if fallback.Template != nil {
-		restored := &appsv1.Deployment{ObjectMeta: appliedMeta(deployment), Spec: deployment.Spec}
-		restored.Spec.Template = restoredTemplate(fallback.Template)
-		step.Objects = objects(present(plan.Deployment, plan.Exclusive, restored))
-	}
-	plugins := &corev1.ConfigMap{ObjectMeta: appliedMeta(configMap), Data: fallback.Plugins}
-	step.Objects = append(step.Objects, present(plan.ConfigMap, plan.Merged, plugins))
-	return step
-}
-
-// appliedMeta repeats a live object's metadata, which an apply would otherwise take away as far as it is ours.
-func appliedMeta(live metav1.Object) metav1.ObjectMeta {
-	return metav1.ObjectMeta{
-		Namespace:       live.GetNamespace(),
-		Name:            live.GetName(),
-		Labels:          live.GetLabels(),
-		Annotations:     withoutPrefix(live.GetAnnotations(), deploymentControllerPrefix),
-		OwnerReferences: live.GetOwnerReferences(),
-	}
-}
-
 func (in install) budgetStep() plan.Step {
 	if !in.spec.HA.IsEnabled() {
 		// With one replica, a budget could only block every drain.
@@ -184,6 +149,12 @@ func (in install) budgetStep() plan.Step {
 // needsNodePerReplica reports whether two of the controller's pods may never share a node.
 func (in install) needsNodePerReplica() bool {
 	return in.spec.HA.IsEnabled() && in.spec.HA.AntiAffinity != v1alpha1.AntiAffinityPreferred
+}
+
+func requiresOwnNode(template *corev1.PodTemplateSpec) bool {
+	affinity := template.Spec.Affinity
+	return affinity != nil && affinity.PodAntiAffinity != nil &&
+		len(affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution) > 0
 }
 
 func (in install) affinity() *corev1.Affinity {

@@ -27,12 +27,18 @@ func (in install) scopes() (own, other string) {
 
 // rbac grants new rights before it drops old ones, so that the controller is never without.
 func (in install) rbac() []plan.Object {
+	if fallback := in.facts.Fallback; fallback != nil && fallback.RBAC != nil {
+		// The scope stays the spec's. Only an admitted spec, never a status, can cause a cluster-scoped grant.
+		in.spec = new(*in.spec)
+		in.spec.RBAC, in.spec.Plugins = fallback.RBAC, v1alpha1.Plugins{}
+		in.facts.ServingPlugins = fallback.Plugins
+	}
 	extra, home := append(in.narrowed(extraRules()), in.pluginRules()...), in.homeRules()
 	own, other := in.scopes()
 	grants := in.grant(own, Name, Name, in.narrowed(baseRules()))
 	if in.spec.NamespaceScoped {
 		grants = slices.Concat(grants, in.grant(own, ExtraRoleName, Name, append(extra, home...)))
-		if in.facts.ClusterWidePods {
+		if in.facts.KeepClusterRoles {
 			return grants
 		}
 		return slices.Concat(grants, revoke(other, Name), revoke(other, ExtraRoleName))

@@ -13,7 +13,7 @@ func TestTheClusterRoleStaysWhileAPodNeedsIt(t *testing.T) {
 	g, tenant := NewWithT(t), managerFrom(t, `namespaceScoped: true`)
 	binding := plan.Ref{Kind: plan.ClusterRoleBinding, Name: render.Name}
 
-	g.Expect(renderAll(t, tenant, nil, render.Facts{ClusterWidePods: true}).Find(binding)).To(BeNil())
+	g.Expect(renderAll(t, tenant, nil, render.Facts{KeepClusterRoles: true}).Find(binding)).To(BeNil())
 	g.Expect(renderAll(t, tenant, nil, render.Facts{}).Find(binding).Policy).To(Equal(plan.Absent))
 }
 

@@ -35,15 +35,15 @@ type Facts struct {
 	Predecessor bool
 	// Selector is the live Deployment's, which cannot be changed.
 	Selector map[string]string
-	// ClusterWidePods says that pods which need the ClusterRole still exist.
-	ClusterWidePods bool
+	// KeepClusterRoles says that a cluster-wide controller still runs, or is what a rollback would put back.
+	KeepClusterRoles bool
 	// HeldImage takes the place of the default image while an upgrade is held.
 	HeldImage *image.Reference
 	// ServingPlugins are the last good plugin lists. Their plugins keep their rights until a change succeeds.
 	ServingPlugins map[string]string
 	// UserPlugins are the plugin lists that a user wrote, by their key in the ConfigMap.
 	UserPlugins map[string]string
-	// Fallback is set while a plugin change is rolled back.
+	// Fallback is set while a change is rolled back.
 	Fallback *Fallback
 }
 

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -81,6 +82,16 @@ var knownProviders = append(slices.Sorted(maps.Values(providerOf)), v1alpha1.Pro
 func (in install) uses(provider v1alpha1.Provider) bool {
 	return in.spec.RBAC == nil || in.spec.RBAC.Providers == nil || slices.Contains(in.spec.RBAC.Providers, provider) ||
 		(provider == v1alpha1.ProviderOpenShift && in.lists(routePluginName))
+}
+
+// rights returns spec.rbac with the provider that a listed plugin implies. It is never nil.
+func (in install) rights() *v1alpha1.RBACSpec {
+	rights := cmp.Or(in.spec.RBAC.DeepCopy(), &v1alpha1.RBACSpec{})
+	if rights.Providers != nil && !slices.Contains(rights.Providers, v1alpha1.ProviderOpenShift) &&
+		in.uses(v1alpha1.ProviderOpenShift) {
+		rights.Providers = append(rights.Providers, v1alpha1.ProviderOpenShift)
+	}
+	return rights
 }
 
 // narrowed drops from rules what spec.rbac does without.

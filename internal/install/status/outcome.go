@@ -1,13 +1,18 @@
 package status
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/observed"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/rollback"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/serving"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/upgrade"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/image"
 )
@@ -21,8 +26,10 @@ type Outcome struct {
 	ClusterID string
 	// DeletionPolicy is Orphan once a local install has lost its owner references.
 	DeletionPolicy v1alpha1.DeletionPolicy
-	// LastGood replaces that of the status, unless it is nil.
-	LastGood *v1alpha1.LastGood
+	// History replaces that of the status, unless it is nil.
+	History rollback.History
+	// Serving is nil unless the RolloutManager had a controller to judge.
+	Serving *serving.Verdict
 	// Decision is nil if the reconcile did not get as far.
 	Decision *Decision
 	// Refusal says why the spec was not applied.
@@ -85,12 +92,15 @@ func (o Outcome) RetryableError() error {
 // time too, unless that is zero.
 func (o Outcome) RecheckAfter(also time.Time) time.Duration {
 	_, troubleAt := o.Controller.Trouble(o.Now)
-	times := []time.Time{also, troubleAt}
+	times := []time.Time{also, troubleAt, o.History.ProbationEnd(o.Controller)}
+	if o.Serving != nil {
+		times = append(times, o.Serving.RecheckAt...)
+	}
 	for _, step := range o.Steps {
 		times = append(times, step.RetryAt)
 	}
-	if o.Decision != nil && o.Decision.Rollback.IsInForce() {
-		times = append(times, o.Decision.Rollback.RetryAt.Time)
+	if o.Decision != nil && o.Decision.Rollback != nil {
+		times = append(times, cmp.Or(o.Decision.Rollback.RetryAt, o.Decision.Rollback.TryUntil, &metav1.Time{}).Time)
 	}
 	for _, pod := range o.Controller.Pods {
 		// A volume that cannot be mounted shows only in the pod's Events, which have no watch.

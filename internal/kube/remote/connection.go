@@ -79,7 +79,7 @@ func (c *connection[T]) stayAttached(ctx context.Context) (attached bool, err er
 	if err != nil {
 		return false, err
 	}
-	cluster, err := client.NewWithWatch(c.kubeconfig.config, options)
+	cluster, err := NewClient(c.kubeconfig.config, options)
 	if err != nil {
 		return false, err
 	}

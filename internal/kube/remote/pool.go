@@ -10,7 +10,7 @@ import (
 )
 
 // Attach builds what a caller needs for a cluster, such as a cache. That must end with ctx.
-type Attach[T any] func(ctx context.Context, cluster client.WithWatch, clusterID string, users Users) (T, error)
+type Attach[T any] func(ctx context.Context, cluster Client, clusterID string, users Users) (T, error)
 
 // Users returns the users of one connection that have the given Namespace, or all of them for "".
 type Users func(namespace string) []client.ObjectKey

@@ -1,0 +1,95 @@
+package controllers
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/cluster"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/observed"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/render"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/status"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/rollout"
+)
+
+const (
+	reasonRolloutsAbandoned = "RolloutsAbandoned"
+	// maxNamedRollouts leaves an Event room for the advice.
+	maxNamedRollouts = 8
+	// rolloutsPerPage is small because the metadata of each may have a last-applied-configuration of 256 KiB.
+	rolloutsPerPage = 100
+)
+
+// abandonedEvents warns of the Rollouts that the Deployment served before it was written just now, and that no
+// controller will serve from here on.
+func abandonedEvents(
+	ctx context.Context, target *cluster.Cluster, manager *v1alpha1.RolloutManager, before *observed.Deployment,
+) []status.Event {
+	after := target.Cache.Get(render.DeploymentRef(manager.InstallNamespace()))
+	if before == nil || after == nil || before.Digest == after.Deployment.Digest ||
+		(before.InstanceID == after.Deployment.InstanceID && (before.Namespaced || !after.Deployment.Namespaced)) {
+		return nil
+	}
+	served := before.Template
+	// A tenant can edit its Deployment to look cluster-wide, and must not learn other namespaces' names that way.
+	served.Namespaced = served.Namespaced || !slices.ContainsFunc(target.OwnClusterRoles(),
+		func(role *observed.Object) bool { return role.OwnerUID == manager.UID })
+
+	const change = "the change of scope or instance id"
+	count, names, err := findAbandoned(ctx, target, manager.InstallNamespace(), served)
+	var message string
+	switch {
+	case err != nil:
+		message = fmt.Sprintf("%s may leave Rollouts without a controller, and they cannot be listed: %v", change, err)
+	case count == 0:
+		return nil
+	default:
+		if count > len(names) {
+			names = append(names, fmt.Sprintf("and %d more", count-len(names)))
+		}
+		message = fmt.Sprintf("%s leaves %d Rollout(s) without a controller; undo it, or set their label %s to the id "+
+			"of one that reaches them: %s", change, count, rollout.LabelInstanceID, strings.Join(names, ", "))
+	}
+	return []status.Event{{Type: corev1.EventTypeWarning, Reason: reasonRolloutsAbandoned, Message: status.Shorten(message)}}
+}
+
+// findAbandoned counts the Rollouts that a former controller served and that no Deployment in the cluster serves now,
+// and names the first few.
+func findAbandoned(
+	ctx context.Context, target *cluster.Cluster, namespace string, former observed.Template,
+) (count int, names []string, err error) {
+	all := func(*observed.Object) bool { return true }
+	controllers := append(target.Cache.Named(plan.Deployment, render.Name, all), target.Cache.All(cluster.ForeignDeployments)...)
+	options := client.ListOptions{Limit: rolloutsPerPage}
+	if former.Namespaced {
+		options.Namespace = namespace
+	}
+	for more := true; more; more = options.Continue != "" {
+		var page metav1.PartialObjectMetadataList
+		page.SetGroupVersionKind(plan.Rollout.GVK())
+		if err := target.Reader.List(ctx, &page, &options); err != nil {
+			return 0, nil, err
+		}
+		for i := range page.Items {
+			item := &page.Items[i]
+			serves := func(other *observed.Object) bool {
+				return other.Deployment.Image != "" && other.Deployment.Serves(other.Namespace, item)
+			}
+			if !former.Serves(namespace, item) || slices.ContainsFunc(controllers, serves) {
+				continue
+			}
+			if count++; count <= maxNamedRollouts {
+				names = append(names, item.Namespace+"/"+item.Name)
+			}
+		}
+		options.Continue = page.Continue
+	}
+	return count, names, nil
+}

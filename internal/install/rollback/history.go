@@ -1,0 +1,157 @@
+package rollback
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/observed"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/render"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/serving"
+)
+
+// maxOnProbation keeps the running configuration and the one before it, which is where a rollback goes first.
+const maxOnProbation = 2
+
+// History lists the configurations that have served, newest first. The last is status.lastGood, and the others are on
+// probation.
+type History []v1alpha1.LastGood
+
+// HistoryOf returns the history in a status.
+func HistoryOf(status *v1alpha1.RolloutManagerStatus) History {
+	if status.LastGood == nil {
+		return nil
+	}
+	return append(slices.Clone(status.Probation), *status.LastGood)
+}
+
+// StoreIn puts the history into a status. An empty one changes nothing.
+func (h History) StoreIn(status *v1alpha1.RolloutManagerStatus) {
+	if last := len(h) - 1; last >= 0 {
+		status.Probation, status.LastGood = h[:last], &h[last]
+	}
+}
+
+// Newest returns the configuration that served last, or nil.
+func (h History) Newest() *v1alpha1.LastGood {
+	if len(h) == 0 {
+		return nil
+	}
+	return &h[0]
+}
+
+// FallbackFor returns what to go back to if a template fails, or nil if that template is no change.
+func (h History) FallbackFor(template string) *v1alpha1.LastGood {
+	if h.startsWith(template) {
+		return h[1:].Newest()
+	}
+	return h.Newest()
+}
+
+func (h History) startsWith(template string) bool {
+	return len(h) > 0 && h[0].Template == template
+}
+
+func (h History) index(template string) int {
+	return slices.IndexFunc(h, func(entry v1alpha1.LastGood) bool { return entry.Template == template })
+}
+
+// Observation is what a reconcile has found out about the controller.
+type Observation struct {
+	Controller observed.Controller
+	Verdict    serving.Verdict
+	// Plugins are the live ConfigMap's keys.
+	Plugins map[string]string
+	Now     time.Time
+}
+
+// Record returns the history that follows from an observation.
+func (h History) Record(seen Observation) History {
+	h = slices.Clone(h)
+	if failure := seen.Verdict.Failure; failure != nil && failure.Kind == serving.Crashes {
+		// The last entry stays, since a poor fallback is better than none.
+		if i := h.index(failure.Template); i >= 0 && i < len(h)-1 {
+			return slices.Delete(h, i, i+1)
+		}
+		return h
+	}
+	entry := h.served(seen)
+	if entry == nil {
+		return h
+	}
+	if i := h.index(entry.Template); i >= 0 {
+		entry.RBAC, entry.ServedAt, entry.Replicas = h[i].RBAC, h[i].ServedAt, cmp.Or(entry.Replicas, h[i].Replicas)
+		h = slices.Replace(h, 0, i+1, *entry)
+	} else if len(h) > 0 && (entry.Scope == v1alpha1.ScopeCluster || h[0].Scope != v1alpha1.ScopeCluster) {
+		entry.ServedAt, entry.Replicas = new(metav1.NewTime(seen.Now).Rfc3339Copy()), cmp.Or(entry.Replicas, h[0].Replicas)
+		onProbation := append(History{*entry}, h[:len(h)-1]...)
+		h = append(onProbation[:min(len(onProbation), maxOnProbation)], h[len(h)-1])
+	} else {
+		// A first install has nothing to go back to. Nor has one that gives up its ClusterRole by serving without.
+		return History{*entry}
+	}
+	if end := h.ProbationEnd(seen.Controller); !end.IsZero() && !seen.Now.Before(end) {
+		h[0].ServedAt = nil
+		return h[:1]
+	}
+	return h
+}
+
+// served returns the configuration that is serving, or nil unless that is known and is the only one.
+func (h History) served(seen Observation) *v1alpha1.LastGood {
+	ready, deployment := seen.Controller.Ready(), seen.Controller.Deployment
+	if len(ready) == 0 {
+		return nil
+	}
+	pod := ready[0].Pod
+	sameSet := func(other *observed.Object) bool { return other.Pod.ReplicaSet == pod.ReplicaSet }
+	mixed := slices.ContainsFunc(ready, func(other *observed.Object) bool { return !sameSet(other) })
+	proven := seen.Verdict.Serves && sameSet(seen.Verdict.Leader) && pod.Plugins == render.PluginDigest(seen.Plugins) &&
+		(pod.Digest == deployment.Digest || len(h) == 0)
+	// A pod that another operator made is about to be replaced, and does not say which list it loaded. Until we write,
+	// that is the live one.
+	inherited := pod.Digest == "" && len(h) == 0
+	if mixed || (!proven && !inherited) {
+		return nil
+	}
+	entry := &v1alpha1.LastGood{
+		ReplicaSet: pod.ReplicaSet, Template: pod.Digest, Image: pod.Image, Plugins: maps.Clone(seen.Plugins),
+		Scope: v1alpha1.ScopeCluster,
+	}
+	if pod.Namespaced {
+		entry.Scope = v1alpha1.ScopeNamespace
+	}
+	if deployment.Complete() {
+		entry.Replicas = deployment.Wanted
+	}
+	return entry
+}
+
+// ProbationEnd returns when the newest entry becomes the last good one, or zero if it is. Any exit starts the time
+// anew, also one that was not held against it, so a template that never stays up never gets there.
+func (h History) ProbationEnd(controller observed.Controller) time.Time {
+	if len(h) < 2 || h[0].ServedAt == nil {
+		return time.Time{}
+	}
+	start := h[0].ServedAt.Time
+	for _, pod := range controller.Pods {
+		if exit := pod.Pod.Exit; exit != nil && pod.Pod.Digest == h[0].Template && exit.At.After(start) {
+			start = exit.At
+		}
+	}
+	return start.Add(serving.Probation)
+}
+
+// WithRights notes a spec's rights if its template is the one that serves. A change of rights alone replaces no pod.
+func (h History) WithRights(change Change) History {
+	if !h.startsWith(change.Template) {
+		return h
+	}
+	h = slices.Clone(h)
+	h[0].RBAC = change.RBAC
+	return h
+}

@@ -1,0 +1,75 @@
+package serving
+
+import (
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/observed"
+)
+
+// tooManyExits allows for one lost Lease, after which Argo Rollouts always exits.
+const tooManyExits = 2
+
+// exits returns the count of exits that follows the stored one. Each is counted in the status that also ends its term,
+// and so once.
+func (s State) exits(leader *observed.Object, serves bool) *v1alpha1.LeaderExits {
+	exits := s.Previous.Leadership.Exits
+	if exits != nil {
+		old := !s.Now.Before(exits.LastAt.Add(Probation))
+		replaced := !slices.ContainsFunc(s.Controller.Pods, func(pod *observed.Object) bool {
+			return pod.Pod.Digest == exits.Template
+		})
+		// The kubelet waits for up to five minutes before a restart, so only a leader that serves ends a crash loop.
+		if (old && (serves || exits.Count < tooManyExits)) || replaced ||
+			(leader != nil && leader.Pod.Digest != exits.Template) {
+			exits = nil
+		}
+	}
+	pod := s.exitedLeader()
+	if pod == nil {
+		return exits
+	}
+	next := &v1alpha1.LeaderExits{
+		Template: pod.Pod.Digest, Count: 1, LastAt: metav1.NewTime(s.Now).Rfc3339Copy(), Cause: pod.Pod.Exit.Cause,
+	}
+	if exits != nil && exits.Template == next.Template {
+		next.Count += exits.Count
+	}
+	return next
+}
+
+// exitedLeader returns the stored leader's pod if its process has ended by itself, and otherwise nil.
+func (s State) exitedLeader() *observed.Object {
+	for _, object := range s.Controller.Pods {
+		pod := object.Pod
+		ended := (s.hasStoredTerm(object) && !pod.Running) || s.Previous.Leadership.Term == termOf(object.Name, pod.Restarts-1)
+		// A leader that cannot reach the API server exits, which is no fault of its template.
+		if ended && !object.Deleting && pod.Exit != nil && (pod.Exit.OOMKilled || pod.Exit.At.After(s.Controller.SteadySince)) {
+			return object
+		}
+	}
+	return nil
+}
+
+// crash returns the failure of a template that is killed for its memory or keeps exiting, or nil.
+func (s State) crash(leader *observed.Object, exits *v1alpha1.LeaderExits) *Failure {
+	for _, object := range s.Controller.Pods {
+		pod := object.Pod
+		if pod.Exit == nil || !pod.Exit.OOMKilled || (pod.Ready && !s.Now.Before(pod.Exit.At.Add(Probation))) {
+			continue
+		}
+		// While an older template's pod stays in place, one that is killed at its start is merely one that cannot start.
+		hasOlder := slices.ContainsFunc(s.Controller.Pods, func(other *observed.Object) bool {
+			return other.Pod.Digest != pod.Digest && !other.Deleting
+		})
+		if hasLed := object == leader || (exits != nil && exits.Template == pod.Digest); hasLed || !hasOlder {
+			return &Failure{Crashes, pod.Digest, pod.Exit.Cause}
+		}
+	}
+	if exits != nil && exits.Count >= tooManyExits {
+		return &Failure{Crashes, exits.Template, "leads and then " + exits.Cause}
+	}
+	return nil
+}

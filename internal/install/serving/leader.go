@@ -1,0 +1,123 @@
+package serving
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/observed"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
+)
+
+// Term identifies the process in a pod, or is "" for no pod. Argo Rollouts exits when it loses its Lease, so a process
+// leads once at most.
+func Term(pod *observed.Object) string {
+	if pod == nil {
+		return ""
+	}
+	return termOf(pod.Name, pod.Pod.Restarts)
+}
+
+func termOf(pod string, restarts int32) string {
+	return fmt.Sprintf("%s/%d", pod, restarts)
+}
+
+// LeaseRefs lists the Leases that a controller with this instance id may take, the likelier first.
+func LeaseRefs(namespace, instanceID string) []plan.Ref {
+	plain := plan.Ref{Kind: plan.Lease, Namespace: namespace, Name: plan.LeaseName}
+	if instanceID == "" {
+		return []plan.Ref{plain}
+	}
+	return []plan.Ref{{Kind: plan.Lease, Namespace: namespace, Name: plain.Name + "-" + instanceID}, plain}
+}
+
+// State is what is known before a reconcile has asked the leader anything.
+type State struct {
+	Controller observed.Controller
+	// Previous is the stored status.
+	Previous *v1alpha1.RolloutManagerStatus
+	Now      time.Time
+}
+
+// Leader returns the pod that leads, or nil. Of several, as while the Lease changes its name, the earlier one counts.
+func (s State) Leader() *observed.Object {
+	leaders := s.leaders()
+	if len(leaders) == 0 {
+		return nil
+	}
+	return leaders[max(0, slices.IndexFunc(leaders, s.hasStoredTerm))]
+}
+
+func (s State) leaders() []*observed.Object {
+	return slices.DeleteFunc(slices.Clone(s.Controller.Pods), func(pod *observed.Object) bool { return !s.leads(pod) })
+}
+
+func (s State) hasStoredTerm(pod *observed.Object) bool {
+	return Term(pod) == s.Previous.Leadership.Term
+}
+
+func (s State) leads(pod *observed.Object) bool {
+	if !pod.Pod.Running {
+		return false
+	}
+	if pod.Pod.Election == observed.NoElection || pod.Pod.Election == observed.Elsewhere {
+		return pod.Pod.Ready
+	}
+	return slices.ContainsFunc(s.Controller.Leases, func(object *observed.Object) bool {
+		lease := object.Lease
+		if !lease.IsHeld(s.Now) || (!lease.Recent && !s.hasStoredTerm(pod)) {
+			return false
+		}
+		if pod.Pod.Election == observed.ByHostName {
+			// Any ready pod stands for the holder, and the probe shows whether there is one that works.
+			return pod.Pod.Ready
+		}
+		return lease.HolderName() == pod.Name && !lease.EndedWith(pod)
+	})
+}
+
+// Unproven returns the leader that is to be probed now, or nil. While a pod of another template works too, an answer
+// could be that one's.
+func (s State) Unproven() *observed.Object {
+	leader := s.Leader()
+	if leader == nil || (s.Previous.Leadership.Proven && s.hasStoredTerm(leader)) || s.hasRivalLeaders() {
+		return nil
+	}
+	return leader
+}
+
+func (s State) hasRivalLeaders() bool {
+	leaders := s.leaders()
+	return slices.ContainsFunc(leaders, func(pod *observed.Object) bool {
+		return pod.Pod.ReplicaSet != leaders[0].Pod.ReplicaSet
+	})
+}
+
+// Lapsed returns the Lease of the stored leader if that seems to have expired, and otherwise nil.
+func (s State) Lapsed() *observed.Object {
+	i := slices.IndexFunc(s.Controller.Pods, s.hasStoredTerm)
+	if i < 0 || !s.Controller.Pods[i].Pod.Running || s.leads(s.Controller.Pods[i]) {
+		return nil
+	}
+	for _, lease := range s.Controller.Leases {
+		if lease.Lease.Holder != "" && !lease.Lease.IsHeld(s.Now) {
+			return lease
+		}
+	}
+	return nil
+}
+
+// stranger returns a Lease that someone other than the install's pods still renews, or nil. That may be a controller
+// which is being adopted, or a pod of ours that was deleted by force.
+func (s State) stranger() *observed.Object {
+	for _, lease := range s.Controller.Leases {
+		holds := func(pod *observed.Object) bool { return pod.Name == lease.Lease.HolderName() }
+		mayTake := func(pod *observed.Object) bool { return LeaseRefs(lease.Namespace, pod.Pod.InstanceID)[0] == lease.Ref }
+		if lease.Lease.IsHeld(s.Now) && lease.Lease.Recent && !slices.ContainsFunc(s.Controller.Pods, holds) &&
+			slices.ContainsFunc(s.Controller.Pods, mayTake) {
+			return lease
+		}
+	}
+	return nil
+}
