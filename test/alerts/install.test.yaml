@@ -21,6 +21,38 @@ tests:
         exp_alerts:
           - exp_labels: {severity: critical, namespace: argo-rollouts, job: argo-rollouts-metrics}
             exp_annotations: *down
+  - name: an idle leader goes, and its standby takes ten minutes to start working
+    interval: 1m
+    input_series:
+      - {series: 'workqueue_work_duration_seconds_count{job="argo-rollouts-metrics", namespace="argo-rollouts", pod="a", name="Services"}', values: 3x19 stale}
+      - {series: 'workqueue_work_duration_seconds_count{job="argo-rollouts-metrics", namespace="argo-rollouts", pod="a", name="Rollouts"}', values: 0x19 stale}
+      - {series: 'workqueue_work_duration_seconds_count{job="argo-rollouts-metrics", namespace="argo-rollouts", pod="b", name="Services"}', values: 0x29 3x10}
+      - {series: 'workqueue_work_duration_seconds_count{job="argo-rollouts-metrics", namespace="other", pod="a", name="Services"}', values: 0x40}
+      - {series: 'workqueue_work_duration_seconds_count{job="argo-rollouts-metrics", namespace="third", pod="a", name="Services"}', values: 3x40}
+    alert_rule_test:
+      - {eval_time: 19m, alertname: ArgoRolloutsControllerNotServing, exp_alerts: []}
+      - {eval_time: 22m, alertname: ArgoRolloutsControllerNotServing, exp_alerts: []}
+      - eval_time: 26m
+        alertname: ArgoRolloutsControllerNotServing
+        exp_alerts:
+          - exp_labels: {severity: critical, namespace: argo-rollouts}
+            exp_annotations: {summary: "Argo Rollouts in argo-rollouts answers, but no pod has begun to reconcile."}
+      - {eval_time: 31m, alertname: ArgoRolloutsControllerNotServing, exp_alerts: []}
+  - name: one reconcile hangs for ten minutes, while others are only slow
+    interval: 1m
+    input_series:
+      - {series: 'workqueue_longest_running_processor_seconds{job="argo-rollouts-metrics", namespace="argo-rollouts", pod="a", name="Rollouts"}', values: 0+60x10 0x10}
+      - {series: 'workqueue_longest_running_processor_seconds{job="argo-rollouts-metrics", namespace="argo-rollouts", pod="b", name="Rollouts"}', values: 0x20}
+      - {series: 'workqueue_longest_running_processor_seconds{job="argo-rollouts-metrics", namespace="argo-rollouts", pod="a", name="AnalysisRuns"}', values: 120x20}
+      - {series: 'workqueue_longest_running_processor_seconds{job="argo-rollouts-metrics", namespace="other", pod="a", name="Rollouts"}', values: 0+60x20}
+    alert_rule_test:
+      - {eval_time: 5m, alertname: ArgoRolloutsReconcileHanging, exp_alerts: []}
+      - eval_time: 8m
+        alertname: ArgoRolloutsReconcileHanging
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: argo-rollouts, name: Rollouts}
+            exp_annotations: {summary: Argo Rollouts in argo-rollouts has been stuck on one of its Rollouts for 5 minutes.}
+      - {eval_time: 12m, alertname: ArgoRolloutsReconcileHanging, exp_alerts: []}
   - name: only the Rollout that is in trouble is named, and only once
     interval: 1m
     input_series:

@@ -7,6 +7,7 @@ tests:
       - {series: 'leader_election_master_status{name="rolloutsmanager.argoproj.io"}', values: 1x6 0x6}
       - {series: 'rolloutmanager_controller_available{namespace="good", name="a"}', values: 1x12}
       - {series: 'rolloutmanager_controller_available{namespace="bad", name="a"}', values: 0x12}
+      - {series: 'rolloutmanager_controller_available{namespace="recovered", name="a"}', values: 1x5 0 1x5}
       - {series: 'rolloutmanager_phase{namespace="good", name="a", phase="Available", reason="Success"}', values: 1x12}
       - {series: 'rolloutmanager_phase{namespace="bad", name="a", phase="Failure", reason="ChangeFailed"}', values: 1x12}
       - {series: 'rolloutmanager_failed_changes_total{namespace="good", name="a"}', values: 0 1x11}
@@ -22,7 +23,7 @@ tests:
         alertname: RolloutManagerControllerDown
         exp_alerts:
           - exp_labels: {severity: critical, namespace: bad, name: a}
-            exp_annotations: {summary: "bad/a has no ready controller, so its releases stand still."}
+            exp_annotations: {summary: "bad/a has no controller that serves, so its releases stand still."}
       - eval_time: 30m
         alertname: RolloutManagerFailing
         exp_alerts:

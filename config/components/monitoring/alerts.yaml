@@ -15,7 +15,7 @@ spec:
           for: 5m
           labels: {severity: critical}
           annotations:
-            summary: "{{ $labels.namespace }}/{{ $labels.name }} has no ready controller, so its releases stand still."
+            summary: "{{ $labels.namespace }}/{{ $labels.name }} has no controller that serves, so its releases stand still."
         - alert: RolloutManagerFailing
           expr: max by (namespace, name, reason) (rolloutmanager_phase{phase="Failure"}) == 1
           for: 10m

@@ -80,6 +80,14 @@ func (in install) alerts() []any {
 		alert("ArgoRolloutsControllerDown", "critical", "5m",
 			fmt.Sprintf("max by (namespace) (up{%s}) == 0 or absent(up{%[1]s})", target),
 			"No Argo Rollouts controller in {{ $labels.namespace }} answers, so its releases stand still."),
+		alert("ArgoRolloutsControllerNotServing", "critical", "5m",
+			// Argo Rollouts exports nothing about its Lease. But a leader whose workers have started goes through
+			// every Service, of which the scraped one is always there, and a pod that loses the Lease exits.
+			fmt.Sprintf(`max by (namespace) (workqueue_work_duration_seconds_count{%s, name="Services"}) == 0`, target),
+			"Argo Rollouts in {{ $labels.namespace }} answers, but no pod has begun to reconcile."),
+		alert("ArgoRolloutsReconcileHanging", "warning", "1m",
+			fmt.Sprintf("max by (namespace, name) (workqueue_longest_running_processor_seconds{%s}) > 300", target),
+			"Argo Rollouts in {{ $labels.namespace }} has been stuck on one of its {{ $labels.name }} for 5 minutes."),
 		alert("ArgoRolloutsReleaseFailed", "warning", "5m",
 			fmt.Sprintf(`max by (namespace, exported_namespace, name, phase) `+
 				`(rollout_info{%s, phase=~"Abort|Timeout|Error|InvalidSpec"}) == 1`, target),
