@@ -105,6 +105,7 @@ func (in install) podTemplate(pluginData map[string]string) (corev1.PodTemplateS
 		return template, err
 	}
 
+	in.pinToRoutePluginArch(&template.Spec)
 	if len(in.accountAnnotations()) > 0 {
 		template.Annotations[plan.AnnotationAccount] = digestOf("%q", in.accountAnnotations())
 	}

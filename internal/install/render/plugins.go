@@ -16,12 +16,6 @@ import (
 )
 
 const (
-	routePluginName = "argoproj-labs/openshift"
-
-	// DefaultRoutePluginLocation is used on clusters that serve Routes, unless the settings name another.
-	DefaultRoutePluginLocation = "https://github.com/argoproj-labs/rollouts-plugin-trafficrouter-openshift/releases/" +
-		"download/commit-8d0b3c6c5c18341f9f019cf1015b56b0d0c6085b/rollouts-plugin-trafficrouter-openshift-linux-amd64"
-
 	// The controller copies each file into plugin-bin, so the source must lie elsewhere.
 	pluginImageVolume = "plugin-images"
 	pluginImageDir    = "/opt/argo-rollouts/plugin-images"
@@ -95,17 +89,6 @@ func (in install) lists(name string) bool {
 
 func pluginName(plugin v1alpha1.Plugin) string {
 	return plugin.Name
-}
-
-func (in install) routePlugin() []v1alpha1.Plugin {
-	location := in.settings.RoutePluginLocation
-	if location == "" && in.facts.Routes {
-		location = DefaultRoutePluginLocation
-	}
-	if location == "" || location == settings.NoRoutePlugin {
-		return nil
-	}
-	return []v1alpha1.Plugin{{Name: routePluginName, Location: location}}
 }
 
 // copyName names a plugin's init container and its file. It depends on the source alone, so that
