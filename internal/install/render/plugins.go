@@ -51,12 +51,8 @@ func (in install) pluginData() (map[string]string, error) {
 	}
 	data := map[string]string{}
 	for _, list := range pluginLists(in.spec) {
-		if list.key == plan.KeyTrafficPlugins {
-			// The route plugin comes last, so that one of that name in the spec wins.
-			list.plugins = slices.Concat(list.plugins, in.routePlugin())
-		}
 		// Apart from its image, a Plugin has the fields that Argo Rollouts reads.
-		items := firstOfEach(list.plugins, pluginName)
+		items := in.loadedPlugins(list)
 		for i, item := range items {
 			if item.Image != nil {
 				items[i].Location, items[i].Image = "file://"+pluginImageDir+"/"+copyName(item), nil
@@ -72,6 +68,15 @@ func (in install) pluginData() (map[string]string, error) {
 		data[list.key] = string(encoded)
 	}
 	return data, nil
+}
+
+// loadedPlugins returns what the controller gets for one of the spec's lists.
+func (in install) loadedPlugins(list pluginList) []v1alpha1.Plugin {
+	if list.key == plan.KeyTrafficPlugins {
+		// The route plugin comes last, so that one of that name in the spec wins.
+		list.plugins = slices.Concat(list.plugins, in.routePlugin())
+	}
+	return firstOfEach(list.plugins, pluginName)
 }
 
 // listedPlugins returns the spec's plugins of every type, without the repeats that do not count.
