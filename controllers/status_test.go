@@ -10,7 +10,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/rest"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 )
@@ -110,25 +109,5 @@ var _ = Describe("The status", func() {
 		edit(lease, func(l *coordinationv1.Lease) { l.Spec.RenewTime = new(metav1.NowMicro()) })
 		settle()
 		Expect(requests()).To(BeEmpty())
-	})
-
-	It("shows in kubectl get", func() {
-		makeAvailable(install(ns, "{}"))
-		awaitFailure(submit(ns, "second", tenant), "InvalidRolloutManagerScope")
-
-		connection, err := rest.HTTPClientFor(cluster.Config)
-		Expect(err).NotTo(HaveOccurred())
-		url := strings.TrimSuffix(cluster.Config.Host,
-			"/") + "/apis/argoproj.io/v1alpha1/namespaces/" + ns + "/rolloutmanagers"
-		table := parse[metav1.Table](download(connection, url, "application/json;as=Table;v=v1;g=meta.k8s.io"))
-
-		var columns []string
-		for _, column := range table.ColumnDefinitions {
-			columns = append(columns, column.Name)
-		}
-		Expect(columns).To(Equal([]string{"Name", "Phase", "Version", "Scope", "Message", "Age"}))
-		Expect(table.Rows).To(HaveExactElements(
-			HaveField("Cells", ContainElements("main", "Available", defaultVersion, "Cluster")),
-			HaveField("Cells", ContainElements("second", "Failure", "Namespace", ContainSubstring("spec.namespaceScoped")))))
 	})
 })

@@ -9,13 +9,18 @@ import (
 // RolloutManager installs Argo Rollouts in its namespace and keeps it working.
 //
 // +kubebuilder:object:root=true
+// +kubebuilder:resource:shortName=rom
 // +kubebuilder:subresource:status
 // +kubebuilder:validation:XValidation:rule="(has(self.spec) && has(self.spec.hostCluster)) == (has(oldSelf.spec) && has(oldSelf.spec.hostCluster)) && (!has(self.spec) || !has(self.spec.hostCluster) || self.spec.hostCluster == oldSelf.spec.hostCluster)",message="spec.hostCluster is immutable, and so is whether it is set; make a new RolloutManager"
 // +kubebuilder:printcolumn:name="Phase",type=string,JSONPath=`.status.phase`
+// +kubebuilder:printcolumn:name="Serving",type=string,JSONPath=`.status.conditions[?(@.type=="Serving")].status`
 // +kubebuilder:printcolumn:name="Version",type=string,JSONPath=`.status.version`
 // +kubebuilder:printcolumn:name="Scope",type=string,JSONPath=`.status.scope`
 // +kubebuilder:printcolumn:name="Message",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].message`
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:printcolumn:name="Host",type=string,priority=1,JSONPath=`.spec.hostCluster.secretRef.name`
+// +kubebuilder:printcolumn:name="Suspended",type=boolean,priority=1,JSONPath=`.spec.suspend`
+// +kubebuilder:printcolumn:name="Held Upgrade",type=string,priority=1,JSONPath=`.status.availableVersion`
 type RolloutManager struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`

@@ -11,12 +11,17 @@ spec:
     kind: RolloutManager
     listKind: RolloutManagerList
     plural: rolloutmanagers
+    shortNames:
+    - rom
     singular: rolloutmanager
   scope: Namespaced
   versions:
   - additionalPrinterColumns:
     - jsonPath: .status.phase
       name: Phase
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Serving")].status
+      name: Serving
       type: string
     - jsonPath: .status.version
       name: Version
@@ -30,6 +35,18 @@ spec:
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
+    - jsonPath: .spec.hostCluster.secretRef.name
+      name: Host
+      priority: 1
+      type: string
+    - jsonPath: .spec.suspend
+      name: Suspended
+      priority: 1
+      type: boolean
+    - jsonPath: .status.availableVersion
+      name: Held Upgrade
+      priority: 1
+      type: string
     name: v1alpha1
     schema:
       openAPIV3Schema:
