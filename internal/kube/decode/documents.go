@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -93,19 +94,13 @@ func splitJSON(text []byte) ([]json.RawMessage, error) {
 // splitYAML returns each document as JSON. sigs.k8s.io/yaml converts only one, so its parser splits the stream.
 func splitYAML(text []byte) ([]json.RawMessage, error) {
 	stream := yamlv2.NewDecoder(bytes.NewReader(text))
-	// Strict mode takes a key that overrides a merged one for a duplicate, and values files rely on overriding.
-	stream.SetStrict(!bytes.Contains(text, []byte("<<:")))
-
 	var documents []json.RawMessage
 	size := 0
 	for {
 		var value any
 		err := stream.Decode(&value)
 		if errors.Is(err, io.EOF) {
-			return documents, nil
-		}
-		if duplicates, ok := errors.AsType[*yamlv2.TypeError](err); ok {
-			return nil, fmt.Errorf("%s; keep one of them", duplicates.Errors[0])
+			return documents, checkRepeatedKeys(text)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("is neither YAML nor JSON: %s%s", strings.TrimPrefix(err.Error(), "yaml: "), syntaxHint(text))
@@ -123,6 +118,29 @@ func splitYAML(text []byte) ([]json.RawMessage, error) {
 			return nil, fmt.Errorf("document %d: JSON cannot hold .inf, .nan or a null key; put it in quotes", len(documents)+1)
 		}
 		documents = append(documents, document)
+	}
+}
+
+// checkRepeatedKeys refuses valid YAML in which a mapping has a key twice. The parser's strict mode would also refuse
+// a key that overrides a merged one, which values files rely on, so it gets a copy in which merge keys are plain keys.
+func checkRepeatedKeys(text []byte) error {
+	const mergeKey, plainKey = "<<", "<<<"
+	stream := yamlv2.NewDecoder(bytes.NewReader(bytes.ReplaceAll(text, []byte(mergeKey), []byte(plainKey))))
+	stream.SetStrict(true)
+	for {
+		err := stream.Decode(new(any))
+		if repeats, ok := errors.AsType[*yamlv2.TypeError](err); ok {
+			for _, repeat := range repeats.Errors {
+				// A mapping may have several merge keys, since each of them is applied.
+				if !strings.Contains(repeat, strconv.Quote(plainKey)) {
+					return fmt.Errorf("%s; keep one of them", strings.ReplaceAll(repeat, plainKey, mergeKey))
+				}
+			}
+		} else if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
 	}
 }
 
