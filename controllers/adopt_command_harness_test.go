@@ -14,6 +14,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/gexec"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -21,6 +22,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/test/foreign"
+	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
 
 // A helmRelease is a release as Helm leaves it, and an administrator who wants to adopt it.
@@ -138,15 +140,11 @@ type adoptOutcome struct {
 func (r *helmRelease) finish(session *gexec.Session) adoptOutcome {
 	GinkgoHelper()
 	Eventually(func() *gexec.Session {
-		for _, ours := range listOf("apps/v1", "Deployment", client.InNamespace(r.ns), client.HasLabels{labelManaged}) {
-			observed, _, _ := unstructured.NestedInt64(ours.Object, "status", "observedGeneration")
-			if observed != ours.GetGeneration() {
-				replicas, _, _ := unstructured.NestedInt64(ours.Object, "spec", "replicas")
-				ours.Object["status"] = parse[map[string]any](fmt.Sprintf(
-					"{observedGeneration: %d, replicas: %d, updatedReplicas: %[2]d, readyReplicas: %[2]d, availableReplicas: %[2]d}",
-					ours.GetGeneration(), replicas))
-				Expect(admin.Status().Update(ctx, &ours)).To(Or(Succeed(), MatchError(apierrors.IsConflict, "IsConflict")))
-			}
+		var ours appsv1.DeploymentList
+		Expect(admin.List(ctx, &ours, client.InNamespace(r.ns), client.HasLabels{labelManaged})).To(Succeed())
+		for i := range ours.Items {
+			Expect(testenv.PlayDeployment(ctx, admin, &ours.Items[i])).
+				To(Or(Succeed(), MatchError(apierrors.IsConflict, "IsConflict")))
 		}
 		return session
 	}).Should(gexec.Exit())

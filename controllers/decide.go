@@ -58,6 +58,7 @@ func decide(
 	// An image that does not parse, such as none, has no version to compare.
 	next.Running, _ = image.Parse(running)
 	next.Target, _ = image.Parse(revision.Image)
+	next.Unverified = render.UnverifiedPlugins(manager, operator, next.facts)
 	if manager.Spec.Suspend {
 		return next, nil
 	}

@@ -37,11 +37,26 @@ func install(ns, spec string) *v1alpha1.RolloutManager {
 	return rm
 }
 
-// makeAvailable reports the pods as ready and waits for the phase to follow.
+// makeAvailable lets a pod of the present template serve, and waits for the phase to follow.
 func makeAvailable(rm *v1alpha1.RolloutManager) {
 	GinkgoHelper()
-	setReplicas(rm.Namespace, *get(deployment(rm.Namespace)).Spec.Replicas)
-	awaitStatus(rm, havePhase(v1alpha1.PhaseAvailable))
+	serveUntil(admin, rm, havePhase(v1alpha1.PhaseAvailable))
+}
+
+// serveUntil plays the controller on the cluster that the install is on, until the status satisfies the matchers.
+func serveUntil(on client.Client, rm *v1alpha1.RolloutManager, matchers ...gomegatypes.GomegaMatcher) {
+	GinkgoHelper()
+	ns := get(rm).InstallNamespace()
+	Eventually(func(g Gomega) {
+		live, err := testenv.Fetch(ctx, on, deployment(ns))
+		g.Expect(err).NotTo(HaveOccurred())
+		g.Expect(testenv.PlayDeployment(ctx, on, live)).To(Succeed())
+		lease, err := testenv.Fetch(ctx, on, testenv.ControllerLease(ns))
+		g.Expect(err).NotTo(HaveOccurred())
+		status, err := testenv.ManagerStatus(ctx, admin, rm.Namespace, rm.Name)
+		g.Expect(status, err).To(And(HaveField("Leadership.Proven", true), And(matchers...)))
+		g.Expect(lease.Spec.HolderIdentity).To(HaveValue(HavePrefix(status.Leader + "_")))
+	}).Should(Succeed())
 }
 
 // setSpec replaces the whole spec.

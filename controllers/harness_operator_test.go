@@ -103,10 +103,10 @@ func keepOnly(requests func() []testenv.Request, wanted func(testenv.Request) bo
 	}
 }
 
-// recordInstallWrites leaves out the writes that only report: status and Events.
+// recordInstallWrites leaves out the writes that only report or ask: status, Events and the probe.
 func recordInstallWrites() func() []testenv.Request {
 	return recordOnly(func(r testenv.Request) bool {
-		return r.IsWrite() && r.Resource != "rolloutmanagers" && r.Resource != "events"
+		return r.IsWrite() && !slices.Contains([]string{"rolloutmanagers", "events", "analysisruns"}, r.Resource)
 	})
 }
 

@@ -17,7 +17,7 @@ import (
 
 var failedChanges = promauto.With(metrics.Registry).NewCounterVec(prometheus.CounterOpts{
 	Name: "rolloutmanager_failed_changes_total",
-	Help: "Changes whose pods did not start. The retries of one change count once.",
+	Help: "Changes whose pods did not start, or did not serve. The retries of one change count once.",
 }, []string{"namespace", "name"})
 
 var (

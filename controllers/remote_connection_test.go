@@ -129,17 +129,15 @@ func remoteConnectionSpecs() {
 	It("that goes silent is reported, catches up when it returns, and is closed with its RolloutManager", func() {
 		l := linkToHost("linked")
 		rm := install(fleet, hosted("linked", fleet))
-		onHost(func() {
-			runPod(fleet, "good", podReady)
-			setReplicas(fleet, 1)
-		})
+		serveUntil(host.Client, rm, havePhase(v1alpha1.PhaseAvailable))
 		before := awaitStatus(rm, havePhase(v1alpha1.PhaseAvailable), HaveField("LastGood", Not(BeNil())))
 
 		l.silent.Store(true)
 		onHost(func() { remove(metricsService(fleet)) })
 		// This reconcile is under way when the silence is noticed.
 		setSpec(rm, hosted("linked", fleet, "additionalMetadata: {labels: {team: a}}"))
-		awaitStatus(rm, unreachable, haveController(v1alpha1.PhaseUnknown), HaveField("LastGood", before.LastGood))
+		awaitStatus(rm, unreachable, haveController(v1alpha1.PhaseUnknown), HaveField("LastGood", before.LastGood),
+			haveCondition("Serving", metav1.ConditionUnknown, "HostClusterUnreachable"))
 		Expect(connectionsUp()).To(BeZero())
 
 		l.silent.Store(false)

@@ -26,8 +26,7 @@ func remoteInstallSpecs() {
 			clusterID = string(get(namespaceObject(metav1.NamespaceSystem)).UID)
 		})
 		reconfigure(rm, hosted("host", ns))
-		onHost(func() { setReplicas(ns, 1) })
-		awaitStatus(rm, havePhase(v1alpha1.PhaseAvailable), HaveField("ClusterID", clusterID),
+		serveUntil(host.Client, rm, havePhase(v1alpha1.PhaseAvailable), HaveField("ClusterID", clusterID),
 			haveStep("Namespace", v1alpha1.StepDone))
 		Expect(get(rm).Finalizers).To(ConsistOf("rolloutmanager.argoproj.io/uninstall"))
 		Expect(writes()).To(HaveEach(HaveField("Name", guardPolicy().Name)))
@@ -81,8 +80,7 @@ func remoteInstallSpecs() {
 			}
 		})
 		settle()
-		onHost(func() { setReplicas(fleet, 1) })
-		awaitStatus(rm, havePhase(v1alpha1.PhaseAvailable))
+		serveUntil(host.Client, rm, havePhase(v1alpha1.PhaseAvailable))
 		settle()
 		here, there := recordOnly(testenv.Request.IsWrite), recordWritesOf(host)
 		restartAndReconnect()
@@ -139,11 +137,7 @@ func remoteInstallSpecs() {
 
 	It("has a plugin change taken back when it fails", func() {
 		rm := installOnHost("plugins: {metric: [{name: acme/good, location: 'file:///good'}]}")
-		onHost(func() {
-			runPod(fleet, "good", podReady)
-			setReplicas(fleet, 1)
-		})
-		awaitStatus(rm, HaveField("LastGood", Not(BeNil())))
+		serveUntil(host.Client, rm, HaveField("LastGood", Not(BeNil())))
 		reconfigure(rm, hosted("host", fleet, "plugins: {metric: [{name: acme/bad, location: 'file:///bad'}]}"))
 		onHost(func() {
 			Expect(plugins(fleet, metricKey)).To(ConsistOf(HaveKeyWithValue("name", "acme/bad")))

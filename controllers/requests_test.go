@@ -118,9 +118,15 @@ var _ = Describe("The requests for one tenant among several", func() {
 		install(newNamespace(), tenant)
 		settle()
 		requests := record()
-		makeAvailable(install(ns, tenant))
+		rm := install(ns, tenant)
 		settle()
 		Expect(len(requests())).To(BeNumerically("<=", 16), "%v", requests())
+
+		By("and two writes for the proof that it serves")
+		probing := recordOnly(func(r testenv.Request) bool { return r.IsWrite() && r.Resource == "analysisruns" })
+		makeAvailable(rm)
+		settle()
+		Expect(probing()).To(HaveExactElements(HaveField("Verb", "create"), HaveField("Verb", "delete")))
 	})
 
 	It("concern only the RolloutManager that was edited", func() {

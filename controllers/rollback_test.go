@@ -126,12 +126,11 @@ var _ = Describe("A plugin change that fails", func() {
 			"{trustedCA: {name: absent}, plugins: {metric: [{name: acme/bad, location: 'file:///bad'}]}}"),
 	)
 
-	It("is not taken back once it has started, even if the next edit was refused before that", func() {
+	It("is not taken back once it has served, even if the next edit was refused before that", func() {
 		setSpec(rm, "{image: Not An Image}")
 		awaitFailure(rm, "InvalidSpec")
 		pod := runPod(ns, "bad", podReady)
-		remove(&corev1.Pod{ObjectMeta: named(ns, appName+"-good-pod")})
-		awaitStatus(rm, HaveField("LastGood.ReplicaSet", appName+"-bad"))
+		serveUntil(admin, rm, HaveField("Probation", ConsistOf(HaveField("ReplicaSet", appName+"-bad"))))
 
 		pod.Status = parse[corev1.PodStatus](podCrashed)
 		Expect(admin.Status().Update(ctx, pod)).To(Succeed())

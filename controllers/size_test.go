@@ -29,7 +29,6 @@ var _ = Describe("A large RolloutManager", func() {
 		rm := submit(ns, "main", spec)
 		patch(rolloutManager(ns, "main"), "metadata: "+metadata)
 		awaitReconciled(rm)
-		runPod(ns, "first", podReady)
 		makeAvailable(rm)
 		awaitStatus(rm,
 			HaveField("LastGood", HaveField("Plugins", HaveKeyWithValue(metricKey, ContainSubstring(kibibytes(127))))))

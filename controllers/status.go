@@ -43,7 +43,7 @@ func (r *RolloutManagerReconciler) updateStatus(ctx context.Context, out outcome
 		case err == nil && out.postponed == errStoreFirst && patched.ResourceVersion == out.object.ResourceVersion:
 			return ctrl.Result{}, errors.New("the API server drops fields of the status; apply this release's CRDs")
 		case err == nil:
-			r.recordEvents(patched, status.Events(out.Manager, &next))
+			r.recordEvents(patched, status.Events(out.Outcome, &next))
 		case apierrors.IsConflict(err), apierrors.IsNotFound(err):
 			out.postponed = errChanged
 		case isTooLarge(err):

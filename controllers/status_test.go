@@ -6,7 +6,6 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	appsv1 "k8s.io/api/apps/v1"
-	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -26,13 +25,13 @@ var _ = Describe("The status", func() {
 		whileDown(func() { Expect(get(submit(ns, "main", "{}")).Status.ObservedGeneration).To(BeEquivalentTo(-1)) })
 	})
 
-	It("is Reconciled once the objects are written, and Ready once the pods are", func() {
+	It("is Reconciled once the objects are written, and Ready once a pod serves", func() {
 		rm := install(ns, "{}")
 		status := awaitStatus(rm, havePhase(v1alpha1.PhasePending), haveController(v1alpha1.PhasePending),
 			haveCondition("Ready", metav1.ConditionFalse, "Progressing"), haveStep("Controller", v1alpha1.StepWaiting))
 		Expect(meta.FindStatusCondition(status.Conditions, "Reconciled").Message).To(BeEmpty())
 
-		setReplicas(ns, 1)
+		makeAvailable(rm)
 		status = awaitStatus(rm, havePhase(v1alpha1.PhaseAvailable), haveController(v1alpha1.PhaseAvailable),
 			haveCondition("Ready", metav1.ConditionTrue, "Success"))
 		Expect(status).To(And(HaveField("Version", defaultVersion), HaveField("Image", defaultImage),
@@ -70,9 +69,10 @@ var _ = Describe("The status", func() {
 
 	It("needs every replica for Available, and one for a serving controller", func() {
 		rm := install(ns, "{ha: {enabled: true}}")
+		makeAvailable(rm)
 		setReplicas(ns, 1)
 		awaitStatus(rm, havePhase(v1alpha1.PhasePending), haveController(v1alpha1.PhaseAvailable))
-		makeAvailable(rm)
+		remove(leaderOf(rm))
 		setReplicas(ns, 0)
 		awaitStatus(rm, havePhase(v1alpha1.PhasePending), haveController(v1alpha1.PhasePending))
 	})
@@ -87,27 +87,5 @@ var _ = Describe("The status", func() {
 		})
 		awaitStatus(rm, havePhase(v1alpha1.PhaseFailure), haveCondition("Ready", metav1.ConditionFalse, "ChangeFailed"))
 		makeAvailable(rm)
-	})
-
-	It("names the pod that holds the Lease, and is not rewritten for a renewal", func() {
-		rm := install(ns, "{ha: {enabled: true}}")
-		template := get(deployment(ns)).Spec.Template
-		for _, name := range []string{"pod-a", "pod-b"} {
-			template.Namespace, template.Name = ns, name
-			create(&corev1.Pod{ObjectMeta: *template.ObjectMeta.DeepCopy(), Spec: *template.Spec.DeepCopy()})
-		}
-		makeAvailable(rm)
-
-		lease := create(&coordinationv1.Lease{ObjectMeta: named(ns, "argo-rollouts-controller-lock")})
-		for _, pod := range []string{"pod-a", "pod-b"} {
-			patch(lease, "spec: {holderIdentity: "+pod+"_0f8fad5b-d9cb-469f-a165-70867728950e}")
-			awaitStatus(rm, HaveField("Leader", pod))
-		}
-
-		settle()
-		requests := record()
-		edit(lease, func(l *coordinationv1.Lease) { l.Spec.RenewTime = new(metav1.NowMicro()) })
-		settle()
-		Expect(requests()).To(BeEmpty())
 	})
 })

@@ -30,7 +30,7 @@ var _ = Describe("A suspended RolloutManager", func() {
 		setSpec(rm, "{suspend: true, version: v1.10.1}")
 		awaitStatus(rm, havePhase(v1alpha1.PhasePending), haveController(v1alpha1.PhaseAvailable),
 			haveCondition("Ready", metav1.ConditionFalse, "Suspended"), haveStep("MetricsService", v1alpha1.StepWaiting))
-		setReplicas(ns, 0)
+		remove(leaderOf(rm))
 		awaitStatus(rm, haveController(v1alpha1.PhasePending))
 		Eventually(metric).WithArguments("rolloutmanager_controller_available", "namespace="+ns).Should(BeZero())
 		restartOperator()

@@ -64,7 +64,7 @@ var _ = Describe("The default version", func() {
 			withDefault("v1.10.2")
 			rm := install(ns, "{}")
 			if ranBefore {
-				runPod(ns, "good", podReady)
+				makeAvailable(rm)
 				awaitStatus(rm, HaveField("LastGood", Not(BeNil())))
 			}
 			reconfigure(rm, "{version: v9.9.9}")

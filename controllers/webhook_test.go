@@ -83,8 +83,7 @@ var _ = Describe("An admission webhook", func() {
 		}
 
 		writes := recordInstallWrites()
-		setReplicas(ns, 1)
-		awaitStatus(rm, haveController(v1alpha1.PhaseAvailable), haveStep("Controller", v1alpha1.StepDone))
+		serveUntil(admin, rm, haveController(v1alpha1.PhaseAvailable), haveStep("Controller", v1alpha1.StepDone))
 		settle()
 		Expect(writes()).To(BeEmpty())
 

@@ -16,7 +16,7 @@ type Leadership struct {
 	// +optional
 	Wait *LeaderWait `json:"wait,omitempty"`
 
-	// Exits is set for five minutes after a leader has exited.
+	// Exits is set from the exit of a leader until five minutes have passed without another.
 	// +optional
 	Exits *LeaderExits `json:"exits,omitempty"`
 }
@@ -59,10 +59,10 @@ type LeaderExits struct {
 	// Count is their number.
 	Count int32 `json:"count"`
 
-	// LastAt is when the operator saw the last one.
-	LastAt metav1.Time `json:"lastAt"`
+	// QuietSince is when the operator saw the last one, or after that a new leader.
+	QuietSince metav1.Time `json:"quietSince"`
 
-	// Cause is how that one ended.
+	// Cause is how the last one ended.
 	Cause string `json:"cause"`
 }
 

@@ -753,7 +753,7 @@ spec:
         path: clusterID
         x-descriptors:
         - urn:alm:descriptor:text
-      - description: Conditions are Reconciled, Ready, CRDsCurrent and Protected,
+      - description: Conditions are Reconciled, Ready, Serving, CRDsCurrent and Protected,
           and while they hold Stalled, Suspended and UpgradeNotice.
         displayName: Conditions
         path: conditions
@@ -765,12 +765,14 @@ spec:
         path: deletionPolicy
         x-descriptors:
         - urn:alm:descriptor:text
-      - description: Image is the image that is running.
+      - description: Image is that of the leader's container or, without a leader,
+          the one that is starting.
         displayName: Image
         path: image
         x-descriptors:
         - urn:alm:descriptor:text
-      - description: LastGood is the newest configuration that is known to start.
+      - description: LastGood is the newest configuration that has served, and is
+          not on probation.
         displayName: Last Good
         path: lastGood
       - description: Leader is the pod that holds the controller's Lease.
@@ -778,23 +780,30 @@ spec:
         path: leader
         x-descriptors:
         - urn:alm:descriptor:io.kubernetes:Pod
+      - description: Leadership is the evidence behind the condition Serving.
+        displayName: Leadership
+        path: leadership
       - description: ObservedGeneration is the generation of the spec that this status
           describes.
         displayName: Observed Generation
         path: observedGeneration
         x-descriptors:
         - urn:alm:descriptor:text
-      - description: Phase is Available when this spec is applied and its pods are
-          ready, Pending while it is on its way, and Failure when it was refused or
-          a change failed.
+      - description: Phase is Available when this spec is applied and its pods serve,
+          Pending while it is on its way, and Failure when it was refused, a change
+          failed or the leader keeps exiting.
         displayName: Phase
         path: phase
         x-descriptors:
         - urn:alm:descriptor:io.kubernetes.phase
+      - description: Probation holds the configurations that have served since LastGood,
+          newest first. One becomes LastGood when it has served for five minutes.
+        displayName: Probation
+        path: probation
       - description: Reload is set while config changes are released.
         displayName: Reload
         path: reload
-      - description: Rollback is set while the plugin change in this spec is failing.
+      - description: Rollback is set while the change in this spec is failing.
         displayName: Rollback
         path: rollback
       - description: RolloutController says whether a controller is serving at all,
@@ -1013,6 +1022,7 @@ spec:
           - ""
           resources:
           - endpoints
+          - pods/log
           verbs:
           - get
         - apiGroups:

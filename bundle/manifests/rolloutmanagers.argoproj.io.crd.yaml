@@ -1218,8 +1218,8 @@ spec:
                 type: string
               conditions:
                 description: |-
-                  Conditions are Reconciled, Ready, CRDsCurrent and Protected, and while they hold Stalled, Suspended and
-                  UpgradeNotice.
+                  Conditions are Reconciled, Ready, Serving, CRDsCurrent and Protected, and while they hold Stalled,
+                  Suspended and UpgradeNotice.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -1286,11 +1286,12 @@ spec:
                 - Orphan
                 type: string
               image:
-                description: Image is the image that is running.
+                description: Image is that of the leader's container or, without a
+                  leader, the one that is starting.
                 type: string
               lastGood:
-                description: LastGood is the newest configuration that is known to
-                  start.
+                description: LastGood is the newest configuration that has served,
+                  and is not on probation.
                 properties:
                   image:
                     description: Image is the controller's image.
@@ -1299,6 +1300,36 @@ spec:
                     additionalProperties:
                       type: string
                     description: Plugins holds the operator's keys of the plugin ConfigMap.
+                    type: object
+                  rbac:
+                    description: RBAC is how its rights were narrowed. If that is
+                      not known, a rollback keeps those of the spec.
+                    properties:
+                      listSecrets:
+                        description: |-
+                          ListSecrets set to false leaves a cluster-scoped controller only get on Secrets outside its
+                          own namespace. The default is true.
+                        type: boolean
+                      providers:
+                        description: Providers are the traffic providers whose rules
+                          are kept. Unset keeps all, and empty keeps none.
+                        items:
+                          description: Provider is a traffic provider that is built
+                            into Argo Rollouts.
+                          enum:
+                          - istio
+                          - smi
+                          - ambassador
+                          - alb
+                          - appMesh
+                          - traefik
+                          - apisix
+                          - openshift
+                          - nginx
+                          type: string
+                        maxItems: 16
+                        type: array
+                        x-kubernetes-list-type: set
                     type: object
                   replicaSet:
                     description: ReplicaSet holds the pod template. It is empty for
@@ -1309,6 +1340,14 @@ spec:
                       ready.
                     format: int32
                     type: integer
+                  scope:
+                    description: Scope is the controller's reach.
+                    type: string
+                  servedAt:
+                    description: ServedAt is when its probation began. It is unset
+                      once that is over.
+                    format: date-time
+                    type: string
                   template:
                     description: Template is the digest of that template. It is empty
                       if another operator made it.
@@ -1319,6 +1358,64 @@ spec:
               leader:
                 description: Leader is the pod that holds the controller's Lease.
                 type: string
+              leadership:
+                description: Leadership is the evidence behind the condition Serving.
+                properties:
+                  exits:
+                    description: Exits is set for five minutes after a leader has
+                      exited.
+                    properties:
+                      cause:
+                        description: Cause is how that one ended.
+                        type: string
+                      count:
+                        description: Count is their number.
+                        format: int32
+                        type: integer
+                      lastAt:
+                        description: LastAt is when the operator saw the last one.
+                        format: date-time
+                        type: string
+                      template:
+                        description: Template is the digest of that template.
+                        type: string
+                    required:
+                    - cause
+                    - count
+                    - lastAt
+                    type: object
+                  proven:
+                    description: Proven says that this process has answered the probe.
+                    type: boolean
+                  term:
+                    description: Term identifies the leader's process, by its pod
+                      and its container's count of restarts.
+                    type: string
+                  wait:
+                    description: Wait is set while no leader serves, unless the pods
+                      are merely on their way.
+                    properties:
+                      for:
+                        description: For is Start, Handover or Service.
+                        type: string
+                      lastError:
+                        description: LastError is the last error in the pod's log,
+                          once the wait has grown long.
+                        type: string
+                      since:
+                        description: Since is when the operator began to wait for
+                          this.
+                        format: date-time
+                        type: string
+                      template:
+                        description: Template is the digest of the pod template that
+                          is waited for.
+                        type: string
+                    required:
+                    - for
+                    - since
+                    type: object
+                type: object
               observedGeneration:
                 description: ObservedGeneration is the generation of the spec that
                   this status describes.
@@ -1326,9 +1423,82 @@ spec:
                 type: integer
               phase:
                 description: |-
-                  Phase is Available when this spec is applied and its pods are ready, Pending while it is on
-                  its way, and Failure when it was refused or a change failed.
+                  Phase is Available when this spec is applied and its pods serve, Pending while it is on
+                  its way, and Failure when it was refused, a change failed or the leader keeps exiting.
                 type: string
+              probation:
+                description: |-
+                  Probation holds the configurations that have served since LastGood, newest first. One becomes
+                  LastGood when it has served for five minutes.
+                items:
+                  description: LastGood is a configuration that has served, and that
+                    the operator can go back to.
+                  properties:
+                    image:
+                      description: Image is the controller's image.
+                      type: string
+                    plugins:
+                      additionalProperties:
+                        type: string
+                      description: Plugins holds the operator's keys of the plugin
+                        ConfigMap.
+                      type: object
+                    rbac:
+                      description: RBAC is how its rights were narrowed. If that is
+                        not known, a rollback keeps those of the spec.
+                      properties:
+                        listSecrets:
+                          description: |-
+                            ListSecrets set to false leaves a cluster-scoped controller only get on Secrets outside its
+                            own namespace. The default is true.
+                          type: boolean
+                        providers:
+                          description: Providers are the traffic providers whose rules
+                            are kept. Unset keeps all, and empty keeps none.
+                          items:
+                            description: Provider is a traffic provider that is built
+                              into Argo Rollouts.
+                            enum:
+                            - istio
+                            - smi
+                            - ambassador
+                            - alb
+                            - appMesh
+                            - traefik
+                            - apisix
+                            - openshift
+                            - nginx
+                            type: string
+                          maxItems: 16
+                          type: array
+                          x-kubernetes-list-type: set
+                      type: object
+                    replicaSet:
+                      description: ReplicaSet holds the pod template. It is empty
+                        for a controller that was adopted under another name.
+                      type: string
+                    replicas:
+                      description: Replicas is the number of pods when all were last
+                        ready.
+                      format: int32
+                      type: integer
+                    scope:
+                      description: Scope is the controller's reach.
+                      type: string
+                    servedAt:
+                      description: ServedAt is when its probation began. It is unset
+                        once that is over.
+                      format: date-time
+                      type: string
+                    template:
+                      description: Template is the digest of that template. It is
+                        empty if another operator made it.
+                      type: string
+                  required:
+                  - image
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               reload:
                 description: Reload is set while config changes are released.
                 properties:
@@ -1370,16 +1540,21 @@ spec:
                 - sinceGeneration
                 type: object
               rollback:
-                description: Rollback is set while the plugin change in this spec
-                  is failing.
+                description: Rollback is set while the change in this spec is failing.
                 properties:
                   cause:
-                    description: Cause is why the new pod did not start.
+                    description: Cause is why the new pod did not start, or did not
+                      serve.
                     type: string
                   failures:
                     description: Failures counts the tries that failed.
                     format: int32
                     type: integer
+                  final:
+                    description: |-
+                      Final says that the pod started and did not serve. Each try would stop all Rollouts, so there is
+                      another only if the spec changes, or if the last good configuration no longer starts.
+                    type: boolean
                   generation:
                     description: Generation is that of the spec which failed.
                     format: int64
@@ -1392,6 +1567,11 @@ spec:
                   template:
                     description: Template is the digest of the pod template which
                       failed.
+                    type: string
+                  tryUntil:
+                    description: TryUntil is how long a try may take to start, when
+                      the last good configuration does not start either.
+                    format: date-time
                     type: string
                 required:
                 - cause

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
@@ -52,12 +53,21 @@ func measureLargeSpecs(ctx context.Context, r *runner) error {
 }
 
 func makeAvailable(ctx context.Context, c client.Client, namespace string) error {
-	deployment, err := testenv.Fetch(ctx, c, testenv.Deployment(namespace))
-	if err != nil {
-		return err
-	}
-	if _, err := testenv.RunPod(ctx, c, deployment, "first", testenv.ReadyPod); err != nil {
-		return err
-	}
-	return testenv.ReportReplicas(ctx, c, deployment, *deployment.Spec.Replicas)
+	return testenv.Await(ctx, 200*time.Millisecond, "the install in "+namespace+" to serve", func() error {
+		deployment, err := testenv.Fetch(ctx, c, testenv.Deployment(namespace))
+		if err != nil {
+			return err
+		}
+		if err := testenv.PlayDeployment(ctx, c, deployment); err != nil {
+			return err
+		}
+		var managers v1alpha1.RolloutManagerList
+		if err := c.List(ctx, &managers, client.InNamespace(namespace)); err != nil {
+			return err
+		}
+		if phase := managers.Items[0].Status.Phase; phase != v1alpha1.PhaseAvailable {
+			return fmt.Errorf("its phase is %s", phase)
+		}
+		return nil
+	})
 }

@@ -3,18 +3,17 @@ package main
 import (
 	"context"
 	"debug/buildinfo"
-	"errors"
 	"fmt"
 	"net"
 	"slices"
 
-	coordinationv1 "k8s.io/api/coordination/v1"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
-
-const rolloutsLease = "argo-rollouts-controller-lock"
 
 // startRolloutsController does what the simulated node only claimed: it runs the Deployment's container.
 func (d *demo) startRolloutsController(ctx context.Context) error {
@@ -47,30 +46,35 @@ func (d *demo) startRolloutsController(ctx context.Context) error {
 	say("                      and metrics (%s), which Argo Rollouts opens on every interface", metrics)
 
 	process, err := d.cluster.StartProcess(d.rolloutsController,
-		slices.Concat(container.Args,
-			[]string{"--kubeconfig=" + kubeconfig, "--healthzPort=" + health, "--metricsPort=" + metrics}),
+		slices.Concat(container.Args, []string{
+			"--kubeconfig=" + kubeconfig, "--healthzPort=" + health, "--metricsPort=" + metrics, "--leader-elect=false",
+		}),
 		append(env, "POD_NAMESPACE="+installNamespace))
 	if err != nil {
 		return err
 	}
 	d.supervise("the Argo Rollouts controller", process)
-	return d.awaitLeader(ctx)
-}
-
-func (d *demo) awaitLeader(ctx context.Context) error {
-	lease := &coordinationv1.Lease{ObjectMeta: testenv.Named(installNamespace, rolloutsLease)}
-	err := d.awaitObject(ctx, "the controller to take its Lease", lease, func() error {
-		if lease.Spec.HolderIdentity == nil {
-			return errors.New("nobody holds it")
-		}
-		return nil
-	})
-	if err != nil {
+	if err := d.lendLease(ctx, deployment); err != nil {
 		return err
 	}
-	say("It holds its Lease, under this machine's name where a pod would use its own:")
-	say("  %s", *lease.Spec.HolderIdentity)
-	return nil
+	return d.followStatus(ctx, "the phase Available", func(status *v1alpha1.RolloutManagerStatus) bool {
+		return status.Phase == v1alpha1.PhaseAvailable
+	})
+}
+
+// lendLease takes the Lease in the pod's name. The process would take it in this machine's, which is no pod's.
+func (d *demo) lendLease(ctx context.Context, deployment *appsv1.Deployment) error {
+	var pods corev1.PodList
+	selector := client.MatchingLabels(deployment.Spec.Selector.MatchLabels)
+	if err := d.cluster.Client.List(ctx, &pods, client.InNamespace(installNamespace), selector); err != nil {
+		return err
+	}
+	if len(pods.Items) != 1 {
+		return fmt.Errorf("the controller has %d pods, not one", len(pods.Items))
+	}
+	say("A process cannot lead under the pod's name, so it runs with no election, and the demo holds the Lease for it.")
+	say("The operator's probe is answered by the process itself:")
+	return testenv.TakeLease(ctx, d.cluster.Client, &pods.Items[0], testenv.LongLease)
 }
 
 func literalEnv(variables []corev1.EnvVar) ([]string, error) {

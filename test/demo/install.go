@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -61,33 +62,39 @@ func (d *demo) install(ctx context.Context) error {
 	sayLines(string(manifest))
 	fmt.Println()
 
-	start := time.Now()
 	sample, err := d.createFrom(ctx, manifest)
 	if err != nil {
 		return err
 	}
-	manager := &v1alpha1.RolloutManager{ObjectMeta: testenv.Named(sample.GetNamespace(), sample.GetName())}
-	d.manager = manager
-	var shown v1alpha1.RolloutControllerPhase
-	err = d.awaitObject(ctx, "the phase Available", manager, func() error {
-		var message string
-		ready := meta.FindStatusCondition(manager.Status.Conditions, v1alpha1.ConditionReady)
-		if ready != nil {
-			message = ready.Message
-		}
-		if manager.Status.Phase != shown {
-			shown = manager.Status.Phase
-			say("%4.1fs  %-9s  %s", time.Since(start).Seconds(), shown, message)
-		}
-		if shown != v1alpha1.PhaseAvailable {
-			return fmt.Errorf("it is %q: %s", shown, message)
-		}
-		return nil
-	})
-	if err != nil {
+	d.manager = &v1alpha1.RolloutManager{ObjectMeta: testenv.Named(sample.GetNamespace(), sample.GetName())}
+	// The simulated node reports the pod as ready, though nothing runs in it, and the operator is not taken in.
+	if err := d.followStatus(ctx, "a ready pod", func(status *v1alpha1.RolloutManagerStatus) bool {
+		return status.Leadership.Wait != nil
+	}); err != nil {
 		return err
 	}
 	return d.showInstalled(ctx)
+}
+
+// followStatus prints each new state of the RolloutManager, until one is as wanted.
+func (d *demo) followStatus(ctx context.Context, what string, wanted func(*v1alpha1.RolloutManagerStatus) bool) error {
+	start, shown := time.Now(), ""
+	return d.awaitObject(ctx, what, d.manager, func() error {
+		status := &d.manager.Status
+		serving := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionServing)
+		if serving == nil {
+			return errors.New("it has no condition Serving")
+		}
+		state := strings.TrimSpace(fmt.Sprintf("%-9s  Serving=%-5s  %s", status.Phase, serving.Status, serving.Message))
+		if state != shown {
+			shown = state
+			say("%4.1fs  %s", time.Since(start).Seconds(), state)
+		}
+		if !wanted(status) {
+			return errors.New("it is " + state)
+		}
+		return nil
+	})
 }
 
 func (d *demo) showInstalled(ctx context.Context) error {

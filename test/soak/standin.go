@@ -5,16 +5,18 @@ import (
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/render"
 	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
 
-// playControllerManager stands in for the garbage collector and the Deployment controller. The real
+// playControllerManager stands in for the garbage collector, the Deployment controller and Argo Rollouts. The real
 // ones back off for up to a minute once the API server has been restarted a few times.
 // A request that fails is made again in the next turn.
 func playControllerManager(ctx context.Context, c client.Client, cluster *observer) {
@@ -26,10 +28,15 @@ func playControllerManager(ctx context.Context, c client.Client, cluster *observ
 				_ = deleteUnchanged(ctx, c, object)
 			}
 		}
-		for _, object := range now {
-			deployment, ok := object.(*appsv1.Deployment)
-			if ok && deployment.Status.ObservedGeneration != deployment.Generation {
-				_ = testenv.ReportReplicas(ctx, c, deployment, *deployment.Spec.Replicas)
+		for ref, object := range now {
+			if deployment, ok := object.(*appsv1.Deployment); ok && (ref.Name == testenv.AppName ||
+				deployment.Status.ObservedGeneration != deployment.Generation) {
+				_ = testenv.PlayDeployment(ctx, c, deployment)
+			}
+		}
+		for _, namespace := range namespaces {
+			if now[render.DeploymentRef(namespace)] == nil {
+				_ = c.DeleteAllOf(ctx, &corev1.Pod{}, client.InNamespace(namespace))
 			}
 		}
 	}, 200*time.Millisecond)

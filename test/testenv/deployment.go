@@ -44,12 +44,16 @@ func RunPod(
 		Spec:       appsv1.ReplicaSetSpec{Selector: deployment.Spec.Selector, Template: *template},
 	}
 	set.OwnerReferences = controlledBy(deployment, "Deployment")
-	if err := c.Create(ctx, set); err != nil {
+	// After a rollback, the template's ReplicaSet is still there.
+	if err := c.Create(ctx, set); client.IgnoreAlreadyExists(err) != nil {
+		return nil, err
+	}
+	if err := c.Get(ctx, client.ObjectKeyFromObject(set), set); err != nil {
 		return nil, err
 	}
 
 	pod := &corev1.Pod{ObjectMeta: template.ObjectMeta, Spec: template.Spec}
-	pod.Namespace, pod.Name = set.Namespace, set.Name+"-pod"
+	pod.Namespace, pod.GenerateName = set.Namespace, set.Name+"-"
 	pod.OwnerReferences = controlledBy(set, "ReplicaSet")
 	if err := c.Create(ctx, pod); err != nil {
 		return nil, err

@@ -1359,18 +1359,19 @@ spec:
                 description: Leadership is the evidence behind the condition Serving.
                 properties:
                   exits:
-                    description: Exits is set for five minutes after a leader has
-                      exited.
+                    description: Exits is set from the exit of a leader until five
+                      minutes have passed without another.
                     properties:
                       cause:
-                        description: Cause is how that one ended.
+                        description: Cause is how the last one ended.
                         type: string
                       count:
                         description: Count is their number.
                         format: int32
                         type: integer
-                      lastAt:
-                        description: LastAt is when the operator saw the last one.
+                      quietSince:
+                        description: QuietSince is when the operator saw the last
+                          one, or after that a new leader.
                         format: date-time
                         type: string
                       template:
@@ -1379,7 +1380,7 @@ spec:
                     required:
                     - cause
                     - count
-                    - lastAt
+                    - quietSince
                     type: object
                   proven:
                     description: Proven says that this process has answered the probe.

@@ -70,7 +70,7 @@ func (l *Lease) EndedWith(pod *Object) bool {
 		return false
 	}
 	// Both times are by the node's clock. A process that took the Lease before a container ended is not its successor.
-	return (pod.Pod.Finished && !pod.Pod.Running) || l.AcquiredAt.Before(pod.Pod.Exit.At)
+	return (pod.Pod.Finished && pod.Pod.Exit.Latest) || l.AcquiredAt.Before(pod.Pod.Exit.At)
 }
 
 // expiryTimers turn the expiry of a Lease into an event, so that a Lease which is renewed costs no reconcile.

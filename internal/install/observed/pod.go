@@ -40,6 +40,8 @@ type Exit struct {
 	// At is by the node's clock, in whole seconds.
 	At        time.Time
 	OOMKilled bool
+	// Latest says that the kubelet has not begun a restart since.
+	Latest bool
 	// Cause completes a sentence that begins with the pod.
 	Cause string
 }
@@ -96,8 +98,10 @@ func (p *Pod) readContainer(source *corev1.Pod) {
 		}
 		p.Running, p.Restarts = status.State.Running != nil, status.RestartCount
 		if ended := cmp.Or(status.State.Terminated, status.LastTerminationState.Terminated); ended != nil {
-			cause := describeExit(controllerOf(&source.Spec), ended)
-			p.Exit = &Exit{At: ended.FinishedAt.Time, OOMKilled: ended.Reason == reasonOOMKilled, Cause: cause}
+			p.Exit = &Exit{
+				At: ended.FinishedAt.Time, OOMKilled: ended.Reason == reasonOOMKilled, Latest: status.State.Terminated != nil,
+				Cause: describeExit(controllerOf(&source.Spec), ended),
+			}
 		}
 	}
 }

@@ -14,8 +14,12 @@ import (
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/serving"
 )
 
-// maxOnProbation keeps the running configuration and the one before it, which is where a rollback goes first.
-const maxOnProbation = 2
+const (
+	// maxOnProbation keeps the running configuration and the one before it, which is where a rollback goes first.
+	maxOnProbation = 2
+	// maxPluginBytes is the room that the largest spec leaves in etcd for the plugin lists of all entries.
+	maxPluginBytes = 128 << 10
+)
 
 // History lists the configurations that have served, newest first. The last is status.lastGood, and the others are on
 // probation.
@@ -83,22 +87,41 @@ func (h History) Record(seen Observation) History {
 	if entry == nil {
 		return h
 	}
-	if i := h.index(entry.Template); i >= 0 {
-		entry.RBAC, entry.ServedAt, entry.Replicas = h[i].RBAC, h[i].ServedAt, cmp.Or(entry.Replicas, h[i].Replicas)
-		h = slices.Replace(h, 0, i+1, *entry)
-	} else if len(h) > 0 && (entry.Scope == v1alpha1.ScopeCluster || h[0].Scope != v1alpha1.ScopeCluster) {
-		entry.ServedAt, entry.Replicas = new(metav1.NewTime(seen.Now).Rfc3339Copy()), cmp.Or(entry.Replicas, h[0].Replicas)
-		onProbation := append(History{*entry}, h[:len(h)-1]...)
-		h = append(onProbation[:min(len(onProbation), maxOnProbation)], h[len(h)-1])
-	} else {
-		// A first install has nothing to go back to. Nor has one that gives up its ClusterRole by serving without.
-		return History{*entry}
-	}
+	h = h.with(*entry, seen.Now)
 	if end := h.ProbationEnd(seen.Controller); !end.IsZero() && !seen.Now.Before(end) {
 		h[0].ServedAt = nil
 		return h[:1]
 	}
 	return h
+}
+
+// with returns the history in which a configuration is the newest.
+func (h History) with(entry v1alpha1.LastGood, now time.Time) History {
+	if i := h.index(entry.Template); i >= 0 {
+		entry.RBAC, entry.ServedAt, entry.Replicas = h[i].RBAC, h[i].ServedAt, cmp.Or(entry.Replicas, h[i].Replicas)
+		return slices.Concat(History{entry}, h[i+1:])
+	}
+	// A first install has nothing to go back to. Nor has one that gives up its ClusterRole by serving without it.
+	if len(h) == 0 || (entry.Scope == v1alpha1.ScopeNamespace && h[0].Scope == v1alpha1.ScopeCluster) {
+		return History{entry}
+	}
+	entry.Replicas = cmp.Or(entry.Replicas, h[0].Replicas)
+	last := len(h) - 1
+	next := slices.Concat(History{entry}, h[:min(last, maxOnProbation-1)], h[last:])
+	if next.pluginBytes() > maxPluginBytes {
+		return History{entry}
+	}
+	next[0].ServedAt = new(metav1.NewTime(now).Rfc3339Copy())
+	return next
+}
+
+func (h History) pluginBytes() (total int) {
+	for _, entry := range h {
+		for _, list := range entry.Plugins {
+			total += len(list)
+		}
+	}
+	return total
 }
 
 // served returns the configuration that is serving, or nil unless that is known and is the only one.

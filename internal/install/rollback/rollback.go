@@ -6,10 +6,10 @@
 package rollback
 
 import (
+	"reflect"
 	"slices"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
@@ -35,8 +35,9 @@ type Change struct {
 
 // reachesOldPods reports whether the change has a plugin list or rights other than the fallback's.
 func (c Change) reachesOldPods(fallback *v1alpha1.LastGood) bool {
+	// An empty list of providers is not the same as none, which Kubernetes' semantic equality would take it for.
 	return render.PluginDigest(fallback.Plugins) != c.Plugins ||
-		(fallback.RBAC != nil && !equality.Semantic.DeepEqual(fallback.RBAC, c.RBAC))
+		(fallback.RBAC != nil && !reflect.DeepEqual(fallback.RBAC, c.RBAC))
 }
 
 // Condemns reports whether an observation is reason to leave a template for good. Silence is none if the template has
@@ -55,7 +56,9 @@ func Next(previous *v1alpha1.Rollback, change Change, history History, seen Obse
 	if previous != nil && (previous.Generation != change.Generation || previous.Template != change.Template) {
 		previous = nil
 	}
-	if previous.IsInForce() && !(history.startsWith(change.Template) && seen.Verdict.Serves) {
+	hasServed := history.startsWith(change.Template)
+	serves := hasServed && seen.Verdict.Serves && seen.Verdict.Leader.Pod.Digest == change.Template
+	if previous.IsInForce() && !serves {
 		return retryIfDue(previous, seen)
 	}
 
@@ -67,11 +70,11 @@ func Next(previous *v1alpha1.Rollback, change Change, history History, seen Obse
 	switch {
 	case history.Condemns(change.Template, seen):
 		next.Cause, next.Final = failure.Cause, true
-	case previous != nil && previous.TryUntil != nil && seen.Now.Before(previous.TryUntil.Time) && !seen.Verdict.Serves:
+	case previous != nil && previous.TryUntil != nil && seen.Now.Before(previous.TryUntil.Time) && !serves:
 		return previous
 	case failure.Is(serving.CannotStart, change.Template):
 		next.Cause = failure.Cause
-	case history.startsWith(change.Template) && (previous == nil || seen.Verdict.Serves):
+	case serves, hasServed && previous == nil:
 		return nil
 	case !change.reachesOldPods(fallback):
 		return previous

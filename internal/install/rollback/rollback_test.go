@@ -1,6 +1,7 @@
 package rollback_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/observed"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/render"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/rollback"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/serving"
 )
 
 var (
@@ -18,11 +20,13 @@ var (
 	newList  = map[string]string{"metricProviderPlugins": "new"}
 	old      = observed.Template{Digest: "old", Image: "argo:v1", Plugins: render.PluginDigest(goodList)}
 	changed  = observed.Template{Digest: "new", Image: "argo:v1", Plugins: render.PluginDigest(newList)}
-	lastGood = &v1alpha1.LastGood{ReplicaSet: "set-old", Template: "old", Image: "argo:v1", Plugins: goodList}
-	change   = rollback.Change{Generation: 2, Template: changed.Digest, Plugins: changed.Plugins}
+	lastGood = rollback.History{
+		{ReplicaSet: "set-old", Template: "old", Image: "argo:v1", Plugins: goodList, Scope: v1alpha1.ScopeCluster},
+	}
+	change = rollback.Change{Generation: 2, Template: changed.Digest, Plugins: changed.Plugins}
 )
 
-func pod(template observed.Template, ready bool, problem *observed.Problem) *observed.Object {
+func podOf(template observed.Template, ready bool, problem *observed.Problem) *observed.Object {
 	return &observed.Object{Details: observed.Details{Pod: &observed.Pod{
 		Template: template, ReplicaSet: "set-" + template.Digest, Ready: ready, Problem: problem,
 	}}}
@@ -33,26 +37,62 @@ func running(template observed.Template, pods ...*observed.Object) observed.Cont
 }
 
 var (
-	oldReady   = pod(old, true, nil)
-	oldDown    = pod(old, false, nil)
-	newReady   = pod(changed, true, nil)
-	newLoading = pod(changed, false, nil)
-	newCrashed = pod(changed, false, &observed.Problem{Kind: observed.CannotStart, Message: "crashed"})
+	oldReady   = podOf(old, true, nil)
+	oldDown    = podOf(old, false, nil)
+	newReady   = podOf(changed, true, nil)
+	newLoading = podOf(changed, false, nil)
+	newCrashed = podOf(changed, false, &observed.Problem{Kind: observed.CannotStart, Message: "crashed"})
 )
 
-func TestLastGoodIsOnlyWhatWasSeenToStart(t *testing.T) {
-	g := NewWithT(t)
-	g.Expect(rollback.LastGood(nil, running(old, oldDown), goodList)).To(BeNil())
-	g.Expect(rollback.LastGood(nil, running(old, oldReady), goodList)).To(Equal(lastGood))
-	g.Expect(rollback.LastGood(lastGood, running(changed, oldReady, newLoading), newList)).To(Equal(lastGood))
-	g.Expect(rollback.LastGood(lastGood, running(changed, newReady, oldReady), newList)).
-		To(Equal(lastGood), "it may yet crash")
-	g.Expect(rollback.LastGood(lastGood, running(changed, newReady), newList)).To(HaveField("Plugins", newList))
+// next is rollback.Next for a controller of which nothing is known but its pods.
+func next(
+	previous *v1alpha1.Rollback, change rollback.Change, history rollback.History, controller observed.Controller,
+	now time.Time,
+) *v1alpha1.Rollback {
+	return rollback.Next(previous, change, history, rollback.Observation{Controller: controller, Now: now})
+}
 
-	foreign := running(changed, pod(observed.Template{Image: "argo:v0"}, true, nil))
-	first := rollback.LastGood(nil, foreign, goodList)
-	g.Expect(first).To(HaveField("Plugins", goodList))
-	g.Expect(rollback.LastGood(first, foreign, newList)).To(Equal(first), "the live list is ours by now")
+// servedBy is the observation that the first pod leads and has answered the probe.
+func servedBy(controller observed.Controller, plugins map[string]string) rollback.Observation {
+	verdict := serving.Verdict{Serves: true, Leader: controller.Pods[0]}
+	return rollback.Observation{Controller: controller, Verdict: verdict, Plugins: plugins, Now: start}
+}
+
+func TestTheHistoryHasOnlyWhatWasSeenToServe(t *testing.T) {
+	g, empty := NewWithT(t), rollback.History(nil)
+	g.Expect(empty.Record(rollback.Observation{Controller: running(old, oldReady), Plugins: goodList})).To(BeEmpty())
+	g.Expect(empty.Record(servedBy(running(old, oldReady), goodList))).To(Equal(lastGood))
+	g.Expect(lastGood.Record(servedBy(running(changed, oldReady, newLoading), newList))).To(Equal(lastGood))
+	g.Expect(lastGood.Record(servedBy(running(changed, newReady, oldReady), newList))).
+		To(Equal(lastGood), "the rest may yet crash")
+	g.Expect(lastGood.Record(servedBy(running(changed, newReady), newList))).To(HaveExactElements(
+		And(HaveField("Plugins", newList), HaveField("ServedAt.Time", BeTemporally("==", start))), Equal(lastGood[0])))
+
+	foreign := rollback.Observation{Plugins: goodList}
+	foreign.Controller = running(changed, podOf(observed.Template{Image: "argo:v0"}, true, nil))
+	first := empty.Record(foreign)
+	g.Expect(first).To(ConsistOf(HaveField("Plugins", goodList)))
+	foreign.Plugins = newList
+	g.Expect(first.Record(foreign)).To(Equal(first), "the live list is ours by now")
+}
+
+func TestSomeChangesHaveNoProbation(t *testing.T) {
+	g, confined, long := NewWithT(t), changed, changed
+	confined.Namespaced = true
+	g.Expect(lastGood.Record(servedBy(running(confined, podOf(confined, true, nil)), newList))).
+		To(ConsistOf(HaveField("Scope", v1alpha1.ScopeNamespace)), "the ClusterRole must go now")
+
+	longList := map[string]string{"metricProviderPlugins": strings.Repeat("x", 128<<10)}
+	long.Plugins = render.PluginDigest(longList)
+	g.Expect(lastGood.Record(servedBy(running(long, podOf(long, true, nil)), longList))).
+		To(ConsistOf(HaveField("Template", long.Digest)), "the status has no room for both lists")
+}
+
+func TestNarrowedRightsAreTakenBackFromAPodThatCannotStart(t *testing.T) {
+	history := lastGood.WithRights(rollback.Change{Template: old.Digest, RBAC: &v1alpha1.RBACSpec{}})
+	narrowed := rollback.Change{Generation: 2, Template: changed.Digest, Plugins: old.Plugins}
+	narrowed.RBAC = &v1alpha1.RBACSpec{Providers: []v1alpha1.Provider{}}
+	NewWithT(t).Expect(next(nil, narrowed, history, running(changed, oldReady, newCrashed), start).IsInForce()).To(BeTrue())
 }
 
 func TestNothingIsRolledBackWithoutAFailedPluginChange(t *testing.T) {
@@ -60,41 +100,41 @@ func TestNothingIsRolledBackWithoutAFailedPluginChange(t *testing.T) {
 	samePlugins := rollback.Change{Generation: 2, Template: changed.Digest, Plugins: old.Plugins}
 	nextEdit := rollback.Change{Generation: 3, Template: "newer", Plugins: changed.Plugins}
 
-	g.Expect(rollback.Next(nil, change, nil, failing, start)).To(BeNil(), "a first install")
-	g.Expect(rollback.Next(nil, samePlugins, lastGood, failing, start)).To(BeNil(), "another kind of change")
-	g.Expect(rollback.Next(nil, change, lastGood, running(changed, oldReady, newLoading), start)).
+	g.Expect(next(nil, change, nil, failing, start)).To(BeNil(), "a first install")
+	g.Expect(next(nil, samePlugins, lastGood, failing, start)).To(BeNil(), "another kind of change")
+	g.Expect(next(nil, change, lastGood, running(changed, oldReady, newLoading), start)).
 		To(BeNil(), "a slow download")
-	g.Expect(rollback.Next(nil, nextEdit, lastGood, failing, start)).To(BeNil(), "the failure of an earlier spec")
+	g.Expect(next(nil, nextEdit, lastGood, failing, start)).To(BeNil(), "the failure of an earlier spec")
 }
 
 func TestTriesBackOffUpToTenMinutes(t *testing.T) {
 	g, now := NewWithT(t), start
 	var state *v1alpha1.Rollback
 	for _, seconds := range []int{30, 60, 120, 240, 480, 600, 600} {
-		state = rollback.Next(state, change, lastGood, running(changed, oldReady, newCrashed), now)
+		state = next(state, change, lastGood, running(changed, oldReady, newCrashed), now)
 		g.Expect(state.Cause).To(Equal("crashed"))
 		now = now.Add(time.Duration(seconds) * time.Second)
 		g.Expect(state.RetryAt.Time).To(BeTemporally("==", now))
 
-		g.Expect(rollback.Next(state, change, lastGood, running(old, oldReady), now.Add(-time.Second))).
+		g.Expect(next(state, change, lastGood, running(old, oldReady), now.Add(-time.Second))).
 			To(Equal(state), "too early")
-		g.Expect(rollback.Next(state, change, lastGood, running(old, oldDown), now)).To(Equal(state), "no old pod is ready")
-		g.Expect(rollback.Next(state, change, lastGood, running(old, oldReady, newCrashed), now)).
+		g.Expect(next(state, change, lastGood, running(old, oldDown), now)).To(Equal(state), "no old pod is ready")
+		g.Expect(next(state, change, lastGood, running(old, oldReady, newCrashed), now)).
 			To(Equal(state), "the failed pod lingers")
-		state = rollback.Next(state, change, lastGood, running(old, oldReady), now)
+		state = next(state, change, lastGood, running(old, oldReady), now)
 		g.Expect(state.IsInForce()).To(BeFalse())
-		g.Expect(rollback.Next(state, change, lastGood, running(changed, oldReady, newLoading), now)).To(Equal(state))
+		g.Expect(next(state, change, lastGood, running(changed, oldReady, newLoading), now)).To(Equal(state))
 	}
 
-	g.Expect(rollback.Next(state, change, lastGood, running(changed, oldDown, newLoading), now).IsInForce()).To(BeTrue(),
+	g.Expect(next(state, change, lastGood, running(changed, oldDown, newLoading), now).IsInForce()).To(BeTrue(),
 		"the old pod needs its list back")
-	proven := rollback.LastGood(lastGood, running(changed, newReady), newList)
-	g.Expect(rollback.Next(state, change, proven, running(changed, newReady), now)).To(BeNil())
+	proven := servedBy(running(changed, newReady), newList)
+	g.Expect(rollback.Next(state, change, lastGood.Record(proven), proven)).To(BeNil())
 }
 
 func TestAnEditEndsTheWait(t *testing.T) {
-	state := rollback.Next(nil, change, lastGood, running(changed, oldReady, newCrashed), start)
+	state := next(nil, change, lastGood, running(changed, oldReady, newCrashed), start)
 	edited := change
 	edited.Generation++
-	NewWithT(t).Expect(rollback.Next(state, edited, lastGood, running(old, oldReady), start)).To(BeNil())
+	NewWithT(t).Expect(next(state, edited, lastGood, running(old, oldReady), start)).To(BeNil())
 }

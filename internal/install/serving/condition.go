@@ -29,8 +29,7 @@ func (s State) condition(v Verdict, probe Probe) metav1.Condition {
 	case v.Serves:
 		return with(metav1.ConditionUnknown, v1alpha1.RolloutManagerReasonProbeFailed,
 			fmt.Sprintf("cannot tell whether the leader reconciles without the AnalysisRun %s: %s", ProbeName, probe.Cause))
-	case v.InHandover && previous != nil && previous.Status != metav1.ConditionFalse &&
-		previous.Reason != v1alpha1.RolloutManagerReasonHostClusterUnreachable:
+	case v.InHandover && previous != nil && previous.Status != metav1.ConditionFalse:
 		return *previous
 	case v.InHandover, s.Controller.PredecessorServing && v.Leader == nil:
 		return with(metav1.ConditionUnknown, v1alpha1.RolloutManagerReasonProgressing,

@@ -14,30 +14,33 @@ const tooManyExits = 2
 
 // exits returns the count of exits that follows the stored one. Each is counted in the status that also ends its term,
 // and so once.
-func (s State) exits(leader *observed.Object, serves bool) *v1alpha1.LeaderExits {
-	exits := s.Previous.Leadership.Exits
-	if exits != nil {
-		old := !s.Now.Before(exits.LastAt.Add(Probation))
-		replaced := !slices.ContainsFunc(s.Controller.Pods, func(pod *observed.Object) bool {
-			return pod.Pod.Digest == exits.Template
-		})
-		// The kubelet waits for up to five minutes before a restart, so only a leader that serves ends a crash loop.
-		if (old && (serves || exits.Count < tooManyExits)) || replaced ||
-			(leader != nil && leader.Pod.Digest != exits.Template) {
-			exits = nil
-		}
+func (s State) exits(leader *observed.Object) *v1alpha1.LeaderExits {
+	exits, now := s.Previous.Leadership.Exits.DeepCopy(), metav1.NewTime(s.Now).Rfc3339Copy()
+	if exits != nil && leader != nil && !s.hasStoredTerm(leader) {
+		// The kubelet waits for up to five minutes before a restart, which must not pass for five minutes of health.
+		exits.QuietSince = now
+	}
+	if exits != nil && s.isOver(exits, leader) {
+		exits = nil
 	}
 	pod := s.exitedLeader()
 	if pod == nil {
 		return exits
 	}
-	next := &v1alpha1.LeaderExits{
-		Template: pod.Pod.Digest, Count: 1, LastAt: metav1.NewTime(s.Now).Rfc3339Copy(), Cause: pod.Pod.Exit.Cause,
-	}
+	next := &v1alpha1.LeaderExits{Template: pod.Pod.Digest, Count: 1, QuietSince: now, Cause: pod.Pod.Exit.Cause}
 	if exits != nil && exits.Template == next.Template {
 		next.Count += exits.Count
 	}
 	return next
+}
+
+// isOver reports whether a leader has stayed up since the exits, or their template has been replaced.
+func (s State) isOver(exits *v1alpha1.LeaderExits, leader *observed.Object) bool {
+	ofTemplate := func(pod *observed.Object) bool { return pod.Pod.Digest == exits.Template }
+	if leader == nil {
+		return !slices.ContainsFunc(s.Controller.Pods, ofTemplate)
+	}
+	return !ofTemplate(leader) || !s.Now.Before(exits.QuietSince.Add(Probation))
 }
 
 // exitedLeader returns the stored leader's pod if its process has ended by itself, and otherwise nil.

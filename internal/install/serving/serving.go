@@ -102,7 +102,7 @@ func (s State) Judge(probe Probe, lastError string) Verdict {
 	v := Verdict{Leader: leader, Leadership: v1alpha1.Leadership{Term: Term(leader)}}
 	v.Leadership.Proven = probe.State == Answered || (leader != nil && previous.Proven && s.hasStoredTerm(leader))
 	v.Serves = v.Leadership.Proven || probe.State == Refused
-	v.Leadership.Exits = s.exits(leader, v.Serves)
+	v.Leadership.Exits = s.exits(leader)
 	if !v.Serves {
 		v.Leadership.Wait = s.wait(leader, lastError)
 	}
@@ -125,7 +125,7 @@ func (s State) Judge(probe Probe, lastError string) Verdict {
 func (s State) recheckAt(v Verdict, probe Probe) []time.Time {
 	var times []time.Time
 	if exits := v.Leadership.Exits; exits != nil {
-		times = append(times, exits.LastAt.Add(Probation))
+		times = append(times, exits.QuietSince.Add(Probation))
 	}
 	if probe.State == Refused {
 		times = append(times, s.Now.Add(refusedPoll))

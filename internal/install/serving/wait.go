@@ -40,6 +40,13 @@ func (s State) startProblem() *observed.Problem {
 	if problem == nil || problem.Kind < observed.CannotPull || slices.ContainsFunc(s.Controller.Ready(), s.isWanted) {
 		return nil
 	}
+	// After an outage of the API server, the kubelet may wait for minutes before it tries again.
+	awaitsRestart := func(pod *observed.Object) bool {
+		return s.isWanted(pod) && pod.Pod.Exit != nil && !pod.Pod.Exit.At.After(s.Controller.SteadySince)
+	}
+	if slices.ContainsFunc(s.Controller.Pods, awaitsRestart) {
+		return nil
+	}
 	return problem
 }
 

@@ -50,10 +50,9 @@ func (o Outcome) describeUnobserved(status *v1alpha1.RolloutManagerStatus) {
 		status.RolloutController = status.Phase
 		return
 	}
-	o.setCondition(status, metav1.Condition{
-		Type: v1alpha1.ConditionServing, Status: metav1.ConditionUnknown,
-		Reason: v1alpha1.RolloutManagerReasonHostClusterUnreachable, Message: "the host cluster cannot be seen",
-	})
+	condition := Step{Failure: o.Refusal, Waiting: "the host cluster cannot be seen"}.condition(v1alpha1.ConditionServing)
+	condition.Status = metav1.ConditionUnknown
+	o.setCondition(status, condition)
 }
 
 // verdict stands in for the one that a reconcile lacks, as when it has only just made the Deployment.

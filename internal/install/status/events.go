@@ -12,8 +12,11 @@ import (
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/render"
 )
 
-// ReasonRepeatedEntries is the reason of the Event about names that a spec gives twice.
-const ReasonRepeatedEntries = "RepeatedEntries"
+// These are the reasons of the Events about a new spec that is allowed, but seldom meant.
+const (
+	ReasonRepeatedEntries   = "RepeatedEntries"
+	ReasonUnverifiedPlugins = "UnverifiedPlugins"
+)
 
 // Event is something to tell the user about a RolloutManager.
 type Event struct {
@@ -22,7 +25,8 @@ type Event struct {
 
 // Events returns what to announce once next has replaced the RolloutManager's status. Deriving
 // them from stored statuses is what makes each transition one Event, across restarts too.
-func Events(manager *v1alpha1.RolloutManager, next *v1alpha1.RolloutManagerStatus) []Event {
+func Events(outcome Outcome, next *v1alpha1.RolloutManagerStatus) []Event {
+	manager := outcome.Manager
 	var events []Event
 	warn := func(c metav1.Condition) { events = append(events, Event{corev1.EventTypeWarning, c.Reason, c.Message}) }
 	// transition returns a condition as it was and as it is now. A missing one is the zero value.
@@ -33,6 +37,11 @@ func Events(manager *v1alpha1.RolloutManager, next *v1alpha1.RolloutManagerStatu
 	newSpec := manager.Status.ObservedGeneration != next.ObservedGeneration
 	if repeats := render.Repeats(&manager.Spec); newSpec && len(repeats) > 0 {
 		warn(metav1.Condition{Reason: ReasonRepeatedEntries, Message: Shorten(strings.Join(repeats, "; "))})
+	}
+	if decision := outcome.Decision; newSpec && decision != nil && len(decision.Unverified) > 0 {
+		warn(metav1.Condition{Reason: ReasonUnverifiedPlugins, Message: Shorten("a login page or another platform's binary " +
+			"would pass for these plugins until a Rollout uses them; give each a sha256 in spec.plugins: " +
+			strings.Join(decision.Unverified, ", "))})
 	}
 
 	before, after := transition(v1alpha1.ConditionUpgradeNotice)

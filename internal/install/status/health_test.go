@@ -66,8 +66,8 @@ func TestGitOpsToolsReadTheStatusRightly(t *testing.T) {
 	}{
 		"not seen yet": {unseen, "Progressing", kstatus.InProgressStatus},
 		"starting":     {derived(outcomeOf(starting), 1), "Progressing", kstatus.InProgressStatus},
-		"available":    {derived(outcomeOf(complete), 1), "Healthy", kstatus.CurrentStatus},
-		"just edited":  {derived(outcomeOf(complete), 2), "Progressing", kstatus.InProgressStatus},
+		"available":    {derived(available(), 1), "Healthy", kstatus.CurrentStatus},
+		"just edited":  {derived(available(), 2), "Progressing", kstatus.InProgressStatus},
 		"refused":      {derived(refused, 1), "Degraded", kstatus.FailedStatus},
 	} {
 		t.Run(name, func(t *testing.T) { expectHealth(NewWithT(t), "RolloutManager", c.manager, c.argoCD, c.flux) })

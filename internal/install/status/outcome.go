@@ -53,6 +53,8 @@ type Decision struct {
 	Running, Target image.Reference
 	Hold            *upgrade.Hold
 	Rollback        *v1alpha1.Rollback
+	// Unverified names the plugins that are downloaded with no checksum.
+	Unverified []string
 }
 
 // Step is the outcome of one step. With neither Waiting nor Failure, it is done.

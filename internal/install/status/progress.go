@@ -1,8 +1,6 @@
 package status
 
 import (
-	"strings"
-
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -31,6 +29,9 @@ func (o Outcome) progress(status *v1alpha1.RolloutManagerStatus) Step {
 	case problem != nil:
 		// A first install may be waiting for a node, an image or a Secret that is on its way.
 		step.Waiting = "a pod " + problem.Message
+		if problem.Kind == observed.Unschedulable {
+			step.Waiting += "; " + advice(problem)
+		}
 	case verdict.Overdue:
 		step.Waiting, step.Reason = verdict.Condition.Message, verdict.Condition.Reason
 	case deployment == nil || !deployment.Complete():
@@ -76,9 +77,8 @@ func isChange(deployment *observed.Deployment, lastGood *v1alpha1.LastGood) bool
 }
 
 func advice(problem *observed.Problem) string {
-	if problem.Kind == observed.Unschedulable && strings.Contains(problem.Message, "existing pods anti-affinity") {
-		return "the old pod's anti-affinity keeps it off the node, so add a node, " +
-			"or delete the old pod's ReplicaSet and accept a gap"
+	if problem.Kind == observed.Unschedulable {
+		return schedulingAdvice(problem.Message)
 	}
 	return "correct the spec, or what it refers to"
 }
