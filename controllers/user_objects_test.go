@@ -4,6 +4,8 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
 
 var _ = Describe("A user's data", func() {
@@ -50,6 +52,20 @@ var _ = Describe("A user's data", func() {
 		expectUndone(theirs, func() { patch(theirs, "data: {"+metricKey+": '[]'}") })
 		reconfigure(rm, "{}")
 		Expect(get(theirs).Data).To(Equal(map[string]string{"theirs": "kept"}))
+	})
+
+	It("in a plugin list is kept even if it appears while the install is being written", func() {
+		theirs := pluginConfig(ns)
+		theirs.Data = map[string]string{metricKey: "- name: a/b\n"}
+		useProxy(operatorEnv...).SetHook(func(call *testenv.Call) {
+			if call.Verb == "create" && call.Resource == "configmaps" {
+				// The spec reads the ConfigMap below, and fails there if this has.
+				_ = admin.Create(ctx, theirs.DeepCopy())
+			}
+			call.Pass()
+		})
+		awaitFailure(submit(ns, "main", onePlugin), "Conflict", `"a/b"`)
+		Expect(get(theirs).Data).To(Equal(theirs.Data))
 	})
 
 	DescribeTable("in a plugin list is a Conflict until the spec has it",

@@ -97,6 +97,10 @@ func (a *Applier) Object(ctx context.Context, owner plan.Owner, want plan.Object
 			if err := a.cache.Refresh(ctx, want.Ref); err != nil {
 				return err
 			}
+			if want.Policy == plan.Merged && next.current == nil {
+				// The plan was checked against a user's content that the cache did not have yet, and could erase it.
+				return &WaitingError{Ref: want.Ref, For: "checked, as it has only just appeared"}
+			}
 			continue
 		}
 		if err != nil {
