@@ -27,23 +27,31 @@ const (
 	rolloutsPerPage = 100
 )
 
-// abandonedEvents warns of the Rollouts that the Deployment served before it was written just now, and that no
-// controller will serve from here on.
-func abandonedEvents(
-	ctx context.Context, target *cluster.Cluster, manager *v1alpha1.RolloutManager, before *observed.Deployment,
-) []status.Event {
-	after := target.Cache.Get(render.DeploymentRef(manager.InstallNamespace()))
-	if before == nil || after == nil || before.Digest == after.Deployment.Digest ||
-		(before.InstanceID == after.Deployment.InstanceID && (before.Namespaced || !after.Deployment.Namespaced)) {
+// formerReach returns the template of the controller as it is before a plan is applied, or nil if there is none.
+func formerReach(target *cluster.Cluster, manager *v1alpha1.RolloutManager, current install) *observed.Template {
+	if current.controller.Deployment == nil {
 		return nil
 	}
-	served := before.Template
+	former := current.controller.Deployment.Template
 	// A tenant can edit its Deployment to look cluster-wide, and must not learn other namespaces' names that way.
-	served.Namespaced = served.Namespaced || !slices.ContainsFunc(target.OwnClusterRoles(),
-		func(role *observed.Object) bool { return role.OwnerUID == manager.UID })
+	isOwn := func(role *observed.Object) bool { return role.OwnerUID == manager.UID }
+	former.Namespaced = former.Namespaced || !slices.ContainsFunc(target.OwnClusterRoles(), isOwn)
+	return &former
+}
+
+// abandonedEvents warns of the Rollouts that the controller served before its Deployment was written just now, and that
+// no controller will serve from here on.
+func abandonedEvents(
+	ctx context.Context, target *cluster.Cluster, manager *v1alpha1.RolloutManager, former *observed.Template,
+) []status.Event {
+	after := target.Cache.Get(render.DeploymentRef(manager.InstallNamespace()))
+	if former == nil || after == nil || former.Digest == after.Deployment.Digest ||
+		(former.InstanceID == after.Deployment.InstanceID && (former.Namespaced || !after.Deployment.Namespaced)) {
+		return nil
+	}
 
 	const change = "the change of scope or instance id"
-	count, names, err := findAbandoned(ctx, target, manager.InstallNamespace(), served)
+	count, names, err := findAbandoned(ctx, target, manager.InstallNamespace(), *former)
 	var message string
 	switch {
 	case err != nil:
@@ -57,7 +65,8 @@ func abandonedEvents(
 		message = fmt.Sprintf("%s leaves %d Rollout(s) without a controller; undo it, or set their label %s to the id "+
 			"of one that reaches them: %s", change, count, rollout.LabelInstanceID, strings.Join(names, ", "))
 	}
-	return []status.Event{{Type: corev1.EventTypeWarning, Reason: reasonRolloutsAbandoned, Message: status.Shorten(message)}}
+	event := status.Event{Type: corev1.EventTypeWarning, Reason: reasonRolloutsAbandoned, Message: status.Shorten(message)}
+	return []status.Event{event}
 }
 
 // findAbandoned counts the Rollouts that a former controller served and that no Deployment in the cluster serves now,
@@ -66,7 +75,8 @@ func findAbandoned(
 	ctx context.Context, target *cluster.Cluster, namespace string, former observed.Template,
 ) (count int, names []string, err error) {
 	all := func(*observed.Object) bool { return true }
-	controllers := append(target.Cache.Named(plan.Deployment, render.Name, all), target.Cache.All(cluster.ForeignDeployments)...)
+	controllers := slices.Concat(
+		target.Cache.Named(plan.Deployment, render.Name, all), target.Cache.All(cluster.ForeignDeployments))
 	options := client.ListOptions{Limit: rolloutsPerPage}
 	if former.Namespaced {
 		options.Namespace = namespace
@@ -80,7 +90,7 @@ func findAbandoned(
 		for i := range page.Items {
 			item := &page.Items[i]
 			serves := func(other *observed.Object) bool {
-				return other.Deployment.Image != "" && other.Deployment.Serves(other.Namespace, item)
+				return other.Deployment.Image != "" && other.Deployment.Wanted > 0 && other.Deployment.Serves(other.Namespace, item)
 			}
 			if !former.Serves(namespace, item) || slices.ContainsFunc(controllers, serves) {
 				continue

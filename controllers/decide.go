@@ -36,6 +36,9 @@ func decide(
 ) (decision, error) {
 	previous := &manager.Status
 	next := decision{facts: current.facts, history: rollback.HistoryOf(previous).Record(seen)}
+	if next.history == nil {
+		next.history = rollback.Inherit(current.inherited, current.pluginsAsSent)
+	}
 	if i := slices.IndexFunc(current.predecessors, isServing); next.history == nil && i >= 0 {
 		// The pods of a controller that is being adopted read the same plugin ConfigMap as ours will.
 		next.history = rollback.History{{Image: current.predecessors[i].Deployment.Image, Plugins: current.plugins}}

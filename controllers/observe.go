@@ -20,6 +20,8 @@ const maxInstanceIDs = 4
 // install is what the cache shows of one RolloutManager's install.
 type install struct {
 	controller observed.Controller
+	// inherited is a controller that the RolloutManager has not applied yet: an orphan, a restored one or another tool's.
+	inherited observed.Controller
 	// dashboard is nil if there is none.
 	dashboard *observed.Deployment
 	// predecessors are the controllers of other names that an adoption replaces.
@@ -62,6 +64,10 @@ func observe(target *cluster.Cluster, manager *v1alpha1.RolloutManager, mounts m
 	if deployment := get(plan.Deployment, render.Name); deployment != nil {
 		current.deployedImage = deployment.Deployment.Image
 		current.facts.Selector = deployment.Deployment.Selector
+		isForeign := func(pod *observed.Object) bool { return pod.Pod.Digest == "" }
+		if deployment.OwnerUID != manager.UID || slices.ContainsFunc(current.controller.Ready(), isForeign) {
+			current.inherited = findController(target, manager, mounts)
+		}
 	} else if len(current.predecessors) > 0 {
 		current.deployedImage = current.predecessors[0].Deployment.Image
 	}
@@ -98,6 +104,24 @@ func observe(target *cluster.Cluster, manager *v1alpha1.RolloutManager, mounts m
 func observeController(
 	target *cluster.Cluster, manager *v1alpha1.RolloutManager, mounts mountFailures,
 ) observed.Controller {
+	controller := findController(target, manager, mounts)
+	deployment := target.Cache.Get(render.DeploymentRef(manager.InstallNamespace()))
+	adopting := manager.Spec.Adopt && deployment != nil && deployment.OwnerUID == ""
+	if !holdsController(target, manager) && !adopting {
+		return observed.Controller{PredecessorServing: controller.PredecessorServing}
+	}
+	return controller
+}
+
+func holdsController(target *cluster.Cluster, manager *v1alpha1.RolloutManager) bool {
+	deployment := target.Cache.Get(render.DeploymentRef(manager.InstallNamespace()))
+	return deployment != nil && deployment.OwnerUID == manager.UID
+}
+
+// findController returns what runs in the install's namespace, whoever it belongs to.
+func findController(
+	target *cluster.Cluster, manager *v1alpha1.RolloutManager, mounts mountFailures,
+) observed.Controller {
 	namespace := manager.InstallNamespace()
 	var controller observed.Controller
 	controller.PredecessorServing = manager.Spec.Adopt && slices.ContainsFunc(predecessors(target, namespace), isServing)
@@ -106,14 +130,13 @@ func observeController(
 	if deployment == nil || deployment.Deleting {
 		return controller
 	}
-	if adopting := manager.Spec.Adopt && deployment.OwnerUID == ""; deployment.OwnerUID != manager.UID && !adopting {
-		return controller
-	}
 	controller.Deployment = deployment.Deployment
 	for _, pod := range target.Cache.List(cluster.ControllerPods, namespace) {
 		switch {
 		case pod.Pod.ReplicaSet == "":
 			// It has the controller's label, and belongs to something else.
+			controller.PredecessorRunning = controller.PredecessorRunning || (manager.Spec.Adopt && pod.Pod.Running &&
+				pod.Pod.Image != "" && pod.Pod.InstanceID == deployment.Deployment.InstanceID)
 		case pod.Pod.Finished:
 			controller.Finished = append(controller.Finished, pod)
 		default:

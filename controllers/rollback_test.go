@@ -184,3 +184,16 @@ var _ = It("A plugin change that fails is rolled back also where a webhook rewri
 	awaitStatus(rm, haveCondition("Ready", metav1.ConditionFalse, "ChangeFailed"))
 	settle()
 })
+
+var _ = It("A plugin change that fails is rolled back also if it comes with the takeover of an orphan", func() {
+	useOperator(clusterScoped)
+	ns := newNamespace()
+	first := install(ns, "{deletionPolicy: Orphan, plugins: {metric: [{name: acme/good, location: 'file:///good'}]}}")
+	makeAvailable(first)
+	awaitStatus(first, HaveField("DeletionPolicy", v1alpha1.DeletionPolicyOrphan))
+	remove(first)
+
+	install(ns, "{plugins: {metric: [{name: acme/bad, location: 'file:///bad'}]}}")
+	runPod(ns, "bad", podCrashed)
+	Eventually(plugins).WithArguments(ns, metricKey).Should(ConsistOf(HaveKeyWithValue("name", "acme/good")))
+})

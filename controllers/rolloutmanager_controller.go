@@ -208,10 +208,10 @@ func (r *RolloutManagerReconciler) applySpec(
 	if err != nil {
 		return out.stoppedBy(err)
 	}
-	sharedSteps := r.checkShared(target, manager)
+	sharedSteps, former := r.checkShared(target, manager), formerReach(target, manager, current)
 	out.Steps = applyPlan(ctx, target, manager, wanted, sharedSteps)
 	if !wanted.rollingBack {
-		r.recordEvents(out.object, abandonedEvents(ctx, target, manager, current.controller.Deployment))
+		r.recordEvents(out.object, abandonedEvents(ctx, target, manager, former))
 	}
 	return out
 }

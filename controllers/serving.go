@@ -7,11 +7,9 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/cluster"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/observed"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/render"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/serving"
 )
 
@@ -58,11 +56,6 @@ func checkServing(ctx context.Context, target *cluster.Cluster, mounts mountFail
 	}
 	out.Serving = new(state.Judge(probe, readLastError(ctx, target, state.Suspect())))
 	return out
-}
-
-func holdsController(target *cluster.Cluster, manager *v1alpha1.RolloutManager) bool {
-	deployment := target.Cache.Get(render.DeploymentRef(manager.InstallNamespace()))
-	return deployment != nil && deployment.OwnerUID == manager.UID
 }
 
 // freeLeases frees each Lease whose holder is known to have ended, which may be a pod of an adopted controller.

@@ -84,6 +84,24 @@ var _ = Describe("The condition Serving", func() {
 		Expect(get(testenv.Probe(ns)).Object).NotTo(HaveKey("status"))
 	})
 
+	It("is not proven while a controller that is being adopted could answer", func() {
+		theirs := create(&corev1.Pod{
+			ObjectMeta: metav1.ObjectMeta{
+				Namespace: ns, Name: "helm", Labels: map[string]string{"app.kubernetes.io/name": appName},
+			},
+			Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: appName, Image: "argo:v1.9.1"}}},
+		})
+		theirs.Status = testenv.ReadyPod
+		Expect(admin.Status().Update(ctx, theirs)).To(Succeed())
+		rm, pod := installWithReadyPod("{adopt: true, env: [{name: POD_NAMESPACE, value: elsewhere}]}")
+		awaitStatus(rm, HaveField("Leader", pod.Name))
+		settle()
+		awaitAbsent(testenv.Probe(ns))
+
+		remove(theirs)
+		awaitPresent(testenv.Probe(ns))
+	})
+
 	It("is false within a minute of a leader's last renewal, and true again once it is seen to work", func() {
 		rm := install(ns, "{}")
 		makeAvailable(rm)

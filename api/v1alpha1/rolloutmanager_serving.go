@@ -115,7 +115,7 @@ type Rollback struct {
 	Cause string `json:"cause"`
 
 	// Final says that the pod started and did not serve. Each try would stop all Rollouts, so there is
-	// another only if the spec changes, or if the last good configuration no longer starts.
+	// another only if the spec changes, or if the last good configuration no longer runs.
 	// +optional
 	Final bool `json:"final,omitempty"`
 
@@ -123,7 +123,7 @@ type Rollback struct {
 	// +optional
 	RetryAt *metav1.Time `json:"retryAt,omitempty"`
 
-	// TryUntil is how long a try may take to start, when the last good configuration does not start either.
+	// TryUntil is how long a try may take to start, when the last good configuration does not run either.
 	// +optional
 	TryUntil *metav1.Time `json:"tryUntil,omitempty"`
 }

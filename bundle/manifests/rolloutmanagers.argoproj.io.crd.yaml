@@ -1362,18 +1362,19 @@ spec:
                 description: Leadership is the evidence behind the condition Serving.
                 properties:
                   exits:
-                    description: Exits is set for five minutes after a leader has
-                      exited.
+                    description: Exits is set from the exit of a leader until five
+                      minutes have passed without another.
                     properties:
                       cause:
-                        description: Cause is how that one ended.
+                        description: Cause is how the last one ended.
                         type: string
                       count:
                         description: Count is their number.
                         format: int32
                         type: integer
-                      lastAt:
-                        description: LastAt is when the operator saw the last one.
+                      quietSince:
+                        description: QuietSince is when the operator saw the last
+                          one, or after that a new leader.
                         format: date-time
                         type: string
                       template:
@@ -1382,7 +1383,7 @@ spec:
                     required:
                     - cause
                     - count
-                    - lastAt
+                    - quietSince
                     type: object
                   proven:
                     description: Proven says that this process has answered the probe.
@@ -1553,7 +1554,7 @@ spec:
                   final:
                     description: |-
                       Final says that the pod started and did not serve. Each try would stop all Rollouts, so there is
-                      another only if the spec changes, or if the last good configuration no longer starts.
+                      another only if the spec changes, or if the last good configuration no longer runs.
                     type: boolean
                   generation:
                     description: Generation is that of the spec which failed.
@@ -1570,7 +1571,7 @@ spec:
                     type: string
                   tryUntil:
                     description: TryUntil is how long a try may take to start, when
-                      the last good configuration does not start either.
+                      the last good configuration does not run either.
                     format: date-time
                     type: string
                 required:

@@ -1551,7 +1551,7 @@ spec:
                   final:
                     description: |-
                       Final says that the pod started and did not serve. Each try would stop all Rollouts, so there is
-                      another only if the spec changes, or if the last good configuration no longer starts.
+                      another only if the spec changes, or if the last good configuration no longer runs.
                     type: boolean
                   generation:
                     description: Generation is that of the spec which failed.
@@ -1568,7 +1568,7 @@ spec:
                     type: string
                   tryUntil:
                     description: TryUntil is how long a try may take to start, when
-                      the last good configuration does not start either.
+                      the last good configuration does not run either.
                     format: date-time
                     type: string
                 required:

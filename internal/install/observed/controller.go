@@ -18,6 +18,8 @@ type Controller struct {
 	SteadySince time.Time
 	// PredecessorServing says that a controller which is being adopted under another name is still at work.
 	PredecessorServing bool
+	// PredecessorRunning says that a pod of such a controller has not ended, which lasts beyond its Deployment.
+	PredecessorRunning bool
 }
 
 // Ready returns the pods that are ready and not on their way out.

@@ -70,6 +70,20 @@ func TestOnlyTheKubeletsWordEndsAHolder(t *testing.T) {
 	}
 }
 
+func TestAnEvictionForThePodsOwnLimitIsToldFromOneForItsNode(t *testing.T) {
+	for message, own := range map[string]bool{
+		`Usage of EmptyDir volume "tmp" exceeds the limit "1Mi". `:                      true,
+		"Pod ephemeral local storage usage exceeds the total limit of containers 1Mi. ": true,
+		`Container argo-rollouts exceeded its local ephemeral storage limit "1Mi". `:    true,
+		"The node was low on resource: ephemeral-storage. ":                             false,
+	} {
+		g := NewWithT(t)
+		pod := summaryOf(g, "status: {phase: Failed, reason: Evicted, message: '"+message+
+			"', containerStatuses: [{name: argo-rollouts, state: {terminated: {}}}]}")
+		g.Expect(pod.Pod.Exit.OverLimit).To(Equal(own), message)
+	}
+}
+
 func TestHowAPodIsElected(t *testing.T) {
 	for spec, want := range map[string]Election{
 		"{name: argo-rollouts, args: [--leader-elect, 'true']}]":            ByPodName,

@@ -2,6 +2,7 @@ package observed
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -30,7 +31,9 @@ type Pod struct {
 	// These describe the controller's container.
 	Election Election
 	Running  bool
-	Restarts int32
+	// StartedAt is zero unless it is Running.
+	StartedAt time.Time
+	Restarts  int32
 	// Exit is nil unless the kubelet has reported that the container ended, now or before its last restart.
 	Exit *Exit
 }
@@ -40,6 +43,8 @@ type Exit struct {
 	// At is by the node's clock, in whole seconds.
 	At        time.Time
 	OOMKilled bool
+	// OverLimit says that the kubelet has evicted the pod for using more storage than it was given.
+	OverLimit bool
 	// Latest says that the kubelet has not begun a restart since.
 	Latest bool
 	// Cause completes a sentence that begins with the pod.
@@ -97,6 +102,9 @@ func (p *Pod) readContainer(source *corev1.Pod) {
 			continue
 		}
 		p.Running, p.Restarts = status.State.Running != nil, status.RestartCount
+		if p.Running {
+			p.StartedAt = status.State.Running.StartedAt.Time
+		}
 		if ended := cmp.Or(status.State.Terminated, status.LastTerminationState.Terminated); ended != nil {
 			p.Exit = &Exit{
 				At: ended.FinishedAt.Time, OOMKilled: ended.Reason == reasonOOMKilled, Latest: status.State.Terminated != nil,
@@ -104,7 +112,13 @@ func (p *Pod) readContainer(source *corev1.Pod) {
 			}
 		}
 	}
+	if p.Exit != nil && source.Status.Reason == "Evicted" && storageEviction.MatchString(source.Status.Message) {
+		p.Exit.OverLimit, p.Exit.Cause = true, "is evicted: "+brief(source.Status.Message)
+	}
 }
+
+// storageEviction matches the kubelet's three messages for a pod's own limits, and not those for a node's pressure.
+var storageEviction = regexp.MustCompile(`exceeds the (total )?limit|exceeded its local ephemeral storage limit`)
 
 func electionOf(source *corev1.Pod) Election {
 	container := controllerOf(&source.Spec)

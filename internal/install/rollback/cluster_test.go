@@ -23,6 +23,9 @@ const (
 	hangs       flaw = "leads and hangs"
 	outOfMemory flaw = "is killed for its memory as it leads"
 	exitsLater  flaw = "exits after a minute"
+	leaks       flaw = "is killed for its memory after three minutes"
+	starves     flaw = "stops renewing its Lease, and is slow to exit"
+	fillsDisk   flaw = "is evicted after a minute"
 	cannotStart flaw = "exits at its start"
 )
 
@@ -55,10 +58,10 @@ type cluster struct {
 type pod struct {
 	name, template string
 	// startAt is when the container starts, or last started.
-	startAt, leadsSince time.Time
-	running, deleting   bool
-	restarts            int32
-	exit                *observed.Exit
+	startAt, leadsSince        time.Time
+	running, deleting, evicted bool
+	restarts                   int32
+	exit                       *observed.Exit
 }
 
 func newCluster() *cluster {
@@ -101,8 +104,16 @@ func (c *cluster) runContainer(p *pod) {
 	apiDown, f := c.now.Before(c.apiDownUntil), c.flaws[p.template]
 	leads := !p.leadsSince.IsZero()
 	switch {
+	case p.evicted:
 	case p.deleting:
 		c.end(p, false)
+	case leads && f == starves && c.now.Sub(p.leadsSince) > 10*time.Second:
+		if c.now.Sub(p.leadsSince) > 35*time.Second {
+			c.end(p, false)
+		}
+	case leads && f == fillsDisk && c.now.Sub(p.leadsSince) > time.Minute:
+		c.end(p, false)
+		p.evicted, p.exit.OverLimit, p.exit.Latest = true, true, true
 	case !p.running && !c.now.Before(p.startAt):
 		p.running = true
 		if p.exit != nil {
@@ -112,12 +123,13 @@ func (c *cluster) runContainer(p *pod) {
 	case f == cannotStart, apiDown && !c.isReady(p), f == exitsLater && c.now.Sub(p.startAt) > time.Minute,
 		leads && (c.lease.HolderName() != p.name || c.now.Sub(c.lease.RenewedAt) > renewDeadline):
 		c.end(p, false)
-	case leads && f == outOfMemory && c.now.Sub(p.leadsSince) > time.Second:
+	case leads && f == outOfMemory && c.now.Sub(p.leadsSince) > time.Second,
+		leads && f == leaks && c.now.Sub(p.leadsSince) > 3*time.Minute:
 		c.end(p, true)
 	case apiDown:
 	case leads:
 		c.renew(c.lease.Holder, p.leadsSince)
-		if f == none || f == exitsLater {
+		if f != hangs && f != outOfMemory {
 			c.lastServed = c.now
 		}
 	case f != noLease && !c.lease.IsHeld(c.now):
@@ -146,7 +158,7 @@ func (c *cluster) isReady(p *pod) bool {
 // rollOut is the Deployment controller, with a surge of one.
 func (c *cluster) rollOut() {
 	c.pods = slices.DeleteFunc(c.pods, func(p *pod) bool { return p.deleting && !p.running })
-	i := slices.IndexFunc(c.pods, func(p *pod) bool { return p.template == c.deployed && !p.deleting })
+	i := slices.IndexFunc(c.pods, func(p *pod) bool { return p.template == c.deployed && !p.deleting && !p.evicted })
 	if i < 0 {
 		c.podsMade++
 		startAt := slices.MaxFunc([]time.Time{c.now, c.cordonedUntil}, time.Time.Compare).Add(c.pullTime + time.Second)
@@ -169,13 +181,20 @@ func (c *cluster) observe() observed.Controller {
 	for _, p := range c.pods {
 		summary := &observed.Pod{
 			Template: templateOf(p.template), ReplicaSet: p.template,
-			Ready: c.isReady(p), Running: p.running, Restarts: p.restarts, Exit: p.exit,
+			Ready: c.isReady(p), Running: p.running, Restarts: p.restarts, Exit: p.exit, Finished: p.evicted,
+		}
+		if p.running {
+			summary.StartedAt = p.startAt
 		}
 		if p.exit != nil && !summary.Ready {
 			summary.Problem = &observed.Problem{Kind: observed.CannotStart, Message: "cannot start"}
 		}
-		controller.Pods = append(controller.Pods,
-			&observed.Object{Ref: plan.Ref{Name: p.name}, Deleting: p.deleting, Details: observed.Details{Pod: summary}})
+		object := &observed.Object{Ref: plan.Ref{Name: p.name}, Deleting: p.deleting, Details: observed.Details{Pod: summary}}
+		if p.evicted {
+			controller.Finished = append(controller.Finished, object)
+			continue
+		}
+		controller.Pods = append(controller.Pods, object)
 		if !p.deleting {
 			deployment.Total++
 			deployment.Updated += count(p.template == c.deployed)
@@ -196,7 +215,7 @@ func count(yes bool) int32 {
 // reconcile remembers nothing but the status, so each is that of an operator which has just been restarted.
 func (c *cluster) reconcile() {
 	state := serving.State{Controller: c.observe(), Previous: &c.manager.Status, Now: c.now}
-	if slices.ContainsFunc(state.Controller.Pods, c.lease.EndedWith) {
+	if slices.ContainsFunc(slices.Concat(state.Controller.Pods, state.Controller.Finished), c.lease.EndedWith) {
 		c.lease.Holder = ""
 	}
 	verdict := state.Judge(c.probe(state.Unproven()), "")

@@ -124,25 +124,41 @@ func (h History) pluginBytes() (total int) {
 	return total
 }
 
-// served returns the configuration that is serving, or nil unless that is known and is the only one.
+// served returns the configuration that has been proven to serve, or nil.
 func (h History) served(seen Observation) *v1alpha1.LastGood {
-	ready, deployment := seen.Controller.Ready(), seen.Controller.Deployment
-	if len(ready) == 0 {
+	entry := readyConfiguration(seen.Controller, seen.Plugins)
+	if entry == nil || !seen.Verdict.Serves || seen.Verdict.Leader.Pod.ReplicaSet != entry.ReplicaSet ||
+		seen.Verdict.Leader.Pod.Plugins != render.PluginDigest(seen.Plugins) {
+		return nil
+	}
+	// A template that is on its way out, as after a rollback, gets no new entry.
+	if len(h) > 0 && entry.Template != seen.Controller.Deployment.Digest {
+		return nil
+	}
+	return entry
+}
+
+// Inherit returns the history of a controller that is being taken over, and so is about to be replaced unproven.
+// plugins are the live ConfigMap's keys.
+func Inherit(controller observed.Controller, plugins map[string]string) History {
+	entry := readyConfiguration(controller, plugins)
+	// A pod that another operator made does not say which list it loaded. Until we write, that is the live one.
+	if entry == nil || (entry.Template != "" && controller.Ready()[0].Pod.Plugins != render.PluginDigest(plugins)) {
+		return nil
+	}
+	return History{*entry}
+}
+
+// readyConfiguration describes the ready pods, or returns nil unless they are of one ReplicaSet.
+func readyConfiguration(controller observed.Controller, plugins map[string]string) *v1alpha1.LastGood {
+	ready, deployment := controller.Ready(), controller.Deployment
+	ofAnotherSet := func(pod *observed.Object) bool { return pod.Pod.ReplicaSet != ready[0].Pod.ReplicaSet }
+	if len(ready) == 0 || slices.ContainsFunc(ready, ofAnotherSet) {
 		return nil
 	}
 	pod := ready[0].Pod
-	sameSet := func(other *observed.Object) bool { return other.Pod.ReplicaSet == pod.ReplicaSet }
-	mixed := slices.ContainsFunc(ready, func(other *observed.Object) bool { return !sameSet(other) })
-	proven := seen.Verdict.Serves && sameSet(seen.Verdict.Leader) && pod.Plugins == render.PluginDigest(seen.Plugins) &&
-		(pod.Digest == deployment.Digest || len(h) == 0)
-	// A pod that another operator made is about to be replaced, and does not say which list it loaded. Until we write,
-	// that is the live one.
-	inherited := pod.Digest == "" && len(h) == 0
-	if mixed || (!proven && !inherited) {
-		return nil
-	}
 	entry := &v1alpha1.LastGood{
-		ReplicaSet: pod.ReplicaSet, Template: pod.Digest, Image: pod.Image, Plugins: maps.Clone(seen.Plugins),
+		ReplicaSet: pod.ReplicaSet, Template: pod.Digest, Image: pod.Image, Plugins: maps.Clone(plugins),
 		Scope: v1alpha1.ScopeCluster,
 	}
 	if pod.Namespaced {
@@ -154,16 +170,16 @@ func (h History) served(seen Observation) *v1alpha1.LastGood {
 	return entry
 }
 
-// ProbationEnd returns when the newest entry becomes the last good one, or zero if it is. Any exit starts the time
-// anew, also one that was not held against it, so a template that never stays up never gets there.
+// ProbationEnd returns when the newest entry becomes the last good one, or zero if it is. Each new container starts
+// the time anew, for whatever reason it is new, so a template that has never stayed up never gets there.
 func (h History) ProbationEnd(controller observed.Controller) time.Time {
 	if len(h) < 2 || h[0].ServedAt == nil {
 		return time.Time{}
 	}
 	start := h[0].ServedAt.Time
 	for _, pod := range controller.Pods {
-		if exit := pod.Pod.Exit; exit != nil && pod.Pod.Digest == h[0].Template && exit.At.After(start) {
-			start = exit.At
+		if pod.Pod.Digest == h[0].Template && pod.Pod.StartedAt.After(start) {
+			start = pod.Pod.StartedAt
 		}
 	}
 	return start.Add(serving.Probation)

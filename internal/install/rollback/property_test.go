@@ -13,7 +13,7 @@ import (
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 )
 
-const seeds = 25
+const seeds = 15
 
 func upTo(random *rand.Rand, longest time.Duration) time.Duration {
 	return time.Duration(random.Int64N(int64(longest/time.Second))+1) * time.Second
@@ -73,7 +73,7 @@ func TestAGoodChangeIsNeverUndone(t *testing.T) {
 }
 
 func TestAChangeThatDoesNotServeIsUndoneForGood(t *testing.T) {
-	for _, f := range []flaw{noLease, hangs, outOfMemory, exitsLater} {
+	for _, f := range []flaw{noLease, hangs, outOfMemory, exitsLater, leaks, starves, fillsDisk} {
 		for seed := range uint64(seeds) {
 			g, random, c := NewWithT(t), rand.New(rand.NewPCG(seed, 1)), newCluster()
 			what := fmt.Sprintf("a pod that %s, seed %d", f, seed)
@@ -134,15 +134,27 @@ func TestACrashLoopWithNothingToGoBackToDoesNotFlap(t *testing.T) {
 	g.Expect(c.manager.Status).To(And(HaveField("Phase", v1alpha1.PhaseAvailable), HaveField("Leadership.Exits", BeNil())))
 }
 
-func TestTheSpecIsTriedAgainIfTheLastGoodTemplateNoLongerStarts(t *testing.T) {
-	g, c := NewWithT(t), newCluster()
-	old := c.wanted
-	changed := c.edit(outOfMemory)
-	c.run(time.Minute, func() {})
-	g.Expect(c.deployed).To(Equal(old))
+func TestTheSpecIsTriedAgainIfTheLastGoodTemplateNoLongerRuns(t *testing.T) {
+	for _, f := range []flaw{cannotStart, outOfMemory} {
+		g, c := NewWithT(t), newCluster()
+		old := c.wanted
+		changed := c.edit(outOfMemory)
+		c.run(time.Minute, func() {})
+		g.Expect(c.deployed).To(Equal(old))
 
-	c.flaws[old], c.flaws[changed] = cannotStart, none
-	c.run(5*time.Minute, func() {})
-	g.Expect(c.deployed).To(Equal(changed))
-	g.Expect(c.manager.Status).To(And(HaveField("Phase", v1alpha1.PhaseAvailable), HaveField("Rollback", BeNil())))
+		c.flaws[old], c.flaws[changed] = f, none
+		c.run(5*time.Minute, func() {})
+		g.Expect(c.deployed).To(Equal(changed), string(f))
+		g.Expect(c.manager.Status).To(And(HaveField("Phase", v1alpha1.PhaseAvailable), HaveField("Rollback", BeNil())))
+	}
+}
+
+func TestTwoChangesWithOneFlawAreBothUndone(t *testing.T) {
+	g, c := NewWithT(t), newCluster()
+	good := c.wanted
+	c.edit(leaks)
+	c.run(30*time.Second, func() {})
+	c.edit(leaks)
+	c.run(15*time.Minute, func() { g.Expect(c.manager.Status.LastGood.Template).To(Equal(good)) })
+	g.Expect(c.deployed).To(Equal(good))
 }

@@ -92,8 +92,10 @@ func Next(previous *v1alpha1.Rollback, change Change, history History, seen Obse
 
 // retryIfDue ends a rollback's wait, or returns it as it is.
 func retryIfDue(previous *v1alpha1.Rollback, seen Observation) *v1alpha1.Rollback {
-	failure := seen.Verdict.Failure
-	fallbackFails := failure != nil && failure.Kind == serving.CannotStart && failure.Template != previous.Template
+	verdict, failure := seen.Verdict, seen.Verdict.Failure
+	// A silent fallback may only be slow, and another try would make it start over.
+	fallbackFails := failure != nil && failure.Kind != serving.Silent && failure.Template != previous.Template &&
+		!verdict.Serves && !verdict.InHandover
 	// The failed pod must be gone, or its old trouble would end the next try at once.
 	cleared := !slices.ContainsFunc(seen.Controller.Pods, func(pod *observed.Object) bool {
 		return pod.Pod.Digest == previous.Template && !pod.Deleting

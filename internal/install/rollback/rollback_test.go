@@ -67,13 +67,14 @@ func TestTheHistoryHasOnlyWhatWasSeenToServe(t *testing.T) {
 		To(Equal(lastGood), "the rest may yet crash")
 	g.Expect(lastGood.Record(servedBy(running(changed, newReady), newList))).To(HaveExactElements(
 		And(HaveField("Plugins", newList), HaveField("ServedAt.Time", BeTemporally("==", start))), Equal(lastGood[0])))
+}
 
-	foreign := rollback.Observation{Plugins: goodList}
-	foreign.Controller = running(changed, podOf(observed.Template{Image: "argo:v0"}, true, nil))
-	first := empty.Record(foreign)
-	g.Expect(first).To(ConsistOf(HaveField("Plugins", goodList)))
-	foreign.Plugins = newList
-	g.Expect(first.Record(foreign)).To(Equal(first), "the live list is ours by now")
+func TestAControllerThatIsTakenOverCountsAsGoodWithTheListThatItLoaded(t *testing.T) {
+	g, foreign := NewWithT(t), podOf(observed.Template{Image: "argo:v0"}, true, nil)
+	g.Expect(rollback.Inherit(running(changed, foreign), goodList)).To(ConsistOf(HaveField("Plugins", goodList)))
+	g.Expect(rollback.Inherit(running(old, oldReady), goodList)).To(Equal(lastGood))
+	g.Expect(rollback.Inherit(running(old, oldReady), newList)).To(BeEmpty())
+	g.Expect(rollback.Inherit(running(old, oldDown), goodList)).To(BeEmpty())
 }
 
 func TestSomeChangesHaveNoProbation(t *testing.T) {

@@ -31,7 +31,7 @@ func (s State) condition(v Verdict, probe Probe) metav1.Condition {
 			fmt.Sprintf("cannot tell whether the leader reconciles without the AnalysisRun %s: %s", ProbeName, probe.Cause))
 	case v.InHandover && previous != nil && previous.Status != metav1.ConditionFalse:
 		return *previous
-	case v.InHandover, s.Controller.PredecessorServing && v.Leader == nil:
+	case v.InHandover, s.Controller.PredecessorServing:
 		return with(metav1.ConditionUnknown, v1alpha1.RolloutManagerReasonProgressing,
 			"the controller that was found running has not been probed yet")
 	default:

@@ -38,18 +38,21 @@ func (s State) exits(leader *observed.Object) *v1alpha1.LeaderExits {
 func (s State) isOver(exits *v1alpha1.LeaderExits, leader *observed.Object) bool {
 	ofTemplate := func(pod *observed.Object) bool { return pod.Pod.Digest == exits.Template }
 	if leader == nil {
-		return !slices.ContainsFunc(s.Controller.Pods, ofTemplate)
+		return !slices.ContainsFunc(slices.Concat(s.Controller.Pods, s.Controller.Finished), ofTemplate)
 	}
 	return !ofTemplate(leader) || !s.Now.Before(exits.QuietSince.Add(Probation))
 }
 
-// exitedLeader returns the stored leader's pod if its process has ended by itself, and otherwise nil.
+// exitedLeader returns the stored leader's pod if its process has ended by its own fault, and otherwise nil.
 func (s State) exitedLeader() *observed.Object {
-	for _, object := range s.Controller.Pods {
-		pod := object.Pod
-		ended := (s.hasStoredTerm(object) && !pod.Running) || s.Previous.Leadership.Term == termOf(object.Name, pod.Restarts-1)
-		// A leader that cannot reach the API server exits, which is no fault of its template.
-		if ended && !object.Deleting && pod.Exit != nil && (pod.Exit.OOMKilled || pod.Exit.At.After(s.Controller.SteadySince)) {
+	for _, object := range slices.Concat(s.Controller.Pods, s.Controller.Finished) {
+		pod, term := object.Pod, s.Previous.Leadership.Term
+		ended := (term == Term(object) && !pod.Running) || term == termOf(object.Name, pod.Restarts-1)
+		if !ended || pod.Exit == nil || object.Deleting {
+			continue
+		}
+		// A leader also ends when its node is shut down or under pressure, and when it cannot reach the API server.
+		if pod.Exit.OOMKilled || pod.Exit.OverLimit || (!pod.Finished && pod.Exit.At.After(s.Controller.SteadySince)) {
 			return object
 		}
 	}
@@ -60,7 +63,7 @@ func (s State) exitedLeader() *observed.Object {
 func (s State) crash(leader *observed.Object, exits *v1alpha1.LeaderExits) *Failure {
 	for _, object := range s.Controller.Pods {
 		pod := object.Pod
-		if pod.Exit == nil || !pod.Exit.OOMKilled || (pod.Ready && !s.Now.Before(pod.Exit.At.Add(Probation))) {
+		if pod.Exit == nil || !pod.Exit.OOMKilled || (pod.Running && !s.Now.Before(pod.Exit.At.Add(Probation))) {
 			continue
 		}
 		// While an older template's pod stays in place, one that is killed at its start is merely one that cannot start.

@@ -57,6 +57,20 @@ func (s State) hasStoredTerm(pod *observed.Object) bool {
 	return Term(pod) == s.Previous.Leadership.Term
 }
 
+func (s State) isProven(pod *observed.Object) bool {
+	return s.Previous.Leadership.Proven && s.hasStoredTerm(pod)
+}
+
+// term returns that of the leader. A process that has lost its Lease keeps the term until another leads, so that its
+// exit is counted however late it comes.
+func (s State) term(leader *observed.Object) string {
+	stillRuns := func(pod *observed.Object) bool { return s.hasStoredTerm(pod) && pod.Pod.Running }
+	if leader == nil && slices.ContainsFunc(s.Controller.Pods, stillRuns) {
+		return s.Previous.Leadership.Term
+	}
+	return Term(leader)
+}
+
 func (s State) leads(pod *observed.Object) bool {
 	if !pod.Pod.Running {
 		return false
@@ -66,7 +80,7 @@ func (s State) leads(pod *observed.Object) bool {
 	}
 	return slices.ContainsFunc(s.Controller.Leases, func(object *observed.Object) bool {
 		lease := object.Lease
-		if !lease.IsHeld(s.Now) || (!lease.Recent && !s.hasStoredTerm(pod)) {
+		if !lease.IsHeld(s.Now) || (!lease.Recent && !s.isProven(pod)) {
 			return false
 		}
 		if pod.Pod.Election == observed.ByHostName {
@@ -77,11 +91,11 @@ func (s State) leads(pod *observed.Object) bool {
 	})
 }
 
-// Unproven returns the leader that is to be probed now, or nil. While a pod of another template works too, an answer
-// could be that one's.
+// Unproven returns the leader that is to be probed now, or nil. While a pod of another template or Deployment may work
+// too, an answer could be that one's.
 func (s State) Unproven() *observed.Object {
 	leader := s.Leader()
-	if leader == nil || (s.Previous.Leadership.Proven && s.hasStoredTerm(leader)) || s.hasRivalLeaders() {
+	if leader == nil || s.isProven(leader) || s.hasRivalLeaders() {
 		return nil
 	}
 	return leader
@@ -89,14 +103,13 @@ func (s State) Unproven() *observed.Object {
 
 func (s State) hasRivalLeaders() bool {
 	leaders := s.leaders()
-	return slices.ContainsFunc(leaders, func(pod *observed.Object) bool {
-		return pod.Pod.ReplicaSet != leaders[0].Pod.ReplicaSet
-	})
+	ofAnotherSet := func(pod *observed.Object) bool { return pod.Pod.ReplicaSet != leaders[0].Pod.ReplicaSet }
+	return s.Controller.PredecessorServing || s.Controller.PredecessorRunning || slices.ContainsFunc(leaders, ofAnotherSet)
 }
 
-// Lapsed returns the Lease of the stored leader if that seems to have expired, and otherwise nil.
+// Lapsed returns the Lease of the proven leader if that seems to have expired, and otherwise nil.
 func (s State) Lapsed() *observed.Object {
-	i := slices.IndexFunc(s.Controller.Pods, s.hasStoredTerm)
+	i := slices.IndexFunc(s.Controller.Pods, s.isProven)
 	if i < 0 || !s.Controller.Pods[i].Pod.Running || s.leads(s.Controller.Pods[i]) {
 		return nil
 	}

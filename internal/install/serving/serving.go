@@ -98,13 +98,17 @@ func (f *Failure) Is(kind FailureKind, template string) bool {
 
 // Judge returns the verdict. lastError comes from the log of the pod that Suspect has named, if any.
 func (s State) Judge(probe Probe, lastError string) Verdict {
-	leader, previous := s.Leader(), s.Previous.Leadership
-	v := Verdict{Leader: leader, Leadership: v1alpha1.Leadership{Term: Term(leader)}}
-	v.Leadership.Proven = probe.State == Answered || (leader != nil && previous.Proven && s.hasStoredTerm(leader))
+	leader := s.Leader()
+	v := Verdict{Leader: leader, Leadership: v1alpha1.Leadership{Term: s.term(leader)}}
+	v.Leadership.Proven = probe.State == Answered || (leader != nil && s.isProven(leader))
 	v.Serves = v.Leadership.Proven || probe.State == Refused
 	v.Leadership.Exits = s.exits(leader)
 	if !v.Serves {
 		v.Leadership.Wait = s.wait(leader, lastError)
+	}
+	if wait := v.Leadership.Wait; wait != nil && probe.State == Sent && wait.Since.Add(Grace).Before(s.Now) {
+		// A probe that could only be sent late still gets its time.
+		wait.Since = metav1.NewTime(s.Now.Add(-Grace)).Rfc3339Copy()
 	}
 
 	if wait := v.Leadership.Wait; wait != nil {

@@ -86,8 +86,11 @@ func (s State) Suspect() *observed.Object {
 		return nil
 	}
 	wait := s.wait(leader, "")
-	if wait == nil || wait.For != v1alpha1.AwaitedService || wait.LastError != "" ||
-		s.Now.Before(s.countedFrom(wait).Add(Grace)) {
+	if wait == nil || wait.For != v1alpha1.AwaitedService || wait.LastError != "" {
+		return nil
+	}
+	// A log that has shown no error for this long is not read again with each look at the probe.
+	if waited := s.Now.Sub(s.countedFrom(wait)); waited < Grace || waited > 2*Deadline {
 		return nil
 	}
 	return s.candidate(leader)

@@ -19,7 +19,7 @@ func (o Outcome) progress(status *v1alpha1.RolloutManagerStatus) Step {
 	switch {
 	case status.Rollback != nil:
 		step.Failure = Fail(v1alpha1.RolloutManagerReasonChangeFailed, "the new pod %s; %s",
-			status.Rollback.Cause, remedy(status.Rollback, deployment))
+			status.Rollback.Cause, remedy(status, deployment))
 	case verdict.Condition.Reason == v1alpha1.RolloutManagerReasonCrashing:
 		step.Failure = Fail(verdict.Condition.Reason, "%s; correct the spec, or what it refers to", verdict.Condition.Message)
 	case problem != nil && isChange(deployment, rollback.HistoryOf(status).Newest()):
@@ -55,12 +55,13 @@ func (o Outcome) specServes(verdict serving.Verdict) bool {
 
 // remedy says what has been done about a failed change. Its words stay the same through every try, since nothing has
 // changed for the user.
-func remedy(failed *v1alpha1.Rollback, deployment *observed.Deployment) string {
+func remedy(status *v1alpha1.RolloutManagerStatus, deployment *observed.Deployment) string {
+	fallback := rollback.HistoryOf(status).FallbackFor(status.Rollback.Template)
 	switch {
-	case !failed.Final:
+	case !status.Rollback.Final:
 		return "the last good pod template, plugins and rights are put back between tries, " +
 			"until the spec is corrected or a try succeeds"
-	case deployment != nil && deployment.Digest == failed.Template:
+	case deployment != nil && fallback != nil && deployment.Digest != fallback.Template:
 		return "the last good pod template is gone or is refused, so correct the spec"
 	default:
 		return "the last good pod template, plugins and rights are put back until the spec changes"
