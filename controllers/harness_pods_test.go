@@ -36,9 +36,9 @@ func leaderOf(rm *v1alpha1.RolloutManager) *corev1.Pod {
 	return get(&corev1.Pod{ObjectMeta: named(rm.Namespace, awaitStatus(rm, HaveField("Leader", Not(BeEmpty()))).Leader)})
 }
 
-func takeLease(pod *corev1.Pod, duration time.Duration) {
+func takeLease(pod *corev1.Pod) {
 	GinkgoHelper()
-	Eventually(testenv.TakeLease).WithArguments(ctx, admin, pod, duration).Should(Succeed())
+	Eventually(testenv.TakeLease).WithArguments(ctx, admin, pod).Should(Succeed())
 }
 
 func answerProbe(ns string) {

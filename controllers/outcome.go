@@ -96,8 +96,10 @@ func (o outcome) withHistory(current install) outcome {
 }
 
 func (o outcome) observation(current install) rollback.Observation {
-	verdict := ptr.Deref(o.Serving, serving.Verdict{})
-	return rollback.Observation{Controller: current.controller, Verdict: verdict, Plugins: current.pluginsAsSent, Now: o.Now}
+	return rollback.Observation{
+		Controller: current.controller, Plugins: current.pluginsAsSent, Now: o.Now,
+		Verdict: ptr.Deref(o.Serving, serving.Verdict{}),
+	}
 }
 
 // failureOf gives an error its condition reason. It returns nil for nil.

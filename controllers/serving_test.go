@@ -44,7 +44,7 @@ var _ = Describe("The condition Serving", func() {
 		rm, pod := installWithReadyPod("{instanceID: blue}")
 		awaitStatus(rm, notBeServing("NoLeader"), haveMessage("waiting for a pod to lead"))
 
-		takeLease(pod, testenv.LongLease)
+		takeLease(pod)
 		awaitStatus(rm, notBeServing("NotReconciling"), HaveField("Leader", pod.Name), HaveField("LastGood", BeNil()))
 		Expect(get(testenv.Probe(ns))).To(And(haveLabel("argo-rollouts.argoproj.io/controller-instance-id", "blue"),
 			HaveField("GetOwnerReferences()", ConsistOf(HaveField("UID", pod.UID)))))
@@ -72,13 +72,13 @@ var _ = Describe("The condition Serving", func() {
 
 	It("does not take an earlier leader's answer for a new one's", func() {
 		rm, first := installWithReadyPod("{}")
-		takeLease(first, testenv.LongLease)
+		takeLease(first)
 		awaitPresent(testenv.Probe(ns))
 		var second *corev1.Pod
 		whileDown(func() {
 			answerProbe(ns)
 			second = runPod(ns, "first", podReady)
-			takeLease(second, testenv.LongLease)
+			takeLease(second)
 		})
 		awaitStatus(rm, notBeServing("NotReconciling"), HaveField("Leader", second.Name))
 		Expect(get(testenv.Probe(ns)).Object).NotTo(HaveKey("status"))
@@ -125,7 +125,7 @@ var _ = Describe("The condition Serving", func() {
 	It("is unknown where the probe is refused, which does not hold up Ready", func() {
 		intercept(ns, "analysisruns", func(*unstructured.Unstructured) error { return errors.New("no analysis here") })
 		rm, pod := installWithReadyPod("{}")
-		takeLease(pod, testenv.LongLease)
+		takeLease(pod)
 		awaitStatus(rm, haveCondition("Serving", metav1.ConditionUnknown, "ProbeFailed"), havePhase(v1alpha1.PhaseAvailable),
 			HaveField("Conditions", ContainElement(HaveField("Message", ContainSubstring("no analysis here")))))
 	})
@@ -135,7 +135,7 @@ var _ = Describe("The condition Serving", func() {
 		testenv.Merge(theirs, "{spec: {metrics: [{name: m, provider: {}}]}, status: {phase: Running}}")
 		before := versions(create(theirs))
 		rm, pod := installWithReadyPod("{}")
-		takeLease(pod, testenv.LongLease)
+		takeLease(pod)
 		awaitStatus(rm, haveCondition("Serving", metav1.ConditionUnknown, "ProbeFailed"))
 		Expect(versions(theirs)).To(Equal(before))
 	})
@@ -158,7 +158,7 @@ var _ = Describe("The condition Serving", func() {
 		makeAvailable(rm)
 		reconfigure(rm, "{suspend: true}")
 		patch(deployment(ns), "spec: {template: {spec: {containers: [{name: argo-rollouts, image: 'argo:v1.9.1'}]}}}")
-		takeLease(runPod(ns, "by-hand", podReady), testenv.LongLease)
+		takeLease(runPod(ns, "by-hand", podReady))
 		answerProbe(ns)
 		awaitStatus(rm, beServing(), HaveField("Version", "v1.9.1"), HaveField("Image", "argo:v1.9.1"))
 	})

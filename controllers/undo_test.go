@@ -45,7 +45,7 @@ var _ = Describe("A change that starts and does not serve", func() {
 		Expect(live().Rules).NotTo(Equal(before.Rules))
 		badPod = runPod(ns, "bad", podReady)
 		remove(old)
-		takeLease(badPod, testenv.LongLease)
+		takeLease(badPod)
 		awaitStatus(rm, HaveField("Leader", badPod.Name))
 	}
 	runOutOfMemory := func() { endContainer(badPod, corev1.PodRunning, "OOMKilled", 137) }
@@ -107,7 +107,7 @@ var _ = Describe("A change that starts and does not serve", func() {
 	})
 })
 
-var _ = It("A cluster-wide controller keeps its ClusterRole until one that is confined to its namespace serves", func() {
+var _ = It("A cluster-wide controller keeps its ClusterRole until a namespace-scoped one serves", func() {
 	useOperator(clusterScoped)
 	ns := newNamespace()
 	rm := install(ns, "{}")
@@ -120,7 +120,7 @@ var _ = It("A cluster-wide controller keeps its ClusterRole until one that is co
 	settle()
 	get(clusterRoleBinding())
 
-	takeLease(confined, testenv.LongLease)
+	takeLease(confined)
 	answerProbe(ns)
 	awaitAbsent(clusterRoleBinding(), clusterRole())
 })

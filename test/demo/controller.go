@@ -74,7 +74,7 @@ func (d *demo) lendLease(ctx context.Context, deployment *appsv1.Deployment) err
 	}
 	say("A process cannot lead under the pod's name, so it runs with no election, and the demo holds the Lease for it.")
 	say("The operator's probe is answered by the process itself:")
-	return testenv.TakeLease(ctx, d.cluster.Client, &pods.Items[0], testenv.LongLease)
+	return testenv.TakeLease(ctx, d.cluster.Client, &pods.Items[0])
 }
 
 func literalEnv(variables []corev1.EnvVar) ([]string, error) {

@@ -19,8 +19,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 )
 
-// LongLease outlasts any test, so that nobody has to renew it.
-const LongLease = 24 * time.Hour
+// longLease outlasts any test, so that nobody has to renew it.
+const longLease = 24 * time.Hour
 
 // ControllerLease names the Lease of a controller that has no instance id.
 func ControllerLease(ns string) *coordinationv1.Lease {
@@ -29,20 +29,22 @@ func ControllerLease(ns string) *coordinationv1.Lease {
 
 // Probe names the AnalysisRun that a new leader has to answer.
 func Probe(ns string) *unstructured.Unstructured {
-	probe := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "argoproj.io/v1alpha1", "kind": "AnalysisRun"}}
+	probe := &unstructured.Unstructured{}
+	probe.SetAPIVersion("argoproj.io/v1alpha1")
+	probe.SetKind("AnalysisRun")
 	probe.SetNamespace(ns)
 	probe.SetName("argo-rollouts-probe")
 	return probe
 }
 
 // TakeLease plays a controller that has won its election. It leaves a Lease alone that names the pod already.
-func TakeLease(ctx context.Context, c client.Client, pod *corev1.Pod, duration time.Duration) error {
+func TakeLease(ctx context.Context, c client.Client, pod *corev1.Pod) error {
 	lease := ControllerLease(pod.Namespace)
 	_, err := controllerutil.CreateOrUpdate(ctx, c, lease, func() error {
 		if !strings.HasPrefix(ptr.Deref(lease.Spec.HolderIdentity, ""), pod.Name+"_") {
 			lease.Spec = coordinationv1.LeaseSpec{
 				HolderIdentity:       new(pod.Name + "_" + string(uuid.NewUUID())),
-				LeaseDurationSeconds: new(int32(duration.Seconds())),
+				LeaseDurationSeconds: new(int32(longLease.Seconds())),
 				AcquireTime:          new(metav1.NowMicro()),
 				RenewTime:            new(metav1.NowMicro()),
 			}
@@ -79,7 +81,7 @@ func playLeader(ctx context.Context, c client.Client, deployment *appsv1.Deploym
 	if err != nil {
 		return err
 	}
-	if err := TakeLease(ctx, c, leader, LongLease); err != nil {
+	if err := TakeLease(ctx, c, leader); err != nil {
 		return err
 	}
 	for _, pod := range pods.Items {

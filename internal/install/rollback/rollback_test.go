@@ -93,7 +93,8 @@ func TestNarrowedRightsAreTakenBackFromAPodThatCannotStart(t *testing.T) {
 	history := lastGood.WithRights(rollback.Change{Template: old.Digest, RBAC: &v1alpha1.RBACSpec{}})
 	narrowed := rollback.Change{Generation: 2, Template: changed.Digest, Plugins: old.Plugins}
 	narrowed.RBAC = &v1alpha1.RBACSpec{Providers: []v1alpha1.Provider{}}
-	NewWithT(t).Expect(next(nil, narrowed, history, running(changed, oldReady, newCrashed), start).IsInForce()).To(BeTrue())
+	failing := running(changed, oldReady, newCrashed)
+	NewWithT(t).Expect(next(nil, narrowed, history, failing, start).IsInForce()).To(BeTrue())
 }
 
 func TestNothingIsRolledBackWithoutAFailedPluginChange(t *testing.T) {
