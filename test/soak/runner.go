@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -66,6 +67,11 @@ func (r *runner) prepare(ctx context.Context) (err error) {
 	admin := r.cluster.Client
 	for _, name := range namespaces {
 		if err := admin.Create(ctx, testenv.Namespace(name)); err != nil {
+			return err
+		}
+	}
+	for _, name := range words {
+		if err := admin.Create(ctx, &schedulingv1.PriorityClass{ObjectMeta: testenv.Named("", name)}); err != nil {
 			return err
 		}
 	}

@@ -22,6 +22,9 @@ const (
 
 type spec = v1alpha1.RolloutManagerSpec
 
+// words are the values of the features. Each is also a PriorityClass.
+var words = []string{"red", "green", "blue"}
+
 // features each take a word, and set a field in a valid way.
 var features = []func(*spec, string){
 	func(s *spec, word string) { s.Image = "example.test/" + word },
@@ -58,7 +61,7 @@ func validSpec(random *rand.Rand, namespaceScoped bool) spec {
 	drawn := spec{NamespaceScoped: namespaceScoped}
 	for _, set := range features {
 		if chance(random, 30) {
-			set(&drawn, pick(random, "red", "green", "blue"))
+			set(&drawn, pick(random, words...))
 		}
 	}
 	return drawn
