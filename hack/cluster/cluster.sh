@@ -14,6 +14,9 @@ Usage: cluster.sh COMMAND
   running             succeed if it is up
   load ARCHIVE...     import images
   run PROGRAM ARGS... run a program on the cluster's network, with KUBECONFIG set
+  stop-api            kill the API server
+  start-api           start it again, unless it runs
+  signal NAME ID      send a signal, such as STOP, to the container with this ID
   logs                print the folder of the components' logs and audit.log
   down                stop the cluster and delete its state
 
@@ -87,12 +90,24 @@ load() {
   done
 }
 
+# control_plane FUNCTION calls a function of control-plane.sh inside the cluster, where its process IDs are valid.
+control_plane() {
+  # shellcheck disable=SC2016 # The inner shell expands these.
+  enter --mount --pid --net -- bash -euo pipefail -c 'source "$1" && "$2"' bash "$here/control-plane.sh" "$1"
+}
+
 [[ ${CLUSTER:-e2e} =~ ^[a-z0-9-]+$ ]] || die "CLUSTER may hold only lower-case letters, digits and dashes"
 
 case ${1:-} in
   up | down | running) "$1" ;;
   load) load "${@:2}" ;;
   run) enter --net -- "${@:2}" ;;
+  stop-api) control_plane stop_api_server ;;
+  start-api) [[ -e $state/kube-apiserver.pid ]] || control_plane start_api_server ;;
+  signal)
+    (($# == 3)) || usage
+    enter --mount --pid --net -- "${ctr[@]}" tasks kill --signal "SIG$2" "$3"
+    ;;
   logs) echo "$logs" ;;
   *) usage ;;
 esac

@@ -37,5 +37,5 @@ await() {
 
 # daemon PROGRAM ARGS... starts a component in the background, with a log of its own.
 daemon() {
-  "$@" &>"$logs/$1.log" &
+  "$@" &>>"$logs/$1.log" &
 }

@@ -44,11 +44,7 @@ rules:
 EOT
 }
 
-start_control_plane() {
-  write_credentials
-  write_audit_policy
-
-  daemon etcd --data-dir="$state/etcd"
+start_api_server() {
   # OpenShift enforces the permissions of owner references, so the operator's role must pass that too.
   daemon kube-apiserver \
     --advertise-address="$node_ip" \
@@ -68,7 +64,25 @@ start_control_plane() {
     --service-cluster-ip-range="$service_cidr" \
     --tls-cert-file="$pki/server.crt" \
     --tls-private-key-file="$pki/server.key"
+  echo $! >"$state/kube-apiserver.pid"
   await "the API server" kubectl get --raw=/readyz
+}
+
+# A server that shuts down gracefully would go on serving its watches for a minute.
+stop_api_server() {
+  local pid
+  pid=$(<"$state/kube-apiserver.pid")
+  kill -KILL "$pid"
+  rm "$state/kube-apiserver.pid"
+  await "the API server to stop" test ! -e "/proc/$pid"
+}
+
+start_control_plane() {
+  write_credentials
+  write_audit_policy
+
+  daemon etcd --data-dir="$state/etcd"
+  start_api_server
 
   local alone=(--kubeconfig="$KUBECONFIG" --leader-elect=false --secure-port=0)
   daemon kube-scheduler "${alone[@]}"
