@@ -13,13 +13,17 @@ cd "$(dirname "$0")/.."
 cluster=$PWD/hack/cluster/cluster.sh
 out=$PWD/bin/e2e
 mkdir -p "$out"
+# The benchmark and the fault run have make targets of their own.
+labels=${E2E_LABELS:-!bench && !soak}
+minutes=${E2E_MINUTES:-55}
 
 # run_suite [GO_TEST_FLAGS...]
 run_suite() {
   export E2E_INSTALLER=$dist/install.yaml E2E_RELEASED=$released
   [[ -t 1 ]] || export GINKGO_NO_COLOR=true
-  go test -tags e2e -count 1 -timeout 50m -v "$@" ./test/e2e \
-    -ginkgo.v -ginkgo.silence-skips -ginkgo.fail-on-empty -ginkgo.timeout 45m -ginkgo.focus "${FOCUS:-}"
+  go test -tags e2e -count 1 -timeout "$((minutes + 5))m" -v "$@" ./test/e2e \
+    -ginkgo.v -ginkgo.silence-skips -ginkgo.fail-on-empty -ginkgo.timeout "${minutes}m" \
+    -ginkgo.focus "${FOCUS:-}" -ginkgo.label-filter "$labels"
 }
 
 load_images() {
@@ -56,8 +60,10 @@ if [[ ${E2E_KUBECONFIG:-} ]]; then
   export E2E_APP_IMAGE=${E2E_APP_IMAGE:-registry.k8s.io/pause:3.9}
   export E2E_NEXT_APP_IMAGE=${E2E_NEXT_APP_IMAGE:-registry.k8s.io/pause:3.10}
   export E2E_PLUGIN_IMAGE=${E2E_PLUGIN_IMAGE:-registry.k8s.io/e2e-test-images/busybox:1.36.1-1}
+  labels="($labels) && !local"
   run_suite
 else
+  export E2E_CLUSTER_SCRIPT=$cluster E2E_ROLLOUTS_ARCHIVE=$out/argo-rollouts.tar
   export E2E_APP_IMAGE=${E2E_APP_IMAGE:-cluster.test/app:1}
   export E2E_NEXT_APP_IMAGE=${E2E_NEXT_APP_IMAGE:-cluster.test/app:2}
   export E2E_PLUGIN_IMAGE=${E2E_PLUGIN_IMAGE:-cluster.test/plugin:1}

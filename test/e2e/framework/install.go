@@ -3,10 +3,13 @@ package framework
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	appsv1 "k8s.io/api/apps/v1"
+	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
@@ -16,6 +19,7 @@ import (
 type Install struct {
 	Namespace       string
 	namespaceScoped bool
+	instanceID      string
 }
 
 // Deployment names the controller's Deployment.
@@ -29,6 +33,19 @@ func (i Install) ConfigMap() *corev1.ConfigMap { return testenv.PluginConfig(i.N
 
 // Secret names the notification Secret.
 func (i Install) Secret() *corev1.Secret { return testenv.NotificationSecret(i.Namespace) }
+
+// Lease names the controller's Lease, as releases from 1.10 do.
+func (i Install) Lease() *coordinationv1.Lease {
+	name := strings.TrimSuffix("argo-rollouts-controller-lock-"+i.instanceID, "-")
+	return &coordinationv1.Lease{ObjectMeta: testenv.Named(i.Namespace, name)}
+}
+
+// Label gives a Rollout the instance id that the install was created with. It suits CreateRollout.
+func (i Install) Label(rollout *unstructured.Unstructured) {
+	if i.instanceID != "" {
+		rollout.SetLabels(map[string]string{"argo-rollouts.argoproj.io/controller-instance-id": i.instanceID})
+	}
+}
 
 // Objects names all that an empty spec yields, except for what installs share.
 func (i Install) Objects() []client.Object {

@@ -5,7 +5,6 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -31,7 +30,7 @@ func (c *Cluster) CreateManager(
 ) *Manager {
 	GinkgoHelper()
 	m := c.ExpectManager(namespace, name)
-	m.namespaceScoped, m.object.Spec = spec.NamespaceScoped, spec
+	m.namespaceScoped, m.instanceID, m.object.Spec = spec.NamespaceScoped, spec.InstanceID, spec
 	Expect(c.Create(ctx, m.object)).To(Succeed())
 	return m
 }
@@ -121,8 +120,7 @@ func (m *Manager) AwaitFailure(ctx context.Context, reason string) v1alpha1.Roll
 func (m *Manager) AwaitLeader(ctx context.Context) *corev1.Pod {
 	GinkgoHelper()
 	pod := m.cluster.AwaitOnlyPod(ctx, m.Deployment())
-	m.cluster.awaitLeaseHolder(ctx,
-		&coordinationv1.Lease{ObjectMeta: testenv.Named(m.Namespace, "argo-rollouts-controller-lock")}, pod)
+	m.cluster.awaitLeaseHolder(ctx, m.Lease(), pod)
 	Eventually(ctx, m.Status).Should(HaveField("Leader", pod.Name))
 	return pod
 }

@@ -67,7 +67,7 @@ func (o *Operator) Deploy(ctx context.Context) {
 	o.cluster.Kubectl(ctx, "apply", "--server-side", "--force-conflicts", "--filename", o.installer)
 	o.shippedEnv = Current(ctx, o.cluster, o.Deployment()).Spec.Template.Spec.Containers[0].Env
 	o.env = nil
-	o.awaitLeader(ctx)
+	o.AwaitLeader(ctx)
 	if o.rolloutsImage != "" {
 		o.Restart(ctx, nil)
 	}
@@ -94,7 +94,7 @@ func (o *Operator) Apply(ctx context.Context, installer string, env Env) {
 		fmt.Appendf(nil, `{resources: [install.yaml], patches: [{target: {kind: Deployment},
 		patch: '[{"op": "replace", "path": "/spec/template/spec/containers/0/env", "value": %s}]'}]}`, variables))
 	o.cluster.Kubectl(ctx, "apply", "--server-side", "--force-conflicts", "--kustomize", overlay)
-	o.awaitLeader(ctx)
+	o.AwaitLeader(ctx)
 }
 
 // RunWith has the operator run with env, and restarts it only if that is a change. Specs run in
@@ -130,7 +130,7 @@ func (o *Operator) Start(ctx context.Context) {
 	started.Spec.Replicas = new(int32(1))
 	started.Spec.Template.Spec.Containers[0].Env = o.containerEnv()
 	Expect(o.cluster.Patch(ctx, started, client.StrategicMergeFrom(live))).To(Succeed())
-	o.awaitLeader(ctx)
+	o.AwaitLeader(ctx)
 }
 
 func (o *Operator) scaleToZero(ctx context.Context) {
@@ -159,7 +159,8 @@ func (o *Operator) containerEnv() []corev1.EnvVar {
 	return env
 }
 
-func (o *Operator) awaitLeader(ctx context.Context) {
+// AwaitLeader waits until the operator has one pod, which is ready and holds the Lease.
+func (o *Operator) AwaitLeader(ctx context.Context) {
 	GinkgoHelper()
 	pod := o.cluster.AwaitOnlyPod(ctx, o.Deployment())
 	o.cluster.awaitLeaseHolder(ctx, o.lease(), pod)
