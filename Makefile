@@ -162,9 +162,18 @@ test-alerts: build $(call pinned,$(PROMTOOL)) ## Evaluate the shipped alerts wit
 bench: build $(ENVTEST_BINARIES) ## Measure memory, speed and requests. ARGS picks scenarios; BENCH_OPERATOR names another binary.
 	go run ./test/bench $(ARGS)
 
+.PHONY: bench-handover
+bench-handover: ## Measure how long a change pauses Rollouts, on the cluster of test-e2e. CHANGES sets their number.
+	$(MAKE) test-e2e E2E_LABELS=bench
+
 .PHONY: soak
-soak: build $(ENVTEST_BINARIES) ## Run the operator through 1,000 random faults. ARGS sets the seed and the number.
+soak: build $(ENVTEST_BINARIES) ## Run the operator through 1,000 random faults, and then soak-pods. ARGS sets the seed and the number.
 	go run ./test/soak $(ARGS)
+	$(MAKE) soak-pods
+
+.PHONY: soak-pods
+soak-pods: ## Run real controllers through random faults, as root. SEED and FAULTS set the seed and the number.
+	$(MAKE) test-e2e E2E_LABELS=soak E2E_MINUTES=600
 
 .PHONY: test-e2e
 test-e2e: installer released build $(ENVTEST_BINARIES) $(call pinned,$(HELM3) $(HELM4)) ## Run the end-to-end suite, as root or on E2E_KUBECONFIG. FOCUS=regex picks specs; KEEP=1 keeps the cluster.
