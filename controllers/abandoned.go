@@ -62,8 +62,12 @@ func abandonedEvents(
 		if count > len(names) {
 			names = append(names, fmt.Sprintf("and %d more", count-len(names)))
 		}
-		message = fmt.Sprintf("%s leaves %d Rollout(s) without a controller; undo it, or set their label %s to the id "+
-			"of one that reaches them: %s", change, count, rollout.LabelInstanceID, strings.Join(names, ", "))
+		counted := fmt.Sprintf("%d Rollouts", count)
+		if count == 1 {
+			counted = "1 Rollout"
+		}
+		message = fmt.Sprintf("%s leaves %s without a controller; undo it, or set the label %s to the id of one that "+
+			"is in reach: %s", change, counted, rollout.LabelInstanceID, strings.Join(names, ", "))
 	}
 	event := status.Event{Type: corev1.EventTypeWarning, Reason: reasonRolloutsAbandoned, Message: status.Shorten(message)}
 	return []status.Event{event}

@@ -39,7 +39,7 @@ var _ = Describe("A warning", func() {
 		createRollout(ns, "taken-on", labelled("after"))
 		createRollout(ns, "never-served")
 		reconfigure(rm, "{instanceID: after}")
-		Eventually(abandoned).Should(ConsistOf(And(ContainSubstring("leaves 10 Rollout(s)"),
+		Eventually(abandoned).Should(ConsistOf(And(ContainSubstring("leaves 10 Rollouts"),
 			ContainSubstring(ns+"/left-0, "), HaveSuffix(ns+"/left-7, and 2 more"))))
 	})
 

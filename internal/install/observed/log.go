@@ -42,7 +42,9 @@ func LastError(log string) string {
 	for _, text := range slices.Backward(strings.Split(log, "\n")) {
 		line := parseLogLine(text)
 		if line.Level == "error" || line.Level == "fatal" {
-			return brief(strings.Trim(strings.TrimSpace(line.Msg)+": "+line.Error, ": "))
+			// client-go logs a plain message as an error that is nil.
+			cause := strings.TrimPrefix(line.Error, "<nil>")
+			return brief(strings.Trim(strings.TrimSpace(line.Msg)+": "+cause, ": "))
 		}
 	}
 	return ""

@@ -149,6 +149,9 @@ func lastWords(container *corev1.Container, ended *corev1.ContainerStateTerminat
 	case strings.HasPrefix(last, "-"):
 		// Only the end of the usage text is left, which follows any mistake in the flags.
 		return fmt.Sprintf("it does not accept the arguments %q", container.Args)
+	case parseLogLine(last).Level != "":
+		// The program was ended in the middle of its work, and whatever it logged last is a coincidence.
+		return cmp.Or(LastError(ended.Message), "its log ends with no error")
 	case last == "" && len(container.Args) > 0:
 		return fmt.Sprintf("%s, with the arguments %q", ended.Reason, container.Args)
 	default:

@@ -158,3 +158,12 @@ func TestTwoChangesWithOneFlawAreBothUndone(t *testing.T) {
 	c.run(15*time.Minute, func() { g.Expect(c.manager.Status.LastGood.Template).To(Equal(good)) })
 	g.Expect(c.deployed).To(Equal(good))
 }
+
+func TestARestartOfTheOperatorDoesNotPutOffTheReport(t *testing.T) {
+	c := newCluster()
+	c.flaws[c.wanted], c.pods[0].leadsSince = noLease, time.Time{}
+	c.run(30*time.Second, func() {})
+	c.operatorDownUntil = c.now.Add(5 * time.Second)
+	c.run(15*time.Second, func() {})
+	NewWithT(t).Expect(c.condition(v1alpha1.ConditionReady).Reason).To(Equal(v1alpha1.RolloutManagerReasonNoLeader))
+}

@@ -112,7 +112,7 @@ func (s State) Judge(probe Probe, lastError string) Verdict {
 	}
 
 	if wait := v.Leadership.Wait; wait != nil {
-		v.Overdue = !s.Now.Before(s.countedFrom(wait).Add(Grace))
+		v.Overdue = !s.Now.Before(wait.Since.Add(Grace))
 		// An operator that did not yet have the condition left rolloutController, so its upgrade is a handover too.
 		v.InHandover = !v.Overdue && len(s.Controller.Ready()) > 0 && s.Previous.RolloutController == v1alpha1.PhaseAvailable
 	}
@@ -135,7 +135,7 @@ func (s State) recheckAt(v Verdict, probe Probe) []time.Time {
 		times = append(times, s.Now.Add(refusedPoll))
 	}
 	if wait := v.Leadership.Wait; wait != nil {
-		times = append(times, s.countedFrom(wait).Add(Grace), s.countedFrom(wait).Add(Deadline))
+		times = append(times, wait.Since.Add(Grace), s.countedFrom(wait).Add(Grace), s.countedFrom(wait).Add(Deadline))
 		if probe.State == Sent || probe.State == Unanswered {
 			// AnalysisRuns have no watch, which every install would pay for all the time.
 			times = append(times, s.Now.Add(min(max(s.Now.Sub(wait.Since.Time)/8, shortestPoll), longestPoll)))
