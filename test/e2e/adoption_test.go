@@ -4,7 +4,6 @@ package e2e
 
 import (
 	"context"
-	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -62,12 +61,6 @@ func podsOf(ctx context.Context, deployment *appsv1.Deployment) []corev1.Pod {
 	return pods.Items
 }
 
-// hasLed reports whether a controller has ever started its workers, with a Lease or without.
-func hasLed(ctx context.Context, pod corev1.Pod) bool {
-	GinkgoHelper()
-	return strings.Contains(cluster.Kubectl(ctx, "logs", "--namespace", pod.Namespace, pod.Name), "Starting Controllers")
-}
-
 var _ = DescribeTable("Adoption ends a Conflict with a ready pod at every moment, one leader and no new revision",
 	func(ctx SpecContext, theirs foreign.Install, tool string) {
 		cluster.Operator.RunWith(ctx, cluster.ClusterScoped())
@@ -89,14 +82,14 @@ var _ = DescribeTable("Adoption ends a Conflict with a ready pod at every moment
 		anyController := old.DeepCopy()
 		anyController.Spec.Selector.MatchLabels = map[string]string{"app.kubernetes.io/name": "argo-rollouts"}
 		fewestReady := cluster.WatchReadyPods(ctx, anyController)
+		seen := manager.Observe(ctx)
 		manager.Edit(ctx, `{"spec": {"adopt": true}}`)
 		for _, pod := range oldPods {
 			cluster.AwaitGone(ctx, &pod)
 		}
-		Expect(hasLed(ctx, *cluster.AwaitOnlyPod(ctx, manager.Deployment()))).
-			To(BeFalse(), "it should still be waiting for their Lease to expire")
 		manager.AwaitAvailable(ctx)
-		Eventually(ctx, hasLed).WithArguments(*manager.AwaitLeader(ctx)).Should(BeTrue())
+		manager.AwaitLeader(ctx)
+		seen.ExpectRight()
 
 		if theirs.Name() == manager.Deployment().Name {
 			Expect(framework.Current(ctx, cluster, manager.Deployment())).
