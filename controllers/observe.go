@@ -162,9 +162,9 @@ func leaseRefs(target *cluster.Cluster, manager *v1alpha1.RolloutManager) []plan
 			ids.Insert(pod.Pod.InstanceID)
 		}
 	}
-	refs := serving.LeaseRefs(namespace, "")
-	for _, id := range sets.List(ids.Delete("")) {
-		refs = append(refs, serving.LeaseRefs(namespace, id)[0])
+	var refs []plan.Ref
+	for _, id := range sets.List(ids.Insert("")) {
+		refs = append(refs, serving.LeaseRef(namespace, id))
 	}
 	return refs
 }

@@ -20,18 +20,20 @@ func checkServing(ctx context.Context, target *cluster.Cluster, mounts mountFail
 	observeState := func() serving.State {
 		return serving.State{Controller: observeController(target, manager, mounts), Previous: &manager.Status, Now: out.Now}
 	}
+	holds := holdsController(target, manager)
+	if holds {
+		if err := watchOwnObjects(target, manager); err != nil {
+			return out.stoppedBy(err)
+		}
+	}
 	state := observeState()
 	if state.Controller.Deployment == nil {
 		return out
 	}
-	if !holdsController(target, manager) {
+	if !holds {
 		out.Serving = new(state.Judge(serving.Probe{}, ""))
 		return out
 	}
-	if err := watchOwnObjects(target, manager); err != nil {
-		return out.stoppedBy(err)
-	}
-	state = observeState()
 
 	if lapsed := state.Lapsed(); lapsed != nil {
 		// A watch that has silently fallen behind looks just like a leader that has stopped.

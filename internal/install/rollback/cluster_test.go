@@ -176,7 +176,7 @@ func templateOf(digest string) observed.Template {
 
 func (c *cluster) observe() observed.Controller {
 	deployment := &observed.Deployment{Template: templateOf(c.deployed), Observed: true, Wanted: 1}
-	lease := &observed.Object{Ref: serving.LeaseRefs("", "")[0], Details: observed.Details{Lease: new(c.lease)}}
+	lease := &observed.Object{Ref: serving.LeaseRef("", ""), Details: observed.Details{Lease: new(c.lease)}}
 	controller := observed.Controller{Deployment: deployment, SteadySince: c.steadySince}
 	controller.Leases = []*observed.Object{lease}
 	for _, p := range c.pods {

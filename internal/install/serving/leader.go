@@ -23,13 +23,14 @@ func termOf(pod string, restarts int32) string {
 	return fmt.Sprintf("%s/%d", pod, restarts)
 }
 
-// LeaseRefs lists the Leases that a controller with this instance id may take, the likelier first.
-func LeaseRefs(namespace, instanceID string) []plan.Ref {
-	plain := plan.Ref{Kind: plan.Lease, Namespace: namespace, Name: plan.LeaseName}
-	if instanceID == "" {
-		return []plan.Ref{plain}
+// LeaseRef names the Lease of a controller with this instance id. Before Argo Rollouts 1.10, a controller takes the one
+// for no id, whatever its own.
+func LeaseRef(namespace, instanceID string) plan.Ref {
+	ref := plan.Ref{Kind: plan.Lease, Namespace: namespace, Name: plan.LeaseName}
+	if instanceID != "" {
+		ref.Name += "-" + instanceID
 	}
-	return []plan.Ref{{Kind: plan.Lease, Namespace: namespace, Name: plain.Name + "-" + instanceID}, plain}
+	return ref
 }
 
 // State is what is known before a reconcile has asked the leader anything.
@@ -126,7 +127,7 @@ func (s State) Lapsed() *observed.Object {
 func (s State) stranger() *observed.Object {
 	for _, lease := range s.Controller.Leases {
 		holds := func(pod *observed.Object) bool { return pod.Name == lease.Lease.HolderName() }
-		mayTake := func(pod *observed.Object) bool { return LeaseRefs(lease.Namespace, pod.Pod.InstanceID)[0] == lease.Ref }
+		mayTake := func(pod *observed.Object) bool { return LeaseRef(lease.Namespace, pod.Pod.InstanceID) == lease.Ref }
 		if lease.Lease.IsHeld(s.Now) && lease.Lease.Recent && !slices.ContainsFunc(s.Controller.Pods, holds) &&
 			slices.ContainsFunc(s.Controller.Pods, mayTake) {
 			return lease
