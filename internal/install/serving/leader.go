@@ -7,7 +7,6 @@ import (
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/observed"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
 )
 
 // Term identifies the process in a pod, or is "" for no pod. Argo Rollouts exits when it loses its Lease, so a process
@@ -21,16 +20,6 @@ func Term(pod *observed.Object) string {
 
 func termOf(pod string, restarts int32) string {
 	return fmt.Sprintf("%s/%d", pod, restarts)
-}
-
-// LeaseRef names the Lease of a controller with this instance id. Before Argo Rollouts 1.10, a controller takes the one
-// for no id, whatever its own.
-func LeaseRef(namespace, instanceID string) plan.Ref {
-	ref := plan.Ref{Kind: plan.Lease, Namespace: namespace, Name: plan.LeaseName}
-	if instanceID != "" {
-		ref.Name += "-" + instanceID
-	}
-	return ref
 }
 
 // State is what is known before a reconcile has asked the leader anything.
@@ -106,32 +95,4 @@ func (s State) hasRivalLeaders() bool {
 	leaders := s.leaders()
 	ofAnotherSet := func(pod *observed.Object) bool { return pod.Pod.ReplicaSet != leaders[0].Pod.ReplicaSet }
 	return s.Controller.PredecessorServing || s.Controller.PredecessorRunning || slices.ContainsFunc(leaders, ofAnotherSet)
-}
-
-// Lapsed returns the Lease of the proven leader if that seems to have expired, and otherwise nil.
-func (s State) Lapsed() *observed.Object {
-	i := slices.IndexFunc(s.Controller.Pods, s.isProven)
-	if i < 0 || !s.Controller.Pods[i].Pod.Running || s.leads(s.Controller.Pods[i]) {
-		return nil
-	}
-	for _, lease := range s.Controller.Leases {
-		if lease.Lease.Holder != "" && !lease.Lease.IsHeld(s.Now) {
-			return lease
-		}
-	}
-	return nil
-}
-
-// stranger returns a Lease that someone other than the install's pods still renews, or nil. That may be a controller
-// which is being adopted, or a pod of ours that was deleted by force.
-func (s State) stranger() *observed.Object {
-	for _, lease := range s.Controller.Leases {
-		holds := func(pod *observed.Object) bool { return pod.Name == lease.Lease.HolderName() }
-		mayTake := func(pod *observed.Object) bool { return LeaseRef(lease.Namespace, pod.Pod.InstanceID) == lease.Ref }
-		if lease.Lease.IsHeld(s.Now) && lease.Lease.Recent && !slices.ContainsFunc(s.Controller.Pods, holds) &&
-			slices.ContainsFunc(s.Controller.Pods, mayTake) {
-			return lease
-		}
-	}
-	return nil
 }

@@ -2,8 +2,8 @@ package serving
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -122,7 +122,7 @@ func (s State) silence(leader *observed.Object, wait *v1alpha1.LeaderWait) (reas
 		cause = "does not reconcile, and looks for its Lease elsewhere because of POD_NAMESPACE or its instance id"
 	case leader == nil:
 		reason = v1alpha1.RolloutManagerReasonNoLeader
-		cause = fmt.Sprintf("does not take or renew the Lease %s", LeaseRef(pod.Namespace, pod.Pod.InstanceID).Name)
+		cause = "does not take or renew the Lease " + strings.Join(leaseNames(pod), " or ")
 	default:
 		reason = v1alpha1.RolloutManagerReasonNotReconciling
 		cause = "leads but does not reconcile"

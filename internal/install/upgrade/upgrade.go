@@ -34,7 +34,7 @@ func Decide(spec *v1alpha1.RolloutManagerSpec, running string, standard image.Re
 		return nil
 	}
 	current, err := image.Parse(running)
-	from, to := versionOf(current), versionOf(standard)
+	from, to := current.Release(), standard.Release()
 	if err != nil || from == nil || to == nil || from.Equal(to) {
 		return nil
 	}
@@ -54,15 +54,6 @@ func Decide(spec *v1alpha1.RolloutManagerSpec, running string, standard image.Re
 	}
 	hold.Why = fmt.Sprintf("%s keeps running in place of the default %s, because %s", current.Tag, standard.Tag, hold.Why)
 	return hold
-}
-
-// versionOf returns nil unless the tag is a whole semantic version: "v1.9" or "2" may move.
-func versionOf(reference image.Reference) *semver.Version {
-	version, err := semver.StrictNewVersion(strings.TrimPrefix(reference.Tag, "v"))
-	if err != nil {
-		return nil
-	}
-	return version
 }
 
 func minorOf(version *semver.Version) *semver.Version {
@@ -105,7 +96,7 @@ func (g Gaps) String() string {
 func CRDsCurrent(target image.Reference, gaps Gaps) metav1.Condition {
 	condition := metav1.Condition{Type: v1alpha1.ConditionCRDsCurrent}
 	lacking, complete := Gaps(nil), len(gaps) == 0
-	version := versionOf(target)
+	version := target.Release()
 	if version != nil {
 		lacking, complete = gaps.of(version)
 	}
@@ -127,7 +118,7 @@ func CRDsCurrent(target image.Reference, gaps Gaps) metav1.Condition {
 
 // Hazards returns a warning for each known risk of going from one image to another.
 func Hazards(spec *v1alpha1.RolloutManagerSpec, from, to image.Reference) []string {
-	before, after := versionOf(from), versionOf(to)
+	before, after := from.Release(), to.Release()
 	if before == nil || after == nil {
 		return nil
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/Masterminds/semver/v3"
 	"github.com/distribution/reference"
 )
 
@@ -37,6 +38,15 @@ func Parse(text string) (Reference, error) {
 // Version returns the tag, or else the digest.
 func (r Reference) Version() string {
 	return cmp.Or(r.Tag, r.Digest)
+}
+
+// Release returns nil unless the tag is a whole semantic version: "v1.9" or "2" may move.
+func (r Reference) Release() *semver.Version {
+	version, err := semver.StrictNewVersion(strings.TrimPrefix(r.Tag, "v"))
+	if err != nil {
+		return nil
+	}
+	return version
 }
 
 // At returns the same repository at another version: a tag, a digest, or tag@digest.
