@@ -1,6 +1,7 @@
 package controllers_test
 
 import (
+	"context"
 	"errors"
 	"time"
 
@@ -21,6 +22,13 @@ func beServing() OmegaMatcher { return haveCondition("Serving", metav1.Condition
 func notBeServing(reason string) OmegaMatcher {
 	return And(haveCondition("Serving", metav1.ConditionFalse, reason), Not(haveController(v1alpha1.PhaseAvailable)),
 		Not(havePhase(v1alpha1.PhaseAvailable)))
+}
+
+func renewLease(ns string, seconds int32) {
+	GinkgoHelper()
+	edit(testenv.ControllerLease(ns), func(l *coordinationv1.Lease) {
+		l.Spec.LeaseDurationSeconds, l.Spec.RenewTime = &seconds, new(metav1.NowMicro())
+	})
 }
 
 var _ = Describe("The condition Serving", func() {
@@ -105,21 +113,60 @@ var _ = Describe("The condition Serving", func() {
 	It("is false within a minute of a leader's last renewal, and true again once it is seen to work", func() {
 		rm := install(ns, "{}")
 		makeAvailable(rm)
-		renew := func(seconds int32) {
-			edit(testenv.ControllerLease(ns), func(l *coordinationv1.Lease) {
-				l.Spec.LeaseDurationSeconds, l.Spec.RenewTime = &seconds, new(metav1.NowMicro())
-			})
-		}
-		renew(1)
+		renewLease(ns, 1)
 		By("staying true for as long as a handover takes")
 		awaitStatus(rm, beServing(), havePhase(v1alpha1.PhaseAvailable), HaveField("Leader", ""))
 		awaitStatus(rm, notBeServing("NoLeader"), haveCondition("Ready", metav1.ConditionFalse, "NoLeader"))
 		Eventually(events).WithArguments(ns).Should(ContainElement(HavePrefix("Warning NoLeader")))
 		Eventually(metric).WithArguments("rolloutmanager_controller_available", "namespace="+ns).Should(BeZero())
 
-		renew(3600)
+		renewLease(ns, 3600)
 		answerProbe(ns)
 		awaitStatus(rm, beServing(), havePhase(v1alpha1.PhaseAvailable))
+	})
+
+	It("does not blame the leader for a watch that has fallen behind", func() {
+		lease := testenv.ControllerLease(ns)
+		watching, stopWatching := context.WithCancel(ctx)
+		finished, finish := context.WithCancel(ctx)
+		defer finish()
+		defer stopWatching()
+		stalled, reading, renewed := make(chan struct{}, 10), make(chan struct{}, 10), make(chan struct{})
+		rm := install(ns, "{}")
+		makeAvailable(rm)
+		leader := leaderOf(rm)
+		useProxy(clusterScoped).SetHook(func(call *testenv.Call) {
+			switch {
+			case call.Name != lease.Name:
+				call.Pass()
+			case call.Verb == "watch" && watching.Err() == nil:
+				call.PassWatchUntil(watching)
+			case call.Verb == "watch":
+				stalled <- struct{}{}
+				<-finished.Done()
+			case call.Verb == "get":
+				reading <- struct{}{}
+				select {
+				case <-renewed:
+				case <-finished.Done():
+				}
+				call.Pass()
+			default:
+				call.Pass()
+			}
+		})
+		restartOperator()
+		before := versions(rm)
+
+		renewLease(ns, 2)
+		Eventually(reading).Should(Receive())
+		stopWatching()
+		Eventually(stalled).Should(Receive())
+		renewLease(ns, 3600)
+		close(renewed)
+		settle()
+		awaitStatus(rm, beServing(), HaveField("Leader", leader.Name))
+		Expect(versions(rm)).To(Equal(before))
 	})
 
 	It("is unknown where the probe is refused, which does not hold up Ready", func() {
