@@ -33,6 +33,7 @@ type decision struct {
 // decide is pure. Packages upgrade and rollback have its rules.
 func decide(
 	manager *v1alpha1.RolloutManager, operator settings.Settings, current install, seen rollback.Observation,
+	hasPins func() bool,
 ) (decision, error) {
 	previous := &manager.Status
 	next := decision{facts: current.facts, history: rollback.HistoryOf(previous).Record(seen)}
@@ -61,6 +62,13 @@ func decide(
 	// An image that does not parse, such as none, has no version to compare.
 	next.Running, _ = image.Parse(running)
 	next.Target, _ = image.Parse(revision.Image)
+	deployed, _ := image.Parse(current.deployedImage)
+	if hold := upgrade.HoldForPins(next.Running, deployed, next.Target); hold != nil && hasPins() {
+		next.Hold, next.facts.HeldImage, next.Target = hold, &hold.Image, hold.Image
+		if revision, err = render.RevisionOf(manager, operator, next.facts); err != nil {
+			return next, err
+		}
+	}
 	next.Unverified = render.UnverifiedPlugins(manager, operator, next.facts)
 	if manager.Spec.Suspend {
 		return next, nil
@@ -78,6 +86,18 @@ func decide(
 		equality.Semantic.DeepEqual(previous.Rollback, next.Rollback)
 	next.storeFirst = !isStored && newest != nil && (newest.Template != change.Template || next.fallback != nil)
 	return next, nil
+}
+
+// hasPins returns a function that reports whether the RolloutManager's controller serves a pinned ReplicaSet. It is
+// seldom needed, and goes through every Rollout.
+func (r *RolloutManagerReconciler) hasPins(manager *v1alpha1.RolloutManager) func() bool {
+	return func() bool {
+		namespace := ""
+		if manager.Spec.NamespaceScoped {
+			namespace = manager.Namespace
+		}
+		return manager.Spec.HostCluster == nil && r.reload.HasPins(namespace, render.InstanceID(&manager.Spec))
+	}
 }
 
 // runningImage returns the image that an upgrade would start from. One that could not be pulled does not count, so

@@ -11,6 +11,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
+	"github.com/argoproj-labs/argo-rollouts-manager/controllers/reload/webhook"
 	"github.com/argoproj-labs/argo-rollouts-manager/controllers/shared"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/apply"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/cluster"
@@ -82,6 +83,14 @@ func (o outcome) withProtection(home, target *cluster.Cluster) outcome {
 	if o.Refusal == nil || holdsController(target, o.Manager) {
 		err := shared.CheckGuard(home, target)
 		o.Protection = &status.Protection{Problem: err, Pending: isPending(err)}
+	}
+	return o
+}
+
+// withWebhook reports on reload's webhook, once that has been checked for the RolloutManager's namespace.
+func (o outcome) withWebhook(state webhook.State) outcome {
+	if slices.Contains(state.Checked.Namespaces, o.Manager.Namespace) {
+		o.Pinning = &status.Pinning{Problem: state.Problem}
 	}
 	return o
 }

@@ -17,8 +17,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/controllers/reload"
+	"github.com/argoproj-labs/argo-rollouts-manager/controllers/reload/webhook"
 	"github.com/argoproj-labs/argo-rollouts-manager/controllers/shared"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/cluster"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/render"
@@ -62,10 +64,13 @@ type RolloutManagerReconciler struct {
 	NamespaceScopedArgoRolloutsController bool
 	// ResourceLabels go on the plugin ConfigMap and the notification Secret.
 	ResourceLabels map[string]string
+	// Webhook says how the API server reaches the webhook that pins config.
+	Webhook webhook.Options
 
 	settings     settings.Settings
 	managers     *stored.Store
 	clusters     *cluster.Set
+	reload       *reload.Reconciler
 	reservations reservations
 	recorder     events.EventRecorder
 }
@@ -81,7 +86,7 @@ func (r *RolloutManagerReconciler) SetupWithManager(mgr ctrl.Manager) error {
 		r.addController(mgr, "rolloutmanager", false, localWorkers),
 		r.addController(mgr, "rolloutmanager-remote", true, remoteWorkers),
 		(&shared.Reconciler{Managers: r.managers, Clusters: r.clusters}).SetupWithManager(mgr),
-		(&reload.Reconciler{KeyNamespace: r.settings.PodNamespace}).SetupWithManager(mgr, r.reloadSource),
+		r.reload.SetupWithManager(mgr),
 		mgr.Add(installCollector{r.managers, r.clusters}),
 	)
 }
@@ -95,6 +100,7 @@ func (r *RolloutManagerReconciler) addController(mgr ctrl.Manager, name string, 
 		For(&stored.RolloutManager{}, builder.WithPredicates(handlers.editsAndDeletions())).
 		Watches(&stored.RolloutManager{}, handlers.otherChangesAndRivals()).
 		WatchesRawSource(cluster.Source(r.clusters, handlers.objectChanged)).
+		WatchesRawSource(source.Func(handlers.webhookChanged)).
 		WithOptions(controller.Options{
 			MaxConcurrentReconciles: workers,
 			ReconciliationTimeout:   reconcileTimeout,
@@ -139,7 +145,7 @@ func (r *RolloutManagerReconciler) reconcileInstall(
 	ctx context.Context, object *stored.RolloutManager, reservation *reservation,
 ) outcome {
 	manager, refusal := r.admit(object)
-	out := newOutcome(object, manager)
+	out := newOutcome(object, manager).withWebhook(r.reload.Webhook.State())
 
 	target, err := r.connect(ctx, manager, refusal)
 	if err != nil {
@@ -189,7 +195,7 @@ func (r *RolloutManagerReconciler) applySpec(
 		return out.stoppedBy(err)
 	}
 
-	decision, err := decide(manager, r.settings, current, out.observation(current))
+	decision, err := decide(manager, r.settings, current, out.observation(current), r.hasPins(manager))
 	if err != nil {
 		return out.stoppedBy(err)
 	}

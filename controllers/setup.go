@@ -11,6 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	ctrl "sigs.k8s.io/controller-runtime"
 
+	"github.com/argoproj-labs/argo-rollouts-manager/controllers/reload"
+	"github.com/argoproj-labs/argo-rollouts-manager/controllers/reload/webhook"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/cluster"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/stored"
@@ -34,6 +36,10 @@ func (r *RolloutManagerReconciler) initialize(mgr ctrl.Manager) error {
 	if err != nil {
 		return err
 	}
+	hostname, _ := os.Hostname() // Without one, the condition ConfigPinned asks for POD_NAME.
+	r.reload = &reload.Reconciler{Managers: r.managers, Webhook: &webhook.Reconciler{
+		Options: r.Webhook, Namespace: r.settings.PodNamespace, PodName: cmp.Or(r.settings.PodName, hostname),
+	}}
 	r.clusters, err = cluster.NewSet(ctx, mgr)
 	return err
 }

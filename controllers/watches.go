@@ -13,10 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
-	"sigs.k8s.io/controller-runtime/pkg/source"
 
-	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
-	"github.com/argoproj-labs/argo-rollouts-manager/controllers/reload"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/cluster"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/render"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/stored"
@@ -143,20 +140,11 @@ func add(q queue, manager client.Object, options priorityqueue.AddOpts) {
 	}
 }
 
-// reloadSource tells the reconciler of spec.reload about each status.reload, which only an accepted spec changes.
-func (r *RolloutManagerReconciler) reloadSource(onChange reload.ManagerHandler) source.Source {
-	return source.Func(func(ctx context.Context, q queue) error {
-		tell := func(object client.Object, exists bool) {
-			var settings *v1alpha1.ReloadStatus
-			if exists {
-				settings = object.(*stored.RolloutManager).Status.Reload
-			}
-			onChange(ctx, client.ObjectKeyFromObject(object), object.GetUID(), settings)
-		}
-		return source.Kind[client.Object](r.managers.Cache(), &stored.RolloutManager{}, handler.Funcs{
-			CreateFunc: func(_ context.Context, e event.CreateEvent, _ queue) { tell(e.Object, true) },
-			UpdateFunc: func(_ context.Context, e event.UpdateEvent, _ queue) { tell(e.ObjectNew, true) },
-			DeleteFunc: func(_ context.Context, e event.DeleteEvent, _ queue) { tell(e.Object, false) },
-		}).Start(ctx, q)
+// webhookChanged enqueues the RolloutManagers whose condition ConfigPinned follows the state of reload's webhook.
+func (h eventHandler) webhookChanged(ctx context.Context, q queue) error {
+	h.reload.Webhook.Subscribe(func() {
+		managers, err := h.managers.ListReloading(ctx)
+		h.enqueue(q, managers, err, background)
 	})
+	return nil
 }

@@ -11,10 +11,14 @@ const MaxReloadDebounce = 24 * time.Hour
 
 // ReloadSpec says how a change to a ConfigMap or Secret reaches the pods of a Rollout.
 type ReloadSpec struct {
-	// Strategy is Annotations, the default, which annotates the pod template, or EnvVars, which sets a
-	// variable on the container that uses the config.
+	// Strategy has no effect. A reload always annotates the pod template.
 	// +optional
 	Strategy ReloadStrategy `json:"strategy,omitempty"`
+
+	// Pin gives each revision of a Rollout immutable copies of its ConfigMaps, so that a change reaches only the
+	// canary's pods. The default is true.
+	// +optional
+	Pin *bool `json:"pin,omitempty"`
 
 	// Debounce is how long config must rest before it is released. The default is 2s.
 	// +kubebuilder:validation:Type=string
@@ -28,7 +32,10 @@ type ReloadSpec struct {
 	AutoReloadAll bool `json:"autoReloadAll,omitempty"`
 }
 
-// ReloadStrategy is a way to change a pod template.
+// Pins reports whether config is pinned.
+func (s ReloadSpec) Pins() bool { return s.Pin == nil || *s.Pin }
+
+// ReloadStrategy is what stored RolloutManagers may have in spec.reload.strategy.
 //
 // +kubebuilder:validation:Enum=Annotations;EnvVars
 type ReloadStrategy string

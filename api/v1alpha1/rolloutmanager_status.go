@@ -137,6 +137,9 @@ const (
 	ConditionCRDsCurrent = "CRDsCurrent"
 	// ConditionProtected is true when the API server refuses the deletions that would cost Rollouts or tokens.
 	ConditionProtected = "Protected"
+	// ConditionConfigPinned is present while spec.reload pins config, and true when new revisions are pinned from their
+	// first pod.
+	ConditionConfigPinned = "ConfigPinned"
 	// ConditionSuspended is present, and true, while spec.suspend is.
 	ConditionSuspended = "Suspended"
 	// ConditionUpgradeNotice is present, and true, while an upgrade is held or has known hazards.
@@ -164,6 +167,7 @@ const (
 	RolloutManagerReasonHostClusterChanged                    = "HostClusterChanged"
 	RolloutManagerReasonHostClusterUnreachable                = "HostClusterUnreachable"
 	RolloutManagerReasonGuardUnavailable                      = "GuardUnavailable"
+	RolloutManagerReasonWebhookUnavailable                    = "WebhookUnavailable"
 	RolloutManagerReasonRepairDelayed                         = "RepairDelayed"
 	RolloutManagerReasonUninstalling                          = "Uninstalling"
 	RolloutManagerReasonNoLeader                              = "NoLeader"

@@ -43,6 +43,10 @@ spec:
               valueFrom:
                 fieldRef:
                   fieldPath: metadata.namespace
+            - name: POD_NAME
+              valueFrom:
+                fieldRef:
+                  fieldPath: metadata.name
             # Go does not know the container's memory limit. Change the two together.
             - name: GOMEMLIMIT
               value: 100MiB
@@ -51,6 +55,9 @@ spec:
               containerPort: 8443
             - name: health
               containerPort: 8081
+            # It is open only while a RolloutManager pins config.
+            - name: pin-webhook
+              containerPort: 9443
           livenessProbe:
             httpGet:
               path: /healthz

@@ -28,10 +28,13 @@ rules:
   resources:
   - configmaps
   - secrets
+  - services
   verbs:
   - create
+  - delete
   - get
   - list
+  - patch
   - watch
 - apiGroups:
   - ""
@@ -75,15 +78,6 @@ rules:
 - apiGroups:
   - ""
   resourceNames:
-  - argo-rollouts-manager-reload-key
-  resources:
-  - secrets
-  verbs:
-  - create
-  - patch
-- apiGroups:
-  - ""
-  resourceNames:
   - argo-rollouts-notification-secret
   resources:
   - secrets
@@ -116,17 +110,6 @@ rules:
   - watch
 - apiGroups:
   - ""
-  resources:
-  - services
-  verbs:
-  - create
-  - delete
-  - get
-  - list
-  - patch
-  - watch
-- apiGroups:
-  - ""
   - apps
   resources:
   - deployments
@@ -136,6 +119,19 @@ rules:
   - list
   - patch
   - update
+  - watch
+- apiGroups:
+  - admissionregistration.k8s.io
+  resourceNames:
+  - argo-rollouts-manager-webhook
+  resources:
+  - mutatingwebhookconfigurations
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - patch
   - watch
 - apiGroups:
   - admissionregistration.k8s.io

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
@@ -18,35 +19,44 @@ import (
 func (r *Reconciler) release(
 	ctx context.Context, w *watches, state *rolloutState, s reload.Situation, d reload.Decision,
 ) error {
-	body, err := s.ReloadPatch(d)
-	if err != nil {
-		return err
-	}
-	ref := s.Subject.Workload
-	if ref == nil || s.Policy.Effect == reload.EffectRestart {
-		err = r.patch(ctx, rollout.Resource, keyOf(s.Subject), body, w.rollouts.Record)
+	var err error
+	if s.Policy.Effect == reload.EffectRestart {
+		err = r.patch(ctx, rollout.Resource, keyOf(s.Subject), s.RestartPatch(d), w.rollouts.Record)
 	} else {
-		resource, _ := ref.Resource()
-		key := types.NamespacedName{Namespace: s.Subject.Namespace, Name: ref.Name}
-		err = r.patch(ctx, resource, key, body, w.workloadsOf(ref.Kind, resource).Record)
+		err = r.mark(ctx, w, s, d)
 	}
 	if err != nil {
 		return err
 	}
-	state.waitingSince = time.Time{}
-	state.pendingRecord = d.Record
-	r.reportReload(s.Subject, s.Policy.Effect, d.Changed)
+	state.memory, state.pendingRecord = d.Memory, d.Record
+	r.reportReload(ctx, s, d)
 	return nil
+}
+
+// mark changes the pod template, wherever that is.
+func (r *Reconciler) mark(ctx context.Context, w *watches, s reload.Situation, d reload.Decision) (err error) {
+	resource, key, cache := rollout.Resource, keyOf(s.Subject), w.rollouts.Record
+	if ref := s.Subject.Workload; ref != nil {
+		resource, _ = ref.Resource()
+		key.Name, cache = ref.Name, w.workloadsOf(ref.Kind, resource).Record
+	}
+	template := &corev1.PodTemplateSpec{}
+	if len(s.TemplateRenames(d)) > 0 {
+		if template, err = r.readTemplate(ctx, resource, key); err != nil {
+			return err
+		}
+	}
+	return r.patch(ctx, resource, key, s.ReloadPatch(d, template), cache)
 }
 
 // updateRecord brings the Rollout's record annotation to what was decided, and returns when to requeue.
 func (r *Reconciler) updateRecord(
 	ctx context.Context, w *watches, state *rolloutState, s reload.Situation, d reload.Decision,
 ) (time.Time, error) {
-	stored := s.Subject.Record(s.Epoch)
+	stored := s.Subject.Record.In(s.Epoch)
 	isStored := d.Record != nil && stored != nil && d.Record.Serial == stored.Serial
-	if isStored || (d.Record == nil && !s.Subject.HasRecord()) {
-		state.pendingRecord = nil
+	if isStored || (d.Record == nil && !s.Subject.HasRecord) {
+		state.pendingRecord, state.lastStored = nil, s.Subject.Record
 		return d.RequeueAt, nil
 	}
 	if stored == nil {
@@ -83,52 +93,14 @@ func (r *Reconciler) patch(
 	return nil
 }
 
-// restoreInterval prevents a write loop with a GitOps tool that removes the record as soon as it is there.
-const restoreInterval = time.Hour
-
-// rolloutState is what is remembered of a Rollout between reconciles. A restart loses it, which costs at most one
-// more debounce, a repeated Event, and a baseline that could not be written.
-type rolloutState struct {
-	uid          types.UID
-	waitingSince time.Time
-	// pendingRecord has not been seen on the Rollout yet: its write has to wait, or a tool removed it again.
-	pendingRecord *reload.Record
-	hadRecord     bool
-	restoredAt    time.Time
-	// warnings has the last message for each Event reason.
-	warnings map[string]string
-	// uses has the workload and the configs whose changes enqueue the Rollout. A Ref without a name stands for all
-	// of its kind. It is the only field that event handlers read, and watches.mu guards it.
-	uses []reload.Ref
-}
-
-func (s *rolloutState) recordOf(subject *reload.Subject, epoch string) *reload.Record {
-	stored := subject.Record(epoch)
-	s.hadRecord = s.hadRecord || stored != nil
-	pending := s.pendingRecord
-	if pending != nil && pending.Epoch == epoch && (stored == nil || pending.After == stored.Serial) {
-		return pending
+// readTemplate returns the pod template of a workload or a ReplicaSet, of which the cache has only a summary.
+func (r *Reconciler) readTemplate(
+	ctx context.Context, resource schema.GroupVersionResource, key types.NamespacedName,
+) (*corev1.PodTemplateSpec, error) {
+	object, err := r.dynamic.Objects.Resource(resource).Namespace(key.Namespace).Get(ctx, key.Name, metav1.GetOptions{})
+	if err != nil {
+		return nil, capability.WriteError("reading "+resource.Resource+" "+key.Name, err)
 	}
-	s.pendingRecord = nil
-	return stored
-}
-
-// nextRestore returns the earliest time at which a record may be written.
-func (s *rolloutState) nextRestore(subject *reload.Subject) time.Time {
-	if !subject.LostRecord() || s.restoredAt.IsZero() {
-		return time.Time{}
-	}
-	return s.restoredAt.Add(restoreInterval)
-}
-
-// wrote notes that the subject's record was replaced, or removed for nil.
-func (s *rolloutState) wrote(subject *reload.Subject, record *reload.Record, now time.Time) {
-	switch {
-	case subject.LostRecord() && (s.hadRecord || record == nil):
-		s.restoredAt = now
-	case record == nil:
-		s.restoredAt = time.Time{}
-	}
-	s.hadRecord = record != nil
-	s.pendingRecord = record
+	template, err := rollout.Template(object)
+	return &template, err
 }

@@ -1,5 +1,5 @@
-// Package reload releases changes to ConfigMaps and Secrets through the Rollouts that use them.
-// It watches and patches, and leaves the decisions to internal/reload.
+// Package reload releases changes to ConfigMaps and Secrets through the Rollouts that use them, and pins each revision
+// to the config that it was released with. It watches and writes, and leaves the decisions to internal/reload.
 package reload
 
 import (
@@ -7,86 +7,94 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"sync"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/equality"
-	"k8s.io/apimachinery/pkg/types"
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/tools/events"
 	"k8s.io/client-go/util/workqueue"
 	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 	"sigs.k8s.io/controller-runtime/pkg/source"
+	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 	"github.com/argoproj-labs/argo-rollouts-manager/controllers/internal/capability"
+	"github.com/argoproj-labs/argo-rollouts-manager/controllers/reload/webhook"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/stored"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/informer"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/reload"
 )
 
-const controllerName = "reload"
+// webhookPoll is how often a reload that waits for the webhook's start asks again.
+const webhookPoll = 100 * time.Millisecond
 
 type queue = workqueue.TypedRateLimitingInterface[ctrl.Request]
 
-// Reload's other rights are among those that the operator holds in order to give them to Argo Rollouts.
-//
-// +kubebuilder:rbac:groups="",resources=secrets,resourceNames=argo-rollouts-manager-reload-key,verbs=create;patch
-
 // Reconciler releases config changes through Rollouts. Its requests name Rollouts.
 type Reconciler struct {
-	// KeyNamespace is the namespace of the Secret that holds the key for the digests of config.
-	KeyNamespace string
+	Managers *stored.Store
+	// Webhook has the operator's namespace, which also holds the key for the digests of config.
+	Webhook *webhook.Reconciler
 
 	dynamic  informer.Client
-	core     typedcorev1.CoreV1Interface
+	configs  configClient
+	keyring  keyring
 	recorder events.EventRecorder
-	queue    queue
-	watches  informer.OnDemand[watches]
-
-	mu       sync.RWMutex
-	managers map[types.NamespacedName]*managerSettings
+	// queue is the reconciler's, and namespaces the collector's.
+	queue, namespaces queue
+	watches           informer.OnDemand[watches]
 }
 
-// managerSettings is the status.reload of one RolloutManager.
-type managerSettings struct {
-	v1alpha1.ReloadStatus
-	UID types.UID
-}
-
-// ManagerHandler receives a RolloutManager's status.reload, which is nil if it is unset or the RolloutManager is gone.
-// The context must last as long as the controller, because informers are started with it.
-type ManagerHandler = func(ctx context.Context, key types.NamespacedName, uid types.UID, status *v1alpha1.ReloadStatus)
-
-// SetupWithManager adds the controller to mgr. It watches RolloutManagers through the source that managers returns.
-// While any of them has reload on, startWatches adds Rollouts, their workloads, ConfigMaps and Secrets.
-func (r *Reconciler) SetupWithManager(mgr ctrl.Manager, managers func(onChange ManagerHandler) source.Source) error {
-	var err error
-	r.core, err = typedcorev1.NewForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
-	if err != nil {
+// SetupWithManager adds this controller, that of the pins that nothing uses, and the webhook. They watch only
+// RolloutManagers until one has reload on. Then startWatches adds Rollouts, their workloads and ReplicaSets, ConfigMaps
+// and Secrets.
+func (r *Reconciler) SetupWithManager(mgr ctrl.Manager) error {
+	core, coreErr := typedcorev1.NewForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
+	dynamic, dynamicErr := informer.NewClient(mgr.GetConfig(), mgr.GetHTTPClient())
+	if err := errors.Join(coreErr, dynamicErr); err != nil {
 		return fmt.Errorf("creating a client: %w", err)
 	}
-	r.dynamic, err = informer.NewClient(mgr.GetConfig(), mgr.GetHTTPClient())
-	if err != nil {
-		return fmt.Errorf("creating a client: %w", err)
-	}
+	r.dynamic, r.configs = dynamic, configClient{core: core, metadata: dynamic.Metadata}
+	r.keyring.secrets, r.keyring.namespace = core.Secrets(r.Webhook.Namespace), r.Webhook.Namespace
 	r.recorder = mgr.GetEventRecorder(reload.FieldManager)
-	r.managers = map[types.NamespacedName]*managerSettings{}
+	r.Webhook.Managers, r.Webhook.Handler, r.Webhook.IsTidy = r.Managers, admission.HandlerFunc(r.admit), r.isTidy
 
-	// The queue is made here, because onManagerChange is not handed one.
-	options := capability.Options()
-	r.queue = priorityqueue.New(controllerName, func(o *priorityqueue.Opts[ctrl.Request]) {
-		o.RateLimiter = options.RateLimiter
-	})
-	options.NewQueue = func(string, workqueue.TypedRateLimiter[ctrl.Request]) queue { return r.queue }
-	return ctrl.NewControllerManagedBy(mgr).
-		Named(controllerName).
-		WatchesRawSource(managers(r.onManagerChange)).
-		WithOptions(options).
-		Complete(r)
+	options, rollouts := capability.OptionsWithQueue("reload")
+	r.queue = rollouts
+	return errors.Join(
+		r.addCollector(mgr),
+		r.Webhook.SetupWithManager(mgr),
+		ctrl.NewControllerManagedBy(mgr).
+			Named("reload").
+			WatchesRawSource(source.Func(r.watch)).
+			WithOptions(options).
+			Complete(r),
+	)
 }
 
-// Reconcile compares the config that a Rollout uses with the digests recorded on it, and releases what has changed.
+// watch runs the informers while any RolloutManager has reload on, and after that until the pins are taken out.
+func (r *Reconciler) watch(ctx context.Context, _ queue) error {
+	isNeeded := func() bool {
+		managers, _ := r.Managers.ListReloading(ctx) // It fails only once ctx has ended.
+		return len(managers) > 0 || r.Webhook.State().Registration == webhook.Present
+	}
+	enqueue := func(namespace string) {
+		r.watches.Set(ctx, isNeeded, r.startWatches)
+		if w := r.watches.Get(); w != nil {
+			w.enqueueIn(namespace)
+		}
+	}
+	r.Webhook.Subscribe(func() { enqueue("") })
+	return r.Managers.OnReloadChange(ctx, func(manager *stored.RolloutManager) {
+		if manager.Status.Reload.Scope == v1alpha1.ScopeNamespace {
+			enqueue(manager.Namespace)
+		} else {
+			enqueue("")
+		}
+	})
+}
+
+// Reconcile compares the config that a Rollout uses with what its ReplicaSets run. It pins or unpins those, and
+// releases what has changed.
 func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
 	w := r.watches.Get()
 	if w == nil || !w.HasSynced() {
@@ -94,8 +102,15 @@ func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 		return ctrl.Result{}, nil
 	}
 	subject := w.rollouts.Get(req.Namespace, req.Name)
-	settings := r.settingsFor(subject)
-	if settings == nil {
+	if subject == nil {
+		w.forget(req.NamespacedName)
+		return ctrl.Result{}, nil
+	}
+	settings, err := r.settingsFor(ctx, subject)
+	if err != nil {
+		return ctrl.Result{}, err
+	}
+	if !settings.isOn() && len(w.pinsOf(subject)) == 0 {
 		w.forget(req.NamespacedName)
 		return ctrl.Result{}, nil
 	}
@@ -110,121 +125,40 @@ func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	return capability.Result(requeueAt, time.Millisecond, err)
 }
 
-// reconcileRollout observes, decides and makes at most one patch. It returns when to requeue, or zero for never.
+// reconcileRollout observes, decides and writes. It returns when to requeue, or zero for never.
 func (r *Reconciler) reconcileRollout(
-	ctx context.Context, w *watches, subject *reload.Subject, settings *managerSettings, state *rolloutState,
+	ctx context.Context, w *watches, subject *reload.Subject, settings settings, state *rolloutState,
 ) (time.Time, error) {
-	s := reload.Situation{Subject: subject, Workload: w.workloadOf(subject, state), WaitingSince: state.waitingSince}
-	if s.Workload == nil {
-		// Argo Rollouts itself reports a missing workload.
+	seen, err := r.observe(ctx, w, subject, settings, state)
+	if seen == nil || err != nil {
+		return time.Time{}, err
+	}
+	// Argo Rollouts itself reports a missing workload.
+	if seen.fatalProblem != "" && seen.Workload != reload.MissingWorkload {
+		r.warn(subject, state, reasonInvalid, "nothing is reloaded: "+seen.fatalProblem)
+	}
+	if seen.fatalProblem != "" && settings.Pins() {
+		// The annotations of a missing or malformed template are unknown, and may be what asks for the pins.
 		return time.Time{}, nil
 	}
-	s.Policy = reload.NewPolicy(settings.ReloadSpec, subject.Annotations, &s.Workload.Template)
-	var selected []reload.Ref
-	s.Contents, selected = w.selectConfigs(subject, state, s.Policy)
-	if problem := fatalProblem(s, settings, len(selected)); problem != "" {
-		r.warn(subject, state, reasonInvalid, "nothing is reloaded: "+problem)
-		return time.Time{}, nil
-	}
-	r.warn(subject, state, reasonInvalid, strings.Join(s.Policy.Problems, "; "))
 
-	if len(selected) > 0 || subject.HasRecord() {
-		key, err := w.key.get(ctx, w.configs[reload.Secret])
-		if err != nil {
-			return time.Time{}, err
-		}
-		s.Epoch = key.Epoch(fmt.Sprintf("%s/%d", settings.UID, settings.SinceGeneration), string(subject.UID))
-		for _, ref := range selected {
-			s.Contents[ref], err = w.contents.get(ctx, w.configs[ref.Kind], key, subject.Namespace, ref)
-			if err != nil {
-				return time.Time{}, err
-			}
-			if s.Contents[ref] == nil {
-				delete(s.Contents, ref)
-			}
-		}
+	// A pin that cannot be made, as under a quota, must not hold up a release.
+	pinErr := r.reconcilePins(ctx, w, state, seen)
+	if !settings.isOn() || seen.fatalProblem != "" {
+		return time.Time{}, pinErr
 	}
-	if w.rollouts.Get(subject.Namespace, subject.Name) != subject {
-		// The Rollout changed while its config was read, and that change has enqueued it again.
-		return time.Time{}, nil
-	}
-	s.Now = time.Now()
-	s.Record = state.recordOf(subject, s.Epoch)
+	r.warn(subject, state, reasonInvalid, strings.Join(seen.Policy.Problems, "; "))
 
-	decision := reload.Decide(s)
-	state.waitingSince = decision.WaitingSince
-	r.warn(subject, state, reasonHeld, heldMessage(decision))
-	if decision.Reload {
-		return time.Time{}, r.release(ctx, w, state, s, decision)
-	}
-	return r.updateRecord(ctx, w, state, s, decision)
-}
-
-// fatalProblem returns what prevents any reload. A malformed template counts only on a Rollout that may use reload.
-func fatalProblem(s reload.Situation, settings *managerSettings, selected int) string {
-	usesReload := settings.AutoReloadAll || len(s.Subject.Annotations) > 0 || s.Subject.HasRecord()
-	if err := s.Workload.Template.Err; err != nil && usesReload {
-		return err.Error()
-	}
-	if selected > reload.MaxConfigs {
-		return fmt.Sprintf("%d ConfigMaps and Secrets are selected; narrow the annotations to at most %d",
-			selected, reload.MaxConfigs)
-	}
-	return ""
-}
-
-// onManagerChange starts or stops the informers as needed, and enqueues the Rollouts that the change may affect.
-func (r *Reconciler) onManagerChange(
-	ctx context.Context, key types.NamespacedName, uid types.UID, status *v1alpha1.ReloadStatus,
-) {
-	var settings *managerSettings
-	if status != nil {
-		settings = &managerSettings{ReloadStatus: *status, UID: uid}
-	}
-	if !r.setSettings(key, settings) {
-		return
-	}
-	r.watches.Set(ctx, r.isUsed, r.startWatches)
-	switch w := r.watches.Get(); {
-	case w == nil:
-	case status != nil && status.Scope == v1alpha1.ScopeNamespace:
-		w.enqueue(w.rollouts.In(key.Namespace))
+	decision := reload.Decide(seen.Situation)
+	r.warn(subject, state, reasonHeld, heldMessage(seen.Situation, decision))
+	switch {
+	case !decision.Reload:
+		state.memory = decision.Memory
+		requeueAt, err := r.updateRecord(ctx, w, state, seen.Situation, decision)
+		return requeueAt, errors.Join(err, pinErr)
+	case len(seen.Policy.MayPin()) > 0 && r.Webhook.IsStarting():
+		return seen.Now.Add(webhookPoll), pinErr
 	default:
-		w.enqueueAll()
+		return time.Time{}, errors.Join(r.release(ctx, w, state, seen.Situation, decision), pinErr)
 	}
-}
-
-func (r *Reconciler) setSettings(key types.NamespacedName, settings *managerSettings) (changed bool) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	changed = !equality.Semantic.DeepEqual(r.managers[key], settings)
-	if settings == nil {
-		delete(r.managers, key)
-	} else {
-		r.managers[key] = settings
-	}
-	return changed
-}
-
-func (r *Reconciler) isUsed() bool {
-	r.mu.RLock()
-	defer r.mu.RUnlock()
-	return len(r.managers) > 0
-}
-
-// settingsFor returns the settings of the RolloutManager whose controller serves the Rollout, or nil.
-func (r *Reconciler) settingsFor(subject *reload.Subject) (found *managerSettings) {
-	if subject == nil {
-		return nil
-	}
-	r.mu.RLock()
-	defer r.mu.RUnlock()
-	for key, settings := range r.managers {
-		inScope := settings.Scope == v1alpha1.ScopeCluster || key.Namespace == subject.Namespace
-		// Two controllers serve one Rollout only by mistake. The lowest UID wins, so that the choice is stable.
-		if inScope && settings.InstanceID == subject.InstanceID && (found == nil || settings.UID < found.UID) {
-			found = settings
-		}
-	}
-	return found
 }

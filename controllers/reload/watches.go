@@ -6,11 +6,10 @@ import (
 	"sync"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/controllers/internal/capability"
@@ -19,19 +18,18 @@ import (
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/reload"
 )
 
-var configResources = map[reload.Kind]schema.GroupVersionResource{
-	reload.ConfigMap: corev1.SchemeGroupVersion.WithResource("configmaps"),
-	reload.Secret:    corev1.SchemeGroupVersion.WithResource("secrets"),
-}
+// collectDelay lets one run of the collector stand for a burst of events in a namespace.
+const collectDelay = time.Second
 
 // watches is all that reload holds in memory. It is dropped when no RolloutManager has reload on.
 type watches struct {
 	capability.Informers
-	queue    workqueue.TypedInterface[reconcile.Request]
-	rollouts *informer.Informer[reload.Subject]
-	configs  map[reload.Kind]*informer.Informer[reload.Config]
-	contents contents
-	key      keyring
+	queue, namespaces queue
+	// rollouts are grouped by workloadKey, replicaSets by their Rollout's UID, and the pins among configs by namespace.
+	rollouts    *informer.Informer[reload.Subject]
+	replicaSets *informer.Informer[reload.ReplicaSet]
+	configs     map[reload.Kind]*informer.Informer[reload.Config]
+	contents    contents
 
 	// ctx is kept to start the informers of workloads later.
 	ctx context.Context
@@ -39,34 +37,46 @@ type watches struct {
 	mu sync.Mutex
 	// workloads gains an informer for a kind when the first workloadRef names that kind.
 	workloads map[string]*informer.Informer[reload.Object]
-	states    map[types.NamespacedName]*rolloutState
+	// states are by namespace and name.
+	states map[string]map[string]*rolloutState
 }
 
 // startWatches starts the informers. Of ConfigMaps and Secrets they receive only the metadata.
 func (r *Reconciler) startWatches(ctx context.Context) *watches {
 	w := &watches{
-		ctx: ctx, queue: r.queue,
+		ctx: ctx, queue: r.queue, namespaces: r.namespaces,
 		configs:   map[reload.Kind]*informer.Informer[reload.Config]{},
-		contents:  contents{core: r.core},
-		key:       keyring{secrets: r.core.Secrets(r.KeyNamespace), namespace: r.KeyNamespace},
 		workloads: map[string]*informer.Informer[reload.Object]{},
-		states:    map[types.NamespacedName]*rolloutState{},
+		states:    map[string]map[string]*rolloutState{},
 	}
+	w.contents.client, w.contents.configs = r.configs, w.configs
 	w.Informers = capability.Informers{Client: r.dynamic, Synced: w.enqueueAll}
-	rollouts := informer.Source{Resource: rollout.Resource, Optional: true}
-	w.rollouts = capability.Watch(&w.Informers, rollouts, informer.Options[reload.Subject]{
-		Summarize: informer.FromUnstructured(reload.ReadSubject),
-		Inherit:   func(before, after *reload.Subject) { after.Inherit(before, time.Now()) },
-		Changed: func(key types.NamespacedName, _, _ *reload.Subject) {
-			w.queue.Add(reconcile.Request{NamespacedName: key})
-		},
-	})
-	for kind, resource := range configResources {
-		configs := informer.Source{Resource: resource, MetadataOnly: true}
-		w.configs[kind] = capability.Watch(&w.Informers, configs, informer.Options[reload.Config]{
-			Summarize: func(object metav1.Object) *reload.Config { return reload.ReadConfig(object, time.Now()) },
-			Changed:   func(key types.NamespacedName, _, _ *reload.Config) { w.onConfigChange(kind, key) },
+	w.rollouts = capability.Watch(&w.Informers, informer.Source{Resource: rollout.Resource, Optional: true},
+		informer.Options[reload.Subject]{
+			Summarize: informer.FromUnstructured(reload.ReadSubject), Group: workloadKey, Changed: w.onRollout,
 		})
+	ofArgoRollouts := informer.Source{Resource: replicaSets, LabelSelector: rollout.LabelPodHash}
+	w.replicaSets = capability.Watch(&w.Informers, ofArgoRollouts,
+		informer.Options[reload.ReplicaSet]{
+			Summarize: informer.FromUnstructured(func(object *unstructured.Unstructured) *reload.ReplicaSet {
+				return reload.ReadReplicaSet(object, time.Now())
+			}),
+			Inherit: func(before, after *reload.ReplicaSet) { after.Inherit(before) },
+			Group:   func(rs *reload.ReplicaSet) string { return string(rs.RolloutUID) },
+			Changed: w.onReplicaSet,
+		})
+	for kind, resource := range configResources {
+		w.configs[kind] = capability.Watch(&w.Informers, informer.Source{Resource: resource, MetadataOnly: true},
+			informer.Options[reload.Config]{
+				Summarize: func(object metav1.Object) *reload.Config { return reload.ReadConfig(object, time.Now()) },
+				Group:     (*reload.Config).NamespaceOfPin,
+				Changed: func(key types.NamespacedName, _, after *reload.Config) {
+					if kind == reload.Secret && key == r.keyring.name() {
+						w.enqueueAll()
+					}
+					w.onConfig(key.Namespace, reload.Ref{Kind: kind, Name: key.Name}, after)
+				},
+			})
 	}
 	w.Start(ctx)
 	return w
@@ -78,8 +88,7 @@ func (w *watches) workloadsOf(kind string, resource schema.GroupVersionResource)
 	if w.workloads[kind] == nil {
 		workloads := w.Client.ListWatch(informer.Source{Resource: resource})
 		w.workloads[kind] = informer.New(workloads, informer.Options[reload.Object]{
-			Summarize: informer.FromUnstructured(reload.ReadObject),
-			Inherit:   func(before, after *reload.Object) { after.Inherit(before, time.Now()) },
+			Summarize: informer.FromUnstructured(reload.ReadObject), Synced: w.enqueueAll,
 			Changed: func(key types.NamespacedName, _, _ *reload.Object) {
 				w.enqueueUsers(key.Namespace, reload.Ref{Kind: reload.Kind(kind), Name: key.Name})
 			},
@@ -89,69 +98,49 @@ func (w *watches) workloadsOf(kind string, resource schema.GroupVersionResource)
 	return w.workloads[kind]
 }
 
-// workloadOf returns the object that has the Rollout's pod template, or nil while that is missing.
-func (w *watches) workloadOf(subject *reload.Subject, state *rolloutState) *reload.Object {
-	ref := subject.Workload
-	if ref == nil {
-		return &subject.Object
+func (w *watches) onRollout(key types.NamespacedName, before, after *reload.Subject) {
+	w.queue.Add(reconcile.Request{NamespacedName: key})
+	if before == nil {
+		return
 	}
-	resource, ok := ref.Resource()
-	if !ok {
-		return nil
+	if ref := before.Workload; ref != nil && before.Aborted {
+		// The other Rollouts of this workload may have been held for it.
+		w.enqueueUsers(key.Namespace, reload.Ref{Kind: reload.Kind(ref.Kind), Name: ref.Name})
 	}
-	w.setUses(subject, state, nil)
-	return w.workloadsOf(ref.Kind, resource).Get(subject.Namespace, ref.Name)
+	if after == nil || after.PodHash != before.PodHash {
+		w.collect(key.Namespace)
+	}
 }
 
-// selectConfigs returns a nil entry for each existing config that the policy might select, and those that it does.
-// It calls setUses before it reads the cache, so that a change in between still enqueues the Rollout.
-func (w *watches) selectConfigs(
-	subject *reload.Subject, state *rolloutState, policy *reload.Policy,
-) (existing map[reload.Ref]*reload.Content, selected []reload.Ref) {
-	// A template may refer to a config without naming it, which must not be taken for all of that kind.
-	uses := slices.DeleteFunc(policy.Candidates(), func(ref reload.Ref) bool { return ref.Name == "" })
-	for _, kind := range reload.Kinds {
-		if policy.HasPatterns(kind) {
-			uses = append(uses, reload.Ref{Kind: kind})
+func (w *watches) onReplicaSet(key types.NamespacedName, before, after *reload.ReplicaSet) {
+	for _, rs := range []*reload.ReplicaSet{before, after} {
+		if rs != nil {
+			w.queue.Add(reconcile.Request{NamespacedName: types.NamespacedName{Namespace: key.Namespace, Name: rs.Rollout}})
 		}
 	}
-	w.setUses(subject, state, uses)
-
-	existing = map[reload.Ref]*reload.Content{}
-	consider := func(kind reload.Kind, config *reload.Config) {
-		ref := reload.Ref{Kind: kind, Name: config.Name}
-		if _, seen := existing[ref]; !seen && policy.Selects(kind, config) {
-			selected = append(selected, ref)
-		}
-		existing[ref] = nil
+	if before != nil && (after == nil || !slices.Equal(before.References(), after.References())) {
+		w.collect(key.Namespace)
 	}
-	for _, ref := range uses {
-		if ref.Name == "" {
-			for _, config := range w.configs[ref.Kind].In(subject.Namespace) {
-				consider(ref.Kind, config)
-			}
-		} else if config := w.configs[ref.Kind].Get(subject.Namespace, ref.Name); config != nil {
-			consider(ref.Kind, config)
-		}
-	}
-	return existing, selected
 }
 
-func (w *watches) onConfigChange(kind reload.Kind, key types.NamespacedName) {
-	if kind == reload.Secret && key == w.key.name() {
-		w.enqueueAll()
+func (w *watches) onConfig(namespace string, ref reload.Ref, after *reload.Config) {
+	if w.config(namespace, ref) == nil {
+		w.contents.known.Delete(contentID(namespace, ref))
 	}
-	changed := reload.Ref{Kind: kind, Name: key.Name}
-	if w.configs[kind].Get(key.Namespace, key.Name) == nil {
-		w.contents.known.Delete(contentID(key.Namespace, changed))
+	if after != nil && after.Copy != nil {
+		w.collect(namespace)
 	}
-	w.enqueueUsers(key.Namespace, changed)
+	w.enqueueUsers(namespace, ref)
+}
+
+func (w *watches) collect(namespace string) {
+	w.namespaces.AddAfter(reconcile.Request{NamespacedName: types.NamespacedName{Namespace: namespace}}, collectDelay)
 }
 
 // setUses makes changes to the given configs, and to the workload of a workloadRef, enqueue the Rollout.
 func (w *watches) setUses(subject *reload.Subject, state *rolloutState, uses []reload.Ref) {
 	if ref := subject.Workload; ref != nil {
-		uses = append(uses, reload.Ref{Kind: reload.Kind(ref.Kind), Name: ref.Name})
+		uses = append(slices.Clip(uses), reload.Ref{Kind: reload.Kind(ref.Kind), Name: ref.Name})
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -162,17 +151,23 @@ func (w *watches) enqueueUsers(namespace string, changed reload.Ref) {
 	covers := func(used reload.Ref) bool { return used == changed || used == reload.Ref{Kind: changed.Kind} }
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	for key, state := range w.states {
-		if key.Namespace == namespace && slices.ContainsFunc(state.uses, covers) {
-			w.queue.Add(reconcile.Request{NamespacedName: key})
+	for name, state := range w.states[namespace] {
+		if slices.ContainsFunc(state.uses, covers) {
+			w.queue.Add(reconcile.Request{NamespacedName: types.NamespacedName{Namespace: namespace, Name: name}})
 		}
 	}
 }
 
-func (w *watches) enqueueAll() { w.enqueue(w.rollouts.All()) }
+func (w *watches) enqueueAll() {
+	w.enqueueIn("")
+	for _, namespace := range w.namespacesWithPins() {
+		w.collect(namespace)
+	}
+}
 
-func (w *watches) enqueue(subjects []*reload.Subject) {
-	for _, subject := range subjects {
+// enqueueIn takes "" for all namespaces.
+func (w *watches) enqueueIn(namespace string) {
+	for _, subject := range w.subjectsIn(namespace) {
 		w.queue.Add(reconcile.Request{NamespacedName: keyOf(subject)})
 	}
 }
@@ -185,15 +180,21 @@ func keyOf(subject *reload.Subject) types.NamespacedName {
 func (w *watches) stateOf(subject *reload.Subject) *rolloutState {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	key := keyOf(subject)
-	if known := w.states[key]; known == nil || known.uid != subject.UID {
-		w.states[key] = &rolloutState{uid: subject.UID, warnings: map[string]string{}}
+	if w.states[subject.Namespace] == nil {
+		w.states[subject.Namespace] = map[string]*rolloutState{}
 	}
-	return w.states[key]
+	states := w.states[subject.Namespace]
+	if known := states[subject.Name]; known == nil || known.uid != subject.UID {
+		states[subject.Name] = &rolloutState{uid: subject.UID, warnings: map[string]string{}}
+	}
+	return states[subject.Name]
 }
 
 func (w *watches) forget(key types.NamespacedName) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	delete(w.states, key)
+	delete(w.states[key.Namespace], key.Name)
+	if len(w.states[key.Namespace]) == 0 {
+		delete(w.states, key.Namespace)
+	}
 }

@@ -1,8 +1,10 @@
-// Package reload decides when a change to a ConfigMap or Secret is released through a Rollout, and makes
-// the patches that do it. It is pure, and decides from state alone: digests now, against those on record.
+// Package reload decides when a change to a ConfigMap or Secret is released through a Rollout, and which copies of
+// the config its ReplicaSets refer to. It is pure, and decides from state alone: the config as it is now, against the
+// ReplicaSets' pins and the digests on record.
 package reload
 
 import (
+	"cmp"
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/hex"
@@ -35,6 +37,14 @@ type Ref struct {
 
 func (r Ref) String() string { return string(r.Kind) + "/" + r.Name }
 
+func compareRefs(a, b Ref) int {
+	return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name))
+}
+
+func sortedRefs[V any](byRef map[Ref]V) []Ref {
+	return slices.SortedFunc(maps.Keys(byRef), compareRefs)
+}
+
 // Stamp says when a version of an object was first seen. The zero value is after no other.
 type Stamp struct {
 	At              time.Time
@@ -53,18 +63,25 @@ func (s Stamp) after(other Stamp) bool {
 
 // Config is the summary of a ConfigMap's or a Secret's metadata.
 type Config struct {
-	Name            string
-	Seen            Stamp
+	Name string
+	Seen Stamp
+	// Copy is nil unless the object is a pin.
+	Copy            *Copy
 	Ignore, Matched bool
+	// pin and noPin are both false unless the annotation says either.
+	pin, noPin bool
 }
 
 // ReadConfig summarizes metadata that arrived at the given time.
 func ReadConfig(object metav1.Object, now time.Time) *Config {
 	annotations := object.GetAnnotations()
-	return &Config{
-		Name: object.GetName(), Seen: Stamp{At: now, ResourceVersion: object.GetResourceVersion()},
-		Ignore: isTrue(annotations[annotationIgnore]), Matched: isTrue(annotations[annotationMatch]),
+	config := &Config{
+		Name: object.GetName(), Seen: Stamp{At: now, ResourceVersion: object.GetResourceVersion()}, Copy: readCopy(object),
 	}
+	config.Ignore, _ = readSwitch(annotations[annotationIgnore])
+	config.Matched, _ = readSwitch(annotations[annotationMatch])
+	config.pin, config.noPin = readSwitch(annotations[annotationPin])
+	return config
 }
 
 // Content stands for the data of a ConfigMap or Secret.
@@ -72,7 +89,12 @@ type Content struct {
 	Digest string
 	// Since is when the data became what it is.
 	Since Stamp
+	// Absent says that the config is optional and does not exist. Pods cannot tell that from an empty one, so its
+	// Digest is that of no data.
+	Absent bool
 }
+
+const digestBytes = 12
 
 // Key is the HMAC key of the digests, so that reading a Rollout's record reveals nothing about a Secret.
 type Key []byte
@@ -98,5 +120,5 @@ func (k Key) sum(parts ...[]byte) string {
 		_, _ = fmt.Fprintf(mac, "%d:", len(part))
 		mac.Write(part)
 	}
-	return hex.EncodeToString(mac.Sum(nil)[:12])
+	return hex.EncodeToString(mac.Sum(nil)[:digestBytes])
 }

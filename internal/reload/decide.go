@@ -2,34 +2,25 @@ package reload
 
 import (
 	"cmp"
-	"maps"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 )
 
 const (
 	// longestWait is the number of debounce periods after which config that keeps changing is released anyway.
 	longestWait = 10
-	// observationWait is how long Argo Rollouts gets to report whether a new template brings new pods.
+	// observationWait is how long Argo Rollouts gets to make the ReplicaSet of a new template, which may have the change.
 	observationWait = 5 * time.Second
+	// RepeatInterval prevents a write loop with a tool that removes what reload writes as soon as it is there.
+	RepeatInterval = time.Hour
 )
 
-// Situation is everything that a decision depends on.
-type Situation struct {
-	Now     time.Time
-	Epoch   string
-	Subject *Subject
-	// Workload has the pod template. Without a workloadRef it is the Subject's own Object.
-	Workload *Object
-	Policy   *Policy
-	// Contents has the selected configs. A nil entry is one that exists but is not selected.
-	Contents map[Ref]*Content
-	// Record is nil when the Rollout is reconciled for the first time.
-	Record *Record
-	// WaitingSince is copied from the previous Decision.
-	WaitingSince time.Time
+// Memory is what one decision passes to the next. Losing it costs at most one more debounce, or one more repeat.
+type Memory struct {
+	waitingSince time.Time
+	// repeated has the digests that were last released a second time, at repeatedAt.
+	repeated   string
+	repeatedAt time.Time
 }
 
 // Decision says what to do about one Rollout.
@@ -37,142 +28,91 @@ type Decision struct {
 	// Record is what must be stored. It is the Situation's own if nothing is new, and nil if nothing is selected.
 	Record *Record
 	// Changed lists the configs that the pods lack. If there are any, one of Reload, Held and RequeueAt is set.
-	Changed                 []Ref
-	Reload, Held            bool
-	WaitingSince, RequeueAt time.Time
+	Changed      []Ref
+	Reload, Held bool
+	RequeueAt    time.Time
+	// Stable is set if the reload returns to the stable ReplicaSet, which has the config already.
+	Stable *ReplicaSet
+	// Contested says that RequeueAt is far off, because the same change keeps being taken back.
+	Contested bool
+	// Memory holds once the decision has been carried out.
+	Memory Memory
 }
 
-// Decide compares what the Rollout uses with what was recorded for it.
+// Decide compares the config with what the Rollout's present revision runs.
 func Decide(s Situation) Decision {
-	s.Record = s.latestRecord()
-	digests, changed := s.compare()
-	var d Decision
-	var newest time.Time
-	for _, ref := range changed {
-		content := s.Contents[ref]
-		switch delivered, known := s.delivered(content); {
-		case !known:
-			d.Changed = append(d.Changed, ref)
-			d.RequeueAt = s.Workload.Template.Changed.At.Add(observationWait)
-		case delivered:
-			digests[ref.String()] = content.Digest
-		default:
-			d.Changed = append(d.Changed, ref)
-			if content.Since.At.After(newest) {
-				newest = content.Since.At
-			}
-		}
-	}
-	if len(d.Changed) > 0 && d.RequeueAt.IsZero() {
-		s.schedule(&d, newest)
+	d := Decision{Memory: s.Memory}
+	d.Memory.waitingSince = time.Time{}
+	d.Changed = slices.DeleteFunc(sortedRefs(s.Contents), func(ref Ref) bool { return !s.isUnreleased(ref) })
+	switch {
+	case len(d.Changed) == 0:
+	case s.Aborted != "" && !s.isReloaded():
+		d.Held = true
+	default:
+		s.schedule(&d)
 	}
 	if d.Reload {
-		for _, ref := range d.Changed {
-			digests[ref.String()] = s.Contents[ref].Digest
-		}
+		d.Stable = s.stableThatSuffices(d.Changed)
 	}
-	d.Record = s.nextRecord(digests, d.Reload)
+	d.Record = s.nextRecord(d)
 	return d
 }
 
-// latestRecord finishes a reload that reached the workload, but was not yet copied to the Rollout.
-func (s Situation) latestRecord() *Record {
-	if s.Record != nil && s.Subject.Workload != nil {
-		if newer := s.Workload.Record(s.Epoch); newer != nil && newer.After == s.Record.Serial {
-			return newer
-		}
-	}
-	return s.Record
-}
-
-// compare returns the recorded digests, with a baseline for what is seen for the first time.
-func (s Situation) compare() (digests map[string]string, changed []Ref) {
-	var recorded map[string]string
-	if s.Record != nil {
-		recorded = s.Record.Digests
-	}
-	digests = map[string]string{}
-	for _, ref := range slices.SortedFunc(maps.Keys(s.Contents), compareRefs) {
-		content := s.Contents[ref]
-		if content == nil {
-			continue
-		}
-		digest, known := recorded[ref.String()]
-		if !known {
-			digest = content.Digest
-		}
-		digests[ref.String()] = digest
-		if digest != content.Digest {
-			changed = append(changed, ref)
-		}
-	}
-	// A deletion reloads nothing, but a config that comes back with other data does.
-	for _, name := range slices.Sorted(maps.Keys(recorded)) {
-		kind, config, _ := strings.Cut(name, "/")
-		ref := Ref{Kind(kind), config}
-		_, exists := s.Contents[ref]
-		if !exists && len(digests) < MaxConfigs && s.Policy.Selects(ref.Kind, &Config{Name: ref.Name, Matched: true}) {
-			digests[name] = recorded[name]
-		}
-	}
-	return digests, changed
-}
-
-// delivered reports whether the pod template changed after the config did, so that every pod is being replaced
-// anyway. A return to the stable revision does not count, because it keeps the stable pods.
-func (s Situation) delivered(content *Content) (delivered, known bool) {
-	changed := s.Workload.Template.Changed
-	switch {
-	case !changed.after(content.Since):
-		return false, true
-	case s.Now.Before(changed.At.Add(observationWait)) && !s.Subject.observes(s.Workload):
-		return false, false
-	default:
-		return !s.Subject.observes(s.Workload) || !s.Subject.Released() || s.Subject.promoted.after(changed), true
-	}
-}
-
-func (s Situation) schedule(d *Decision, newest time.Time) {
-	d.WaitingSince = cmp.Or(s.WaitingSince, s.Now)
-	due := newest.Add(s.Policy.Debounce)
-	if latest := d.WaitingSince.Add(longestWait * s.Policy.Debounce); latest.Before(due) {
-		due = latest
-	}
-	switch {
-	case s.Now.Before(due):
-		d.RequeueAt = due
-	case s.Subject.Aborted && !s.isReloaded():
-		d.Held = true
-		d.WaitingSince = time.Time{}
-	default:
-		d.Reload = true
-	}
-}
-
-// isReloaded reports whether the present template is the one that the last reload made.
+// isReloaded reports whether the present template is one that a reload made, so that the new change is its fix. The
+// record on a shared workload may be that of another Rollout.
 func (s Situation) isReloaded() bool {
-	template := &s.Workload.Template
-	return s.Record.Mark != "" && s.Record.Template == template.digest && strings.Contains(template.marks, s.Record.Mark)
+	return s.Record.made(&s.Workload.Template) || s.Workload.Record.parse().made(&s.Workload.Template)
 }
 
-func (s Situation) nextRecord(digests map[string]string, reload bool) *Record {
-	if len(digests) == 0 {
+func (s Situation) schedule(d *Decision) {
+	since := cmp.Or(s.Memory.waitingSince, s.Now)
+	newest, digests := since, ""
+	for _, ref := range d.Changed {
+		newest = latest(newest, s.Contents[ref].Since.At)
+		digests += s.Contents[ref].Digest
+	}
+	due := newest.Add(s.Policy.Debounce)
+	if limit := since.Add(longestWait * s.Policy.Debounce); limit.Before(due) {
+		due = limit
+	}
+	if s.current() == nil && len(s.ReplicaSets) > 0 {
+		due = due.Add(observationWait)
+	}
+	isRepeat := !slices.ContainsFunc(d.Changed, s.hasMoved)
+	if allowed := s.Memory.repeatedAt.Add(RepeatInterval); isRepeat && digests == s.Memory.repeated {
+		d.Contested = s.Now.Before(allowed)
+		due = latest(due, allowed)
+	}
+
+	if s.Now.Before(due) {
+		d.RequeueAt, d.Memory.waitingSince = due, since
+		return
+	}
+	d.Reload, d.Memory = true, Memory{}
+	if isRepeat {
+		d.Memory = Memory{repeated: digests, repeatedAt: s.Now}
+	}
+}
+
+func latest(a, b time.Time) time.Time {
+	if a.After(b) {
+		return a
+	}
+	return b
+}
+
+// stableThatSuffices returns the stable ReplicaSet if it has all of the present config. Giving the template that
+// ReplicaSet's mark then ends the canary, with no steps. If the image differs too, it makes a revision as any mark does.
+func (s Situation) stableThatSuffices(changed []Ref) *ReplicaSet {
+	stable := s.Stable()
+	if stable == nil || s.Policy.Effect == EffectRestart || stable.annotation == s.Workload.Template.annotation {
 		return nil
 	}
-	next := &Record{Epoch: s.Epoch, Serial: strconv.FormatInt(s.Now.UnixNano(), 36), Digests: digests}
-	if old := s.Record; old != nil {
-		if maps.Equal(digests, old.Digests) {
-			return old
+	for ref := range s.Contents {
+		_, isUndone := s.undone(ref)
+		if (!isUndone || slices.Contains(changed, ref)) && s.lacks(stable, ref) {
+			return nil
 		}
-		next.After, next.Template, next.Mark = old.Serial, old.Template, old.Mark
 	}
-	if stored := s.Subject.Record(s.Epoch); stored != nil {
-		next.After = stored.Serial
-	}
-	if reload && s.Policy.Effect != EffectRestart {
-		// The mark is new each time, even for data that was released before: the template may still carry the old mark.
-		next.Template = s.Workload.Template.digest
-		next.Mark = Key(s.Epoch).sum([]byte(next.Serial))
-	}
-	return next
+	return stable
 }

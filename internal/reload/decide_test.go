@@ -6,18 +6,22 @@ import (
 	"time"
 
 	. "github.com/onsi/gomega"
-	corev1 "k8s.io/api/core/v1"
 
-	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/rollout"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/reload"
 )
 
 func recordedWorld(t *testing.T) *world {
-	w := newWorld(t, "", usesBoth)
-	w.g.Expect(w.reconcile().Changed).To(BeEmpty())
+	w := newWorld(t, usesBoth)
+	w.g.Expect(w.settle()).To(BeZero())
 	w.wait(time.Minute)
 	return w
+}
+
+// release changes a config, and expects one reload.
+func (w *world) release(ref reload.Ref, data string) {
+	w.set(ref, data)
+	w.g.Expect(w.settle()).To(Equal(1))
+	w.g.Expect(w.current.started).To(HaveKeyWithValue(ref, digestOf(ref, data)))
 }
 
 func TestConfigThatNeverRestsIsReleasedAfterTenDebounces(t *testing.T) {
@@ -33,73 +37,176 @@ func TestConfigThatNeverRestsIsReleasedAfterTenDebounces(t *testing.T) {
 	w.g.Expect(w.now).To(BeTemporally("~", start.Add(10*debounce), debounce))
 }
 
-func TestALaggingWatchDoesNotPassAnOlderTemplateOffAsTheReload(t *testing.T) {
+func TestANewTemplateCarriesTheChange(t *testing.T) {
+	for _, ref := range []reload.Ref{refA, refB} {
+		for _, webhookIsDown := range []bool{false, true} {
+			w := recordedWorld(t)
+			w.down = webhookIsDown
+			w.set(ref, "1")
+			w.setImage("1")
+			w.reconcile()
+			w.wait(2 * debounce)
+			w.g.Expect(w.reconcile().Reload).To(BeFalse(), "Argo Rollouts is slow")
+			w.g.Expect(w.settle()).To(BeZero())
+			w.g.Expect(w.current.pinned(refA)).To(Equal(w.configs[refA].Digest))
+			w.g.Expect(w.stable.pinned(refA)).To(Equal(digestOf(refA, "0")))
+		}
+	}
+}
+
+func TestALaggingWatchDoesNotPassAnOlderReplicaSetOffAsTheReload(t *testing.T) {
 	w := recordedWorld(t)
 	// The image changed first, but the news of it came five seconds after that of the config.
-	w.configs[refA] = &reload.Content{
-		Digest: "1", Since: reload.Stamp{At: w.now, ResourceVersion: strconv.Itoa(w.version + 2)},
+	w.configs[refB] = &reload.Content{
+		Digest: digestOf(refB, "1"), Since: reload.Stamp{At: w.now, ResourceVersion: strconv.Itoa(w.version + 100)},
 	}
 	w.wait(5 * time.Second)
 	w.setImage("1")
-	w.report("second", "first", false)
-	w.g.Expect(w.reconcile().Reload).To(BeTrue())
+	w.g.Expect(w.settle()).To(Equal(1))
 }
 
-func TestANewTemplateCarriesTheChangeEvenIfTheControllerIsDown(t *testing.T) {
+func TestChangingBackReturnsToTheStablePods(t *testing.T) {
 	w := recordedWorld(t)
-	w.set(refA, "1")
-	w.setImage("1")
-	waiting := w.reconcile()
-	w.g.Expect(waiting.Changed).To(ConsistOf(refA))
-	w.now = waiting.RequeueAt
-	w.g.Expect(w.reconcile()).To(And(HaveField("Changed", BeEmpty()),
-		HaveField("Record.Digests", HaveKeyWithValue("ConfigMap/a", "1"))))
+	for _, isAborted := range []bool{false, true} {
+		stable, data := w.stable, strconv.FormatBool(isAborted)
+		good := w.configs[refA]
+		w.release(refA, "bad")
+		w.abort(isAborted)
+		w.configs[refA] = good
+		w.g.Expect(w.settle()).To(Equal(1))
+		w.g.Expect(w.current).To(BeIdenticalTo(stable))
+		// The second round returns to a template with a mark.
+		w.release(refA, data)
+		w.promote()
+	}
+}
+
+func TestChangingBackKeepsARotatedSecretGoing(t *testing.T) {
+	w := recordedWorld(t)
+	w.release(refA, "bad")
+	w.release(refB, "rotated")
+	w.release(refA, "0")
+	w.g.Expect(w.current.started).To(HaveKeyWithValue(refB, digestOf(refB, "rotated")))
+}
+
+func TestAReturnToRunningPodsIsFollowedByTheChangeThatTheyLack(t *testing.T) {
+	for _, ref := range []reload.Ref{refA, refB} {
+		w := recordedWorld(t)
+		w.set(ref, "1")
+		w.setImage("1")
+		w.g.Expect(w.settle()).To(BeZero())
+		w.restart()
+		w.setImage("0")
+		w.release(ref, "1")
+	}
+}
+
+func TestAnOldReplicaSetThatIsUsedAgainGetsThePresentConfig(t *testing.T) {
+	w := recordedWorld(t)
+	first := w.stable
+	w.release(refA, "1")
+	w.release(refB, "1")
+	w.promote()
+	w.stripMark()
+	w.g.Expect(w.settle()).To(BeZero())
+	w.g.Expect(w.current).To(BeIdenticalTo(first))
+	w.g.Expect(first.started).To(ConsistOf(digestOf(refA, "1"), digestOf(refB, "1")))
+}
+
+func TestAChangeThatKeepsBeingTakenBackIsRepeatedHourly(t *testing.T) {
+	w := recordedWorld(t)
+	w.release(refA, "1")
+	for _, reloads := range []int{1, 0} {
+		w.stripMark()
+		w.g.Expect(w.settle()).To(Equal(reloads))
+	}
+	w.g.Expect(w.reconcile().Contested).To(BeTrue())
+	w.wait(time.Hour)
+	w.g.Expect(w.settle()).To(Equal(1))
+	w.release(refA, "2")
 }
 
 func TestAnImageThatWasAbortedAfterAReloadIsHeld(t *testing.T) {
 	w := recordedWorld(t)
-	w.set(refA, "1")
-	w.wait(debounce)
-	w.g.Expect(w.reconcile().Reload).To(BeTrue())
+	w.release(refA, "1")
 	w.setImage("1")
-	w.report("third", "first", true)
+	w.control()
+	w.abort(true)
 	w.set(refA, "2")
-	w.wait(debounce)
-	w.g.Expect(w.reconcile()).To(And(HaveField("Held", true), HaveField("Reload", false)))
+	w.g.Expect(w.settle()).To(BeZero())
+	w.g.Expect(w.reconcile().Held).To(BeTrue())
 }
 
-func TestVariablesGoToTheFirstContainerThatUsesTheConfig(t *testing.T) {
-	w := newWorld(t, v1alpha1.ReloadEnvVars, `{
-		containers: [{name: first}, {name: mounts, volumeMounts: [{name: v}]}, {name: too, volumeMounts: [{name: v}]}],
-		initContainers: [{name: init, env: [{name: OWN}], envFrom: [{configMapRef: {name: b}}]}], volumes: [{name: v,
-		configMap: {name: a}}]}`)
-	// These two are not referenced, and have one variable's name.
-	refs := []reload.Ref{refA, refB, {Kind: reload.Secret, Name: "x.tls"}, {Kind: reload.Secret, Name: "x--tls"}}
-	for round := range 3 {
-		for _, ref := range refs {
-			w.set(ref, strconv.Itoa(round))
-		}
-		w.wait(debounce)
-		w.g.Expect(w.reconcile().Reload).To(Equal(round > 0))
+func TestAnUndoKeepsItsConfigUntilTheSourceChanges(t *testing.T) {
+	w := recordedWorld(t)
+	first := w.stable
+	w.release(refA, "1")
+	w.promote()
+	w.undo(first)
+	w.g.Expect(w.settle()).To(BeZero())
+	w.promote()
+	w.release(refB, "rotated")
+	w.g.Expect(w.current.started).To(HaveKeyWithValue(refA, digestOf(refA, "0")))
+	w.promote()
+
+	undone := w.stable
+	w.release(refA, "2")
+	w.g.Expect(w.situation().Undone()).To(BeEmpty())
+	w.release(refA, "0")
+	w.g.Expect(w.current).To(BeIdenticalTo(undone))
+}
+
+func TestOptionalConfigIsAChangeWhenItAppears(t *testing.T) {
+	const pod = `{containers: [{name: app, envFrom: [{configMapRef: {name: a, optional: true}},
+		{secretRef: {name: b, optional: true}}]}]}`
+	for ref, reloadsForDeletion := range map[reload.Ref]int{refA: 1, refB: 0} {
+		w := newUnreleasedWorld(t, pod)
+		absent := &reload.Content{Digest: digestOf(ref, ""), Absent: true}
+		w.configs[ref] = absent
+		w.g.Expect(w.settle()).To(BeZero())
+		w.promote()
+		w.release(ref, "1")
+		w.promote()
+		w.configs[ref] = absent
+		w.g.Expect(w.settle()).To(Equal(reloadsForDeletion), "only a pin would outlive its source")
 	}
-	pod, err := rollout.Template(w.object)
-	w.g.Expect(err).NotTo(HaveOccurred())
-	mark := w.subject.Record(epoch).Mark
-	w.g.Expect(pod.Spec.Containers).To(HaveExactElements(
-		HaveField("Env", []corev1.EnvVar{{Name: "STAKATER_X_TLS_SECRET", Value: mark}}),
-		HaveField("Env", []corev1.EnvVar{{Name: "STAKATER_A_CONFIGMAP", Value: mark}}), HaveField("Env", BeEmpty())))
-	w.g.Expect(pod.Spec.InitContainers[0].Env).
-		To(Equal([]corev1.EnvVar{{Name: "OWN"}, {Name: "STAKATER_B_CONFIGMAP", Value: mark}}))
 }
 
-func TestADigestDependsOnTheKeyTheObjectAndEachBoundary(t *testing.T) {
-	key, data := reload.Key("key"), map[string][]byte{"ab": []byte("c")}
-	NewWithT(t).Expect([]string{
-		reload.Key("other").Digest("shop", refA, data),
-		key.Digest("other", refA, data),
-		key.Digest("shop", refB, data),
-		key.Digest("shop", reload.Ref{Kind: reload.Secret, Name: "a"}, data),
-		key.Digest("shop", refA, map[string][]byte{"a": []byte("bc")}),
-		key.Digest("shop", refA, map[string][]byte{"ab": []byte("c"), "empty": nil}),
-	}).NotTo(ContainElement(key.Digest("shop", refA, data)))
+func TestTurningPinsOnAndOffMakesNoRevision(t *testing.T) {
+	w := newUnreleasedWorld(t, usesBoth)
+	w.spec.Pin = new(false)
+	w.settle()
+	w.promote()
+	w.setImage("1")
+	for pin, want := range []string{"", digestOf(refA, "0"), ""} {
+		w.spec.Pin = new(pin == 1)
+		w.g.Expect(w.settle()).To(BeZero())
+		w.g.Expect([]string{w.stable.pinned(refA), w.current.pinned(refA)}).To(HaveEach(want))
+		w.g.Expect(w.replicaSets).To(HaveLen(2))
+	}
+}
+
+func TestAReplicaSetThatIsFoundOnlyByComparisonIsNotPinned(t *testing.T) {
+	w := newUnreleasedWorld(t, usesBoth)
+	w.down = true
+	w.control()
+	w.store(w.current, []byte(`[{"op": "add", "path": "/metadata/labels/rollouts-pod-template-hash", "value": "old"}]`))
+	w.promote()
+	w.g.Expect(w.settle()).To(BeZero())
+	w.g.Expect(w.replicaSets).To(HaveLen(1))
+	w.g.Expect(w.situation().Repin(w.current.summary).Unpinnable).To(ConsistOf(refA))
+}
+
+// The record and the variable are as bd5f9e1 wrote them, for this pod with strategy: EnvVars.
+func TestTheFixOfAReloadByVariableIsNotHeld(t *testing.T) {
+	w := recordedWorld(t)
+	w.set(refA, "bad")
+	record := `{"epoch":"epoch","serial":"s","template":"076de2a5c160e6da","mark":"0123abcd","digests":{"ConfigMap/a":"` +
+		digestOf(refA, "bad") + `","Secret/b":"` + digestOf(refB, "0") + `"}}`
+	w.apply(`[{"op": "add", "path": "/metadata/annotations/rolloutmanager.argoproj.io~1reload-record", "value": %q},
+		{"op": "add", "path": "/spec/template/spec/containers/0/env", "value": [
+		{"name": "STAKATER_A_CONFIGMAP", "value": "0123abcd"}]}]`, record)
+	w.g.Expect(w.settle()).To(BeZero())
+	w.abort(true)
+	w.release(refA, "fixed")
 }

@@ -2,9 +2,6 @@ package reload
 
 import (
 	"encoding/json"
-	"errors"
-	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -24,89 +21,94 @@ type operation struct {
 // RecordPatch returns a JSON patch that stores the record, or removes it for nil.
 func (o *Object) RecordPatch(record *Record) []byte { return o.patch(record) }
 
-// ReloadPatch returns a JSON patch with both the effect and the record. A restart goes to the Rollout,
-// and any other effect to the workload.
-func (s Situation) ReloadPatch(d Decision) ([]byte, error) {
-	template := "/" + strings.Join(rollout.TemplatePath(s.Workload.kind), "/")
-	switch s.Policy.Effect {
-	case EffectRestart:
-		restartAt := rollout.RestartTime(s.Now).Format(time.RFC3339)
-		return s.Subject.patch(d.Record, operation{"add", "/spec/restartAt", restartAt}), nil
-	case EffectEnv:
-		if len(s.Workload.Template.containers) == 0 {
-			return nil, errors.New("the pod template has no container to set a variable on")
-		}
-		return s.Workload.patch(d.Record, s.Workload.Template.setVariables(template, d)...), nil
-	default:
-		first := d.Changed[0]
-		source := encode(map[string]string{
-			"type": strings.ToUpper(string(first.Kind)), "namespace": s.Subject.Namespace, "name": first.Name,
-			"hash": d.Record.Mark,
-		})
-		var operations []operation
-		if !s.Workload.Template.hasMetadata {
-			operations = append(operations, operation{"add", template + "/metadata", struct{}{}})
-		}
-		mark := annotate(template, s.Workload.Template.hasAnnotations, annotationReloaded, string(source))
-		return s.Workload.patch(d.Record, append(operations, mark)...), nil
-	}
+// RestartPatch returns a JSON patch for the Rollout, with both the restart and the record.
+func (s Situation) RestartPatch(d Decision) []byte {
+	return s.Subject.patch(d.Record, operation{"add", "/spec/restartAt", rollout.RestartTime(s.Now).Format(time.RFC3339)})
 }
 
-// patch returns a patch that applies only to the version of the object that the decision was made from.
+// TemplateRenames returns what a reload changes in the pod template besides its mark, which is nothing unless there
+// was an undo. A changed config gets its own name back, and a return to the undone revision gets the pins back.
+func (s Situation) TemplateRenames(d Decision) Renames {
+	renames := Renames{}
+	for ref := range s.Contents {
+		if pin, ok := s.undone(ref); ok && slices.Contains(d.Changed, ref) {
+			renames[pin] = ref.Name
+		} else if d.Stable != nil && s.recorded().Undone[ref.String()] == d.Stable.Hash {
+			if pin, ok := s.Pins.among(d.Stable.References(), ref); ok {
+				renames[ref] = pin.Name
+			}
+		}
+	}
+	return renames
+}
+
+// ReloadPatch returns a JSON patch for the workload, with both the new mark and the record. The workload's template
+// is needed only if there are TemplateRenames.
+func (s Situation) ReloadPatch(d Decision, template *corev1.PodTemplateSpec) []byte {
+	root := "/" + strings.Join(rollout.TemplatePath(s.Workload.kind), "/")
+	operations := s.TemplateRenames(d).operations(root, template)
+	first := d.Changed[0]
+	mark := string(encode(map[string]string{
+		"type": strings.ToUpper(string(first.Kind)), "namespace": s.Subject.Namespace, "name": first.Name,
+		"hash": d.Record.Mark,
+	}))
+	if d.Stable != nil {
+		mark = d.Stable.annotation
+	}
+	if !s.Workload.Template.hasMetadata {
+		operations = append(operations, operation{"add", root + "/metadata", struct{}{}})
+	}
+	operations = append(operations, annotate(root, s.Workload.Template.hasAnnotations, annotationReloaded, mark))
+	return s.Workload.patch(d.Record, operations...)
+}
+
+// RepinPatch returns a JSON patch that renames in the template of this version of the ReplicaSet. addsPin says that
+// its pods will be left with a live name.
+func (rs *ReplicaSet) RepinPatch(template *corev1.PodTemplateSpec, renames Renames, addsPin bool) []byte {
+	operations := append(renames.operations("/spec/template", template), precondition(rs.resourceVersion))
+	if addsPin && rs.HasPods {
+		operations = append(operations, annotate("", rs.hasAnnotations, annotationPinnedLate, "true"))
+	}
+	return encode(operations)
+}
+
+// AdmissionPatch returns a JSON patch that renames in a ReplicaSet's template, or nil if that changes nothing.
+func (r Renames) AdmissionPatch(template *corev1.PodTemplateSpec) []byte {
+	if operations := r.operations("/spec/template", template); len(operations) > 0 {
+		return encode(operations)
+	}
+	return nil
+}
+
 func (o *Object) patch(record *Record, effect ...operation) []byte {
-	store := operation{Op: "remove", Path: "/metadata/annotations/" + escape(AnnotationRecord)}
+	text := ""
 	if record != nil {
-		store = annotate("", o.hasAnnotations, AnnotationRecord, string(encode(record)))
+		text = string(encode(record))
 	}
-	precondition := operation{"replace", "/metadata/resourceVersion", o.resourceVersion}
-	return encode(append([]operation{precondition, store}, effect...))
+	store := annotate("", o.hasAnnotations, AnnotationRecord, text)
+	return encode(append([]operation{precondition(o.resourceVersion), store}, effect...))
 }
 
-// encode is for values made of strings, which always encode.
+// precondition makes a patch apply only to the version of the object that the decision was made from.
+func precondition(resourceVersion string) operation {
+	return operation{"replace", "/metadata/resourceVersion", resourceVersion}
+}
+
+// encode is for values that were decoded from JSON or are made of strings, which always encode.
 func encode(value any) []byte {
 	encoded, _ := json.Marshal(value)
 	return encoded
 }
 
+// annotate removes the annotation for an empty value.
 func annotate(root string, hasAnnotations bool, name, value string) operation {
-	if !hasAnnotations {
+	path := root + "/metadata/annotations/" + strings.ReplaceAll(name, "/", "~1")
+	switch {
+	case value == "":
+		return operation{Op: "remove", Path: path}
+	case hasAnnotations:
+		return operation{"add", path, value}
+	default:
 		return operation{"add", root + "/metadata/annotations", map[string]string{name: value}}
 	}
-	return operation{"add", root + "/metadata/annotations/" + escape(name), value}
-}
-
-func escape(name string) string { return strings.ReplaceAll(name, "/", "~1") }
-
-// setVariables marks the first container that uses each config, or else the first of all.
-func (t *Template) setVariables(root string, d Decision) []operation {
-	var operations []operation
-	// written has each list and each variable that an earlier operation made. Two names can give one variable.
-	written := map[string]bool{}
-	for _, ref := range d.Changed {
-		user := slices.IndexFunc(t.containers, func(c container) bool { return slices.Contains(c.references, ref) })
-		c := t.containers[max(0, user)]
-		list := fmt.Sprintf("%s/spec/containers/%d/env", root, c.index)
-		if c.init {
-			list = fmt.Sprintf("%s/spec/initContainers/%d/env", root, c.index)
-		}
-		variable := corev1.EnvVar{Name: VariableName(ref), Value: d.Record.Mark}
-		switch position, exists := c.variables[variable.Name]; {
-		case written[list+variable.Name]:
-		case exists:
-			operations = append(operations, operation{"replace", fmt.Sprintf("%s/%d", list, position), variable})
-		case c.hasEnv || written[list]:
-			operations = append(operations, operation{"add", list + "/-", variable})
-		default:
-			operations = append(operations, operation{"add", list, []corev1.EnvVar{variable}})
-		}
-		written[list], written[list+variable.Name] = true, true
-	}
-	return operations
-}
-
-var separators = regexp.MustCompile(`[^A-Z0-9]+`)
-
-// VariableName returns the name that Reloader uses for a config.
-func VariableName(ref Ref) string {
-	return variablePrefix + separators.ReplaceAllString(strings.ToUpper(ref.Name+"_"+string(ref.Kind)), "_")
 }

@@ -1,13 +1,15 @@
 package reload
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
-	"regexp/syntax"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 )
@@ -24,6 +26,9 @@ const (
 	annotationReloaded    = reloaderDomain + "last-reloaded-from"
 	annotationPausePeriod = "deployment." + reloaderDomain + "pause-period"
 )
+
+// annotationPin on a ConfigMap or Secret overrides whether its kind is pinned.
+const annotationPin = "rolloutmanager.argoproj.io/pin"
 
 // docs/limits.md states these limits.
 const (
@@ -43,7 +48,6 @@ type Effect string
 // These are the values of Effect.
 const (
 	EffectAnnotation Effect = "annotation"
-	EffectEnv        Effect = "env"
 	EffectRestart    Effect = "restart"
 )
 
@@ -54,55 +58,77 @@ type Policy struct {
 	// Problems are the annotations that were not understood. The rest applies all the same.
 	Problems []string
 
-	search     bool
-	rules      map[Kind]rules
-	referenced []Ref
+	pins  bool
+	rules map[Kind]rules
+	// referenced says, for each config that the pod template refers to, whether pods start without it.
+	referenced map[Ref]bool
 }
 
 type rules struct {
-	auto            bool
+	auto, search    bool
 	excluded, named []string
 	patterns        []*regexp.Regexp
 }
 
-// NewPolicy reads each annotation from the Rollout, or else from its pod template.
-func NewPolicy(spec v1alpha1.ReloadSpec, onRollout map[string]string, template *Template) *Policy {
-	lookup := func(name string) string {
-		if value, ok := onRollout[name]; ok {
-			return strings.TrimSpace(value)
+// NewPolicy reads the annotations of a Rollout and its pod template. After an undo the template refers to pins, which
+// then stand for their sources.
+func NewPolicy(spec v1alpha1.ReloadSpec, onRollout map[string]string, template *Template, pins Pins) *Policy {
+	p := &Policy{rules: map[Kind]rules{}, referenced: map[Ref]bool{}}
+	for _, ref := range template.references {
+		source := ref
+		if pin, ok := pins[ref]; ok {
+			source = pin.Source
 		}
-		return strings.TrimSpace(template.annotations[name])
+		p.referenced[source] = !slices.Contains(template.required, ref)
 	}
-	p := &Policy{rules: map[Kind]rules{}, referenced: template.references}
-	p.search, _ = p.parseSwitch(annotationSearch, lookup(annotationSearch))
-	on, off := p.parseSwitch(annotationAuto, lookup(annotationAuto))
+
+	period := onRollout[annotationPausePeriod]
 	for _, kind := range Kinds {
-		prefix := strings.ToLower(string(kind))
-		kindOn, kindOff := p.parseSwitch(prefix+"."+annotationAuto, lookup(prefix+"."+annotationAuto))
-		r := rules{
-			auto:     on || kindOn || (spec.AutoReloadAll && !off && !kindOff),
-			excluded: splitList(lookup(prefix + "s.exclude." + reloaderDomain + "reload")),
-		}
-		list := prefix + "." + reloaderDomain + "reload"
-		r.named, r.patterns = p.parseNames(list, lookup(list))
-		p.rules[kind] = r
+		annotations := annotationsFor(kind, onRollout, template.annotations)
+		p.rules[kind] = p.readRules(kind, annotations, spec.AutoReloadAll)
+		period = cmp.Or(period, annotations[annotationPausePeriod])
 	}
-	p.chooseEffect(spec, lookup(annotationStrategy))
-	p.chooseDebounce(spec, lookup(annotationPausePeriod))
+	p.chooseEffect(onRollout[annotationStrategy])
+	p.chooseDebounce(spec, period)
+	p.pins = spec.Pins() && p.Effect != EffectRestart
 	return p
 }
 
+// annotationsFor adds the pod template's annotations only if the Rollout selects nothing of the kind, as Reloader does.
+func annotationsFor(kind Kind, onRollout, onTemplate map[string]string) map[string]string {
+	for _, name := range []string{annotationAuto, annotationSearch, forKind(kind, "auto"), forKind(kind, "reload")} {
+		if _, ok := onRollout[name]; ok {
+			return onRollout
+		}
+	}
+	return labels.Merge(onTemplate, onRollout)
+}
+
+func forKind(kind Kind, name string) string {
+	return strings.ToLower(string(kind)) + "." + reloaderDomain + name
+}
+
+func (p *Policy) readRules(kind Kind, annotations map[string]string, autoReloadAll bool) rules {
+	on, off := p.parseSwitch(annotationAuto, annotations)
+	kindOn, kindOff := p.parseSwitch(forKind(kind, "auto"), annotations)
+	r := rules{
+		auto:     on || kindOn || (autoReloadAll && !off && !kindOff),
+		excluded: splitList(annotations[strings.ToLower(string(kind))+"s.exclude."+reloaderDomain+"reload"]),
+	}
+	r.search, _ = p.parseSwitch(annotationSearch, annotations)
+	r.named, r.patterns = p.parseNames(forKind(kind, "reload"), annotations[forKind(kind, "reload")])
+	return r
+}
+
 func (p *Policy) complain(annotation, value, advice string) {
-	if len(p.Problems) < maxPatterns {
-		p.Problems = append(p.Problems, fmt.Sprintf("%s: %.64q is ignored: %s", annotation, value, advice))
+	problem := fmt.Sprintf("%s: %.64q is ignored: %s", annotation, value, advice)
+	if len(p.Problems) < maxPatterns && !slices.Contains(p.Problems, problem) {
+		p.Problems = append(p.Problems, problem)
 	}
 }
 
-func (p *Policy) chooseEffect(spec v1alpha1.ReloadSpec, strategy string) {
+func (p *Policy) chooseEffect(strategy string) {
 	p.Effect = EffectAnnotation
-	if spec.Strategy == v1alpha1.ReloadEnvVars {
-		p.Effect = EffectEnv
-	}
 	switch strategy {
 	case "restart":
 		p.Effect = EffectRestart
@@ -132,8 +158,9 @@ func (p *Policy) Candidates() []Ref {
 			refs = append(refs, Ref{kind, name})
 		}
 	}
-	for _, ref := range p.referenced {
-		if p.search || p.rules[ref.Kind].auto {
+	for _, ref := range sortedRefs(p.referenced) {
+		// A template may refer to a config without naming it.
+		if r := p.rules[ref.Kind]; (r.search || r.auto) && ref.Name != "" {
 			refs = append(refs, ref)
 		}
 	}
@@ -143,75 +170,63 @@ func (p *Policy) Candidates() []Ref {
 // HasPatterns reports whether configs of this kind may be selected beyond the Candidates.
 func (p *Policy) HasPatterns(kind Kind) bool { return len(p.rules[kind].patterns) > 0 }
 
-// Selects reports whether a change to the config reloads the Rollout. The first rule that applies wins.
+// IsOptional reports whether the pod template refers to the config, and only with optional: true.
+func (p *Policy) IsOptional(ref Ref) bool { return p.referenced[ref] }
+
+// Selects reports whether a change to the config reloads the Rollout.
 func (p *Policy) Selects(kind Kind, config *Config) bool {
+	_, referenced := p.referenced[Ref{kind, config.Name}]
+	return p.follows(kind, config, referenced)
+}
+
+// WouldSelect is Selects for a config that does not exist, and may come with the annotation that a search matches.
+func (p *Policy) WouldSelect(ref Ref) bool {
+	return p.Selects(ref.Kind, &Config{Name: ref.Name, Matched: true})
+}
+
+// follows takes the first rule that applies.
+func (p *Policy) follows(kind Kind, config *Config, referenced bool) bool {
 	r := p.rules[kind]
 	switch {
-	case config.Ignore, slices.Contains(r.excluded, config.Name):
+	case config.Copy != nil, config.Ignore, slices.Contains(r.excluded, config.Name):
 		return false
 	case slices.Contains(r.named, config.Name),
 		slices.ContainsFunc(r.patterns, func(pattern *regexp.Regexp) bool { return pattern.MatchString(config.Name) }):
 		return true
 	default:
-		return (r.auto || (p.search && config.Matched)) && slices.Contains(p.referenced, Ref{kind, config.Name})
+		return referenced && (r.auto || (r.search && config.Matched))
 	}
 }
 
-// parseSwitch returns neither for a value that is absent or not understood.
-func (p *Policy) parseSwitch(annotation, value string) (on, off bool) {
-	parsed, err := strconv.ParseBool(value)
-	if err != nil && value != "" {
+// Pins reports whether a ReplicaSet that refers to the config gets a pin in its place. A Secret must ask for that,
+// because a rotated password has to reach every pod.
+func (p *Policy) Pins(kind Kind, config *Config) bool {
+	return p.pins && p.follows(kind, config, true) && (config.pin || (kind == ConfigMap && !config.noPin))
+}
+
+// MayPin returns the configs of the pod template for which Pins may be true, depending on their own annotations.
+func (p *Policy) MayPin() []Ref {
+	return slices.DeleteFunc(sortedRefs(p.referenced), func(ref Ref) bool {
+		_, _, isPin := ParsePinName(ref.Name)
+		return ref.Name == "" || isPin || !p.mayPin(ref)
+	})
+}
+
+func (p *Policy) mayPin(ref Ref) bool {
+	return p.Pins(ref.Kind, &Config{Name: ref.Name, Matched: true, pin: true})
+}
+
+func (p *Policy) parseSwitch(annotation string, annotations map[string]string) (on, off bool) {
+	value := annotations[annotation]
+	on, off = readSwitch(value)
+	if !on && !off && value != "" {
 		p.complain(annotation, value, "use true or false")
 	}
+	return on, off
+}
+
+// readSwitch returns neither for a value that is absent or not understood.
+func readSwitch(value string) (on, off bool) {
+	parsed, err := strconv.ParseBool(strings.TrimSpace(value))
 	return parsed, err == nil && !parsed
-}
-
-func (p *Policy) parseNames(annotation, list string) (named []string, patterns []*regexp.Regexp) {
-	tried := 0
-	for _, item := range splitList(list) {
-		if regexp.QuoteMeta(item) == item {
-			named = append(named, item)
-			continue
-		}
-		tried++
-		if tried > maxPatterns {
-			p.complain(annotation, item, fmt.Sprintf("use at most %d regular expressions", maxPatterns))
-		} else if pattern, err := compileWhole(item); err != nil {
-			p.complain(annotation, item, err.Error())
-		} else {
-			patterns = append(patterns, pattern)
-		}
-	}
-	return named, patterns
-}
-
-func compileWhole(expression string) (*regexp.Regexp, error) {
-	if len(expression) > maxPatternBytes {
-		return nil, fmt.Errorf("use a regular expression of at most %d bytes", maxPatternBytes)
-	}
-	// The expression is parsed alone first, so that a stray parenthesis cannot escape the anchors.
-	parsed, err := syntax.Parse(expression, syntax.Perl)
-	if err != nil {
-		return nil, fmt.Errorf("%w; correct the regular expression", err)
-	}
-	if program, err := syntax.Compile(parsed.Simplify()); err != nil || len(program.Inst) > maxPatternSteps {
-		return nil, fmt.Errorf("it expands to over %d steps; use fewer counted repetitions", maxPatternSteps)
-	}
-	return regexp.Compile("^(?:" + expression + ")$")
-}
-
-func splitList(list string) []string {
-	var items []string
-	for item := range strings.SplitSeq(list, ",") {
-		item = strings.TrimSpace(item)
-		if item != "" {
-			items = append(items, item)
-		}
-	}
-	return items
-}
-
-func isTrue(value string) bool {
-	parsed, _ := strconv.ParseBool(strings.TrimSpace(value))
-	return parsed
 }

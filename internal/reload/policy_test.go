@@ -1,6 +1,7 @@
 package reload_test
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -36,6 +37,13 @@ func TestAnnotationsSelect(t *testing.T) {
 		"auto":                          {onRollout: auto, configMaps: both, secrets: both},
 		"auto on the pod template":      {onPod: auto, configMaps: both, secrets: both},
 		"the Rollout over its template": {onRollout: off, onPod: auto},
+		"the template, unread beside a search": {onRollout: search, onPod: auto, configMaps: "matched", secrets: "matched"},
+		"the template, unread beside names": {onRollout: maps + "reload: other", onPod: auto,
+			configMaps: "other", secrets: both},
+		"the template's exclusion, unread beside auto": {onRollout: auto, configMaps: both, secrets: both,
+			onPod: "secrets.exclude." + domain + "reload: plain"},
+		"the Rollout's exclusion from the template's auto": {onPod: auto, configMaps: both, secrets: "matched",
+			onRollout: "secrets.exclude." + domain + "reload: plain"},
 		"each from where it is": {onRollout: maps + "reload: other", onPod: secrets + "auto: 'true'",
 			configMaps: "other", secrets: both},
 		"auto for ConfigMaps":           {onRollout: maps + "auto: 'true'", configMaps: both},
@@ -81,7 +89,7 @@ func TestAnnotationsSelect(t *testing.T) {
 	}
 }
 
-func TestEveryWayToReferToConfig(t *testing.T) {
+func TestEveryWayToReferToConfigIsFollowedAndRenamed(t *testing.T) {
 	for pod, want := range map[string]string{
 		"containers: [{env: [{name: A, valueFrom: {configMapKeyRef: {name: x, key: k}}}]}]":        "ConfigMap/x",
 		"containers: [{env: [{name: A, valueFrom: {secretKeyRef: {name: x, key: k}}}]}]":           "Secret/x",
@@ -95,33 +103,64 @@ func TestEveryWayToReferToConfig(t *testing.T) {
 		"volumes: [{emptyDir: {}}, {projected: {sources: [{serviceAccountToken: {path: path}}]}}]": "",
 	} {
 		g := NewWithT(t)
-		candidates := policyOf(v1alpha1.ReloadSpec{}, rolloutOf(g, auto, "", "{"+pod+"}")).Candidates()
-		var names []string
-		for _, ref := range candidates {
-			names = append(names, ref.String())
+		object := rolloutOf(g, auto, "", "{"+pod+"}")
+		candidates := func() string { return fmt.Sprint(policyOf(v1alpha1.ReloadSpec{}, object).Candidates()) }
+		g.Expect(candidates()).To(Equal("["+want+"]"), pod)
+
+		renames := reload.Renames{{Kind: reload.ConfigMap, Name: "x"}: "w", {Kind: reload.Secret, Name: "x"}: "w",
+			{Kind: reload.Secret, Name: "z"}: "zz"}
+		if patch := renames.AdmissionPatch(templateOf(g, object)); patch != nil {
+			object = patched(g, object, patch)
 		}
-		g.Expect(strings.Join(names, " ")).To(Equal(want), pod)
+		g.Expect(candidates()).To(Equal("["+strings.NewReplacer("/x", "/w", "/z", "/zz").Replace(want)+"]"), pod)
 	}
 }
 
 func TestEffectAndDebounce(t *testing.T) {
-	env := v1alpha1.ReloadSpec{Strategy: v1alpha1.ReloadEnvVars, Debounce: &metav1.Duration{Duration: time.Minute}}
+	const restart, period = domain + "rollout-strategy: restart", "deployment." + domain + "pause-period: "
+	slow := v1alpha1.ReloadSpec{Strategy: v1alpha1.ReloadEnvVars, Debounce: &metav1.Duration{Duration: time.Minute}}
 	for _, c := range []struct {
-		spec        v1alpha1.ReloadSpec
-		annotations string
-		effect      reload.Effect
-		debounce    time.Duration
+		spec             v1alpha1.ReloadSpec
+		onRollout, onPod string
+		effect           reload.Effect
+		debounce         time.Duration
 	}{
-		{v1alpha1.ReloadSpec{}, "", reload.EffectAnnotation, 2 * time.Second},
-		{env, "", reload.EffectEnv, time.Minute},
-		{env, domain + "rollout-strategy: rollout", reload.EffectEnv, time.Minute},
-		{env, domain + "rollout-strategy: restart", reload.EffectRestart, time.Minute},
-		{env, "deployment." + domain + "pause-period: 5m", reload.EffectEnv, 5 * time.Minute},
-		{env, "deployment." + domain + "pause-period: 0s", reload.EffectEnv, 0},
+		{v1alpha1.ReloadSpec{}, "", "", reload.EffectAnnotation, 2 * time.Second},
+		{slow, "", "", reload.EffectAnnotation, time.Minute},
+		{slow, domain + "rollout-strategy: rollout", "", reload.EffectAnnotation, time.Minute},
+		{slow, restart, "", reload.EffectRestart, time.Minute},
+		{slow, "", auto + ", " + restart, reload.EffectAnnotation, time.Minute},
+		{slow, period + "5m", period + "1h", reload.EffectAnnotation, 5 * time.Minute},
+		{slow, period + "0s", "", reload.EffectAnnotation, 0},
+		{slow, "", period + "1h", reload.EffectAnnotation, time.Hour},
 	} {
 		g := NewWithT(t)
-		g.Expect(policyOf(c.spec, rolloutOf(g, c.annotations, "", "{}"))).To(And(
-			HaveField("Effect", c.effect), HaveField("Debounce", c.debounce), HaveField("Problems", BeEmpty())), c.annotations)
+		g.Expect(policyOf(c.spec, rolloutOf(g, c.onRollout, c.onPod, "{}"))).To(And(
+			HaveField("Effect", c.effect), HaveField("Debounce", c.debounce), HaveField("Problems", BeEmpty())), "%+v", c)
+	}
+}
+
+func TestWhatIsPinned(t *testing.T) {
+	for _, c := range []struct {
+		pin                 *bool
+		onRollout, onConfig string
+		configMap, secret   bool
+	}{
+		{onRollout: auto, configMap: true},
+		{onRollout: auto, onConfig: "true", configMap: true, secret: true},
+		{onRollout: auto, onConfig: "false"},
+		{onRollout: auto, onConfig: "true", pin: new(false)},
+		{onRollout: auto + ", " + domain + "rollout-strategy: restart", onConfig: "true"},
+		{onRollout: "secret." + domain + "reload: x", onConfig: "true", secret: true},
+		{onConfig: "true"},
+	} {
+		g := NewWithT(t)
+		policy := policyOf(v1alpha1.ReloadSpec{Pin: c.pin}, rolloutOf(g, c.onRollout, "", usesBoth))
+		config := reload.ReadConfig(&metav1.ObjectMeta{
+			Name: "x", Annotations: map[string]string{"rolloutmanager.argoproj.io/pin": c.onConfig},
+		}, time.Time{})
+		g.Expect([]bool{policy.Pins(reload.ConfigMap, config), policy.Pins(reload.Secret, config)}).
+			To(HaveExactElements(c.configMap, c.secret), "%+v", c)
 	}
 }
 

@@ -2,7 +2,6 @@ package reload_test
 
 import (
 	"fmt"
-	"maps"
 	"math/rand/v2"
 	"strconv"
 	"testing"
@@ -10,114 +9,116 @@ import (
 
 	. "github.com/onsi/gomega"
 
-	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/rollout"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/reload"
 )
 
-// A history plays users and Argo Rollouts at random, and knows which data the newest pods were started with.
+// A history plays users, outages and both controllers at random.
 type history struct {
 	*world
 	random *rand.Rand
-	// pods is by template. Only the stable template and the present one have any.
-	pods            map[string]map[reload.Ref]string
-	current, stable string
-	aborted         bool
-	// byReload is the last template that a reload made.
+	// byReload is the template that the last reload made, without its mark.
 	byReload string
+	counts   map[string]int
 }
 
-func (h *history) data() map[reload.Ref]string {
-	return map[reload.Ref]string{refA: h.configs[refA].Digest, refB: h.configs[refB].Digest}
+func (h *history) unmarked() string {
+	template := templateOf(h.g, h.rollout)
+	return fmt.Sprint(template.Spec)
 }
 
-// control starts pods for a new template. A return to the stable one starts none.
-func (h *history) control() {
-	if template := fmt.Sprint(rollout.RawTemplate(h.object)); template != h.current {
-		h.current, h.aborted = template, false
-		if template != h.stable {
-			h.pods[template] = h.data()
+func (h *history) step() {
+	switch h.random.IntN(12) {
+	case 0, 1, 2:
+		data := strconv.Itoa(h.random.IntN(3))
+		if h.down {
+			// Nothing can know of a change that is made and taken back while the operator is down.
+			data = fmt.Sprint("unseen ", h.version)
 		}
-	}
-	h.report(h.current, h.stable, h.aborted)
-}
-
-func (h *history) operate() reload.Decision {
-	recorded := h.subject.Record(epoch)
-	d := h.reconcile()
-	changed := len(d.Changed) > 0
-	h.g.Expect(changed).To(Equal(d.Reload || d.Held || d.RequeueAt.After(h.now)),
-		"a change has a fate, and nothing else has")
-	h.g.Expect(d.Held && (!h.aborted || h.current == h.byReload)).To(BeFalse(), "held without cause")
-	if d.Reload {
-		h.g.Expect(h.aborted && h.current != h.byReload).To(BeFalse(), "an aborted release was revived")
-		for _, ref := range d.Changed {
-			h.g.Expect(recorded.Digests[ref.String()]).NotTo(Equal(h.configs[ref].Digest), "a reload of what was recorded")
-		}
-		before := h.current
-		h.control()
-		h.g.Expect(h.current).NotTo(BeElementOf(before, h.stable), "a reload must start pods")
-		h.byReload = h.current
-		h.g.Expect(h.reconcile().Changed).To(BeEmpty(), "a reload is doubled")
-	}
-	return d
-}
-
-func (h *history) step(number int) {
-	switch h.random.IntN(8) {
-	case 0, 1:
-		h.set([]reload.Ref{refA, refB}[h.random.IntN(2)], strconv.Itoa(h.random.IntN(3)))
-	case 2:
-		h.setImage("image-" + strconv.Itoa(number))
-		h.control()
+		h.set([]reload.Ref{refA, refA, refB}[h.random.IntN(3)], data)
 	case 3:
-		h.aborted = !h.aborted && h.current != h.stable
-		h.control()
+		h.setImage(strconv.Itoa(h.random.IntN(3)))
 	case 4:
+		h.aborted = !h.aborted && h.current != h.stable
+	case 5, 6:
 		if !h.aborted {
-			h.stable = h.current
+			h.promote()
 		}
-		h.control()
-	case 5:
+	case 7:
+		h.down = !h.down
 		h.restart()
+	case 8:
+		h.undo(h.replicaSets[h.random.IntN(len(h.replicaSets))])
+	case 9:
+		h.stripMark()
 	default:
 		h.wait(time.Duration(h.random.Int64N(int64(2 * debounce))))
 	}
+	h.control()
 }
 
-func TestInAnyHistoryThePodsEndUpWithTheConfig(t *testing.T) {
-	var reloads, holds int
-	for seed := range uint64(30) {
+func (h *history) operate() {
+	stable, stablePin, current, revisions := h.stable, h.stable.pinned(refA), h.current, len(h.replicaSets)
+	wasAborted, wasReloaded := h.aborted, h.unmarked() == h.byReload
+	d := h.reconcile()
+	h.control()
+	h.g.Expect(len(d.Changed) > 0).To(Equal(d.Reload || d.Held || d.RequeueAt.After(h.now)),
+		"a change has a fate, and nothing else has")
+	h.g.Expect(d.Held && !wasAborted).To(BeFalse(), "held without cause")
+	if stablePin != "" {
+		h.g.Expect(stable.pinned(refA)).To(Equal(stablePin), "the stable pods' config has changed")
+	}
+	if !d.Reload {
+		h.g.Expect(h.replicaSets).To(HaveLen(revisions), "a pin made a revision")
+		if d.Held {
+			h.counts["holds"]++
+		}
+		return
+	}
+	h.counts["reloads"]++
+	h.g.Expect(wasAborted && !wasReloaded).To(BeFalse(), "an aborted release was revived")
+	h.g.Expect(h.current).NotTo(BeIdenticalTo(current), "a reload must change the pods")
+	for _, ref := range d.Changed {
+		h.g.Expect(current.pinned(ref)).NotTo(Equal(h.configs[ref].Digest), "a needless reload")
+	}
+	if h.current == stable {
+		h.counts["returns"]++
+	}
+	h.byReload = h.unmarked()
+}
+
+// expectReleased checks that the pods have the config, apart from what an undo has brought back.
+func (h *history) expectReleased() {
+	for ref, content := range h.configs {
+		if ref != refA || len(h.situation().Undone()) == 0 {
+			h.g.Expect(h.current.started).To(HaveKeyWithValue(ref, content.Digest), "the change to %s is lost", ref)
+		}
+	}
+}
+
+func TestInAnyHistoryAChangeIsContainedAndReleased(t *testing.T) {
+	counts := map[string]int{}
+	for seed := range uint64(3000) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
-			strategy := []v1alpha1.ReloadStrategy{v1alpha1.ReloadAnnotations, v1alpha1.ReloadEnvVars}[seed%2]
-			h := &history{
-				world: newWorld(t, strategy, usesBoth), random: rand.New(rand.NewPCG(seed, 0)),
-				pods: map[string]map[reload.Ref]string{},
-			}
-			h.control()
-			h.stable = h.current
-			h.control()
-			h.operate()
-			for number := range 60 {
-				h.step(number)
-				current, upToDate := h.current, maps.Equal(h.pods[h.current], h.data())
-				d := h.operate()
-				if len(d.Changed) == 0 {
-					h.g.Expect(h.pods[current]).To(Equal(h.data()), "a change is lost at step %d", number)
+			h := &history{world: recordedWorld(t), random: rand.New(rand.NewPCG(seed, 0)), counts: counts}
+			for range 80 {
+				h.step()
+				if !h.down {
+					h.operate()
+					h.wait(debounce / 2)
+					h.operate()
 				}
-				h.g.Expect(d.Reload && upToDate).To(BeFalse(), "a needless reload at step %d", number)
-				if d.Reload {
-					reloads++
-				} else if d.Held {
-					holds++
+				if pin := h.current.pinned(refA); pin != "" && h.current.started != nil {
+					h.g.Expect(h.current.started[refA]).To(Equal(pin), "a pin lies about its pods")
 				}
 			}
-			h.aborted = false
-			h.control()
-			h.wait(debounce)
-			h.operate()
-			h.g.Expect(h.pods[h.current]).To(Equal(h.data()))
+			h.down = false
+			h.restart()
+			h.abort(false)
+			h.settle()
+			h.wait(time.Hour)
+			h.settle()
+			h.expectReleased()
 		})
 	}
-	NewWithT(t).Expect(min(reloads, holds)).To(BeNumerically(">", 20), "the histories are too tame")
+	NewWithT(t).Expect(counts).To(And(HaveLen(3), HaveEach(BeNumerically(">", 5))), "the histories are too tame")
 }

@@ -24,6 +24,7 @@ const (
 	EnvRoutePluginLocation     = "OPENSHIFT_ROUTE_PLUGIN_LOCATION"
 	EnvRemoteNamespaces        = "REMOTE_CLUSTER_NAMESPACES"
 	EnvPodNamespace            = "POD_NAMESPACE"
+	EnvPodName                 = "POD_NAME"
 )
 
 // The defaults of the settings.
@@ -59,6 +60,8 @@ type Settings struct {
 	// Proxy holds the operator's own proxy variables.
 	Proxy        []corev1.EnvVar
 	PodNamespace string
+	// PodName is empty unless the environment gives it.
+	PodName string
 	// ResourceLabels come from a program that embeds the reconciler, and have no environment variable.
 	ResourceLabels map[string]string
 }
@@ -73,7 +76,7 @@ func FromEnvironment(getenv func(string) string) (Settings, error) {
 	}
 	for _, name := range []string{
 		EnvNamespaceScoped, EnvClusterScopedNamespaces, EnvRemoteNamespaces, EnvImage, EnvDashboardImage,
-		EnvImagePullPolicy, EnvRoutePluginLocation, EnvPodNamespace,
+		EnvImagePullPolicy, EnvRoutePluginLocation, EnvPodNamespace, EnvPodName,
 	} {
 		value := strings.TrimSpace(getenv(name))
 		if value == "" {
@@ -115,6 +118,8 @@ func (s *Settings) set(name, value string) (err error) {
 		} else if _, err := ParsePluginLocation(value); err != nil {
 			return fmt.Errorf("%w, or %s", err, NoRoutePlugin)
 		}
+	case EnvPodName:
+		s.PodName = value
 	case EnvPodNamespace:
 		s.PodNamespace = value
 		return CheckNamespace(value)

@@ -3,12 +3,12 @@
 package e2e
 
 import (
+	"slices"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/crds"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
 	"github.com/argoproj-labs/argo-rollouts-manager/test/e2e/framework"
@@ -16,13 +16,14 @@ import (
 )
 
 var _ = Describe("The OLM bundle", func() {
-	It("holds all that the operator needs to release a canary, "+
+	It("holds all that the operator needs to release a canary and to pin its config, "+
 		"and owns no kind whose deletion costs a Rollout", func(ctx SpecContext) {
 		owned := cluster.InstallBundle(ctx, "../../bundle", cluster.ClusterScoped())
 
-		manager := cluster.Install(ctx, cluster.NewNamespace(ctx), v1alpha1.RolloutManagerSpec{})
-		rollout := cluster.CreateRollout(ctx, cluster.NewNamespace(ctx))
+		manager := installPinning(ctx)
+		rollout := createPinnedApp(ctx, shape{}, "", "")
 		rollout.Release(ctx)
+		Expect(rollout.mounted(ctx)).To(HaveEach(HavePrefix("settings-pin-")))
 
 		By("checking that the operator made Argo Rollouts' CRDs")
 		made := cluster.Kubectl(ctx, "get", "crd", "--selector", plan.LabelManaged+"=true", "--output",
@@ -32,7 +33,7 @@ var _ = Describe("The OLM bundle", func() {
 		By("deleting every operand, as a console does")
 		cluster.Kubectl(ctx, "delete", strings.Join(owned, ","), "--all", "--all-namespaces", "--timeout",
 			framework.Timeout.String())
-		cluster.AwaitGone(ctx, append(manager.Objects(), testenv.AggregateRoles()...)...)
+		cluster.AwaitGone(ctx, slices.Concat(manager.Objects(), testenv.AggregateRoles(), testenv.WebhookObjects())...)
 		Expect(rollout.ServingImages(ctx)).To(HaveLen(2))
 	})
 })

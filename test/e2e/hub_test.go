@@ -82,12 +82,7 @@ func startBusyHub(ctx context.Context, source string) *busyHub {
 	h.gated.AwaitHealthy(ctx)
 	h.gated.StartCanary(ctx)
 	Eventually(ctx, h.jobs).Should(HaveLen(1))
-	h.reloaded.AwaitHealthy(ctx)
-	Eventually(ctx, h.reloaded.record).ShouldNot(BeEmpty())
-	h.reloaded.firstPods = servingPods(ctx, h.reloaded.Rollout)
-	cluster.MergePatch(ctx, h.reloaded.settings, `{"data": {"COLOUR": "green"}}`)
-	h.reloaded.AwaitPause(ctx)
-	h.reloaded.awaitPods(ctx, 1, 1)
+	h.reloaded.startReload(ctx)
 	h.hosted.AwaitHealthy(ctx)
 	return h
 }

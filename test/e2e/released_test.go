@@ -10,6 +10,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 )
@@ -30,6 +31,14 @@ var _ = Describe("An upgrade from the last release", func() {
 		hub := startBusyHub(ctx, released)
 		Expect(hub.local.Live(ctx).Status.Conditions).NotTo(ContainElement(HaveField("Type", v1alpha1.ConditionProtected)),
 			"the release should be running")
+
+		By("reloading another Rollout with a variable, as that release could")
+		hub.local.Edit(ctx, `{"spec": {"reload": {"strategy": "EnvVars"}}}`)
+		hub.local.AwaitAvailable(ctx)
+		withVariable := createConfiguredApp(ctx, func(*unstructured.Unstructured, map[string]any) {})
+		withVariable.startReload(ctx)
+		Expect(cluster.Kubectl(ctx, "get", "rollouts", "--namespace", withVariable.settings.Namespace, "--output", "json")).
+			To(ContainSubstring("STAKATER_SETTINGS_CONFIGMAP"))
 		before := hub.identities(ctx)
 
 		upgrade(ctx)
@@ -39,7 +48,13 @@ var _ = Describe("An upgrade from the last release", func() {
 			Should(And(ready, HaveField("Conditions", ContainElement(HaveField("Type", v1alpha1.ConditionProtected)))))
 		Expect(cluster.Kubectl(ctx, "get", "crd/analysistemplates.argoproj.io", "--output", "json")).
 			To(ContainSubstring("basicAuth"))
+		Eventually(ctx, hub.local.Status).Should(haveTrueCondition(v1alpha1.ConditionConfigPinned))
+		for _, app := range []*configuredApp{hub.reloaded, withVariable} {
+			// The stable pods are from before the change, so only the canary's ReplicaSet can be pinned.
+			Eventually(ctx, app.configNames).Should(ConsistOf("settings", HavePrefix("settings-pin-")))
+		}
 		Consistently(ctx, hub.identities).Should(Equal(before))
+		Expect(withVariable.Revision(ctx)).To(Equal("2"))
 		hub.expectToGoOn(ctx)
 	})
 })

@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"context"
+	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -44,6 +45,24 @@ func (a *configuredApp) record(ctx context.Context) string {
 	return a.Live(ctx).GetAnnotations()["rolloutmanager.argoproj.io/reload-record"]
 }
 
+// startReload changes the ConfigMap of a canary, and waits for its pause.
+func (a *configuredApp) startReload(ctx context.Context) {
+	GinkgoHelper()
+	a.AwaitHealthy(ctx)
+	Eventually(ctx, a.record).ShouldNot(BeEmpty())
+	a.firstPods = servingPods(ctx, a.Rollout)
+	cluster.MergePatch(ctx, a.settings, `{"data": {"COLOUR": "green"}}`)
+	a.AwaitPause(ctx)
+	a.awaitPods(ctx, 1, 1)
+}
+
+// configNames lists the ConfigMap that each ReplicaSet refers to.
+func (a *configuredApp) configNames(ctx context.Context) []string {
+	GinkgoHelper()
+	return strings.Fields(cluster.Kubectl(ctx, "get", "replicasets", "--namespace", a.settings.Namespace, "--output",
+		"jsonpath={.items[*].spec.template.spec.containers[0].envFrom[0].configMapRef.name}"))
+}
+
 // awaitPods waits until exactly this many of the first pods serve, and this many later ones.
 func (a *configuredApp) awaitPods(ctx context.Context, first, later int) {
 	GinkgoHelper()
@@ -57,12 +76,12 @@ func (a *configuredApp) awaitPods(ctx context.Context, first, later int) {
 	Eventually(ctx, a.ServingPods).Should(ConsistOf(wanted...), a.settings.Namespace)
 }
 
-var _ = Describe("A config change", func() {
+var _ = Describe("A config change that is not pinned", func() {
 	It("goes through a canary, a blue-green switch, a restart and a workloadRef, "+
 		"or along with an image", func(ctx SpecContext) {
 		cluster.Operator.RunWith(ctx, cluster.ClusterScoped())
 		cluster.Install(ctx, cluster.NewNamespace(ctx),
-			v1alpha1.RolloutManagerSpec{Reload: &v1alpha1.ReloadSpec{AutoReloadAll: true}})
+			v1alpha1.RolloutManagerSpec{Reload: &v1alpha1.ReloadSpec{AutoReloadAll: true, Pin: new(false)}})
 
 		canary := createConfiguredApp(ctx, func(*unstructured.Unstructured, map[string]any) {})
 		active := &corev1.Service{ObjectMeta: metav1.ObjectMeta{Name: "active"}, Spec: corev1.ServiceSpec{

@@ -113,3 +113,18 @@ func GuardBinding() *admissionv1.ValidatingAdmissionPolicyBinding {
 
 // GuardObjects names the binding and the policy.
 func GuardObjects() []client.Object { return []client.Object{GuardBinding(), GuardPolicy()} }
+
+// WebhookConfiguration names the webhook that pins config.
+func WebhookConfiguration() *admissionv1.MutatingWebhookConfiguration {
+	return &admissionv1.MutatingWebhookConfiguration{ObjectMeta: Named("", "argo-rollouts-manager-webhook")}
+}
+
+// WebhookSecret names the Secret that holds that webhook's certificate.
+func WebhookSecret() *corev1.Secret {
+	return &corev1.Secret{ObjectMeta: Named(OperatorNamespace, WebhookConfiguration().Name)}
+}
+
+// WebhookObjects names those two and the webhook's Service.
+func WebhookObjects() []client.Object {
+	return []client.Object{WebhookConfiguration(), WebhookSecret(), &corev1.Service{ObjectMeta: WebhookSecret().ObjectMeta}}
+}

@@ -12,6 +12,7 @@ import (
 	"k8s.io/client-go/util/workqueue"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/informer"
 )
@@ -20,6 +21,18 @@ import (
 func Options() controller.Options {
 	backoff := workqueue.NewTypedItemExponentialFailureRateLimiter[ctrl.Request](time.Second/4, 30*time.Second)
 	return controller.Options{MaxConcurrentReconciles: 8, ReconciliationTimeout: 2 * time.Minute, RateLimiter: backoff}
+}
+
+// OptionsWithQueue is Options for a controller whose queue is needed before it starts.
+func OptionsWithQueue(name string) (controller.Options, workqueue.TypedRateLimitingInterface[ctrl.Request]) {
+	options := Options()
+	queue := priorityqueue.New(name, func(o *priorityqueue.Opts[ctrl.Request]) { o.RateLimiter = options.RateLimiter })
+	options.NewQueue = func(
+		string, workqueue.TypedRateLimiter[ctrl.Request],
+	) workqueue.TypedRateLimitingInterface[ctrl.Request] {
+		return queue
+	}
+	return options, queue
 }
 
 // ErrConflict says that a write was rejected because its object has changed or gone since it was read.
@@ -56,6 +69,7 @@ type Informers struct {
 type member interface {
 	Start(context.Context)
 	HasSynced() bool
+	Err() error
 }
 
 // Watch adds an informer to a group that has not been started.
@@ -76,4 +90,9 @@ func (g *Informers) Start(ctx context.Context) {
 // HasSynced reports whether every first list is in.
 func (g *Informers) HasSynced() bool {
 	return !slices.ContainsFunc(g.members, func(m member) bool { return !m.HasSynced() })
+}
+
+// IsCurrent reports whether every informer has synced, and keeps up.
+func (g *Informers) IsCurrent() bool {
+	return g.HasSynced() && !slices.ContainsFunc(g.members, func(m member) bool { return m.Err() != nil })
 }

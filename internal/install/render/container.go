@@ -97,9 +97,9 @@ func literal(text string) string {
 	return strings.ReplaceAll(text, "$", "$$")
 }
 
-// image returns the image that the spec asks for.
+// image returns the image that the spec asks for, unless an upgrade is held.
 func (in install) image() (image.Reference, *field.Error) {
-	reference := ptr.Deref(in.facts.HeldImage, in.settings.Image)
+	reference := in.settings.Image
 	var err error
 	if in.spec.Image != "" {
 		reference, err = image.Parse(in.spec.Image)
@@ -118,7 +118,7 @@ func (in install) image() (image.Reference, *field.Error) {
 				fmt.Sprintf("must be a tag such as %s, or sha256: and 64 hexadecimal digits", settings.DefaultVersion))
 		}
 	}
-	return reference, nil
+	return ptr.Deref(in.facts.HeldImage, reference), nil
 }
 
 // TrustedCAKey returns the key of the ConfigMap that holds the extra roots.

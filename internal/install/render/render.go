@@ -37,7 +37,7 @@ type Facts struct {
 	Selector map[string]string
 	// KeepClusterRoles says that a cluster-wide controller still runs, or is what a rollback would put back.
 	KeepClusterRoles bool
-	// HeldImage takes the place of the default image while an upgrade is held.
+	// HeldImage takes the place of the wanted image while an upgrade is held.
 	HeldImage *image.Reference
 	// ServingPlugins are the last good plugin lists. Their plugins keep their rights until a change succeeds.
 	ServingPlugins map[string]string

@@ -86,14 +86,45 @@ func (o Outcome) describeReload(next *v1alpha1.RolloutManagerStatus) {
 	case spec.Reload == nil, spec.HostCluster != nil, o.Manager.DeletionTimestamp != nil:
 		next.Reload = nil
 	case o.Refusal == nil:
-		since := o.Manager.Generation
-		if next.Reload != nil {
-			since = next.Reload.SinceGeneration
+		wanted := &v1alpha1.ReloadStatus{
+			ReloadSpec: *spec.Reload.DeepCopy(), SinceGeneration: o.Manager.Generation,
+			Scope: next.Scope, InstanceID: render.InstanceID(spec),
 		}
-		next.Reload = &v1alpha1.ReloadStatus{
-			ReloadSpec: *spec.Reload.DeepCopy(), SinceGeneration: since, Scope: next.Scope, InstanceID: render.InstanceID(spec),
+		if previous := next.Reload; previous != nil {
+			wanted.SinceGeneration = previous.SinceGeneration
+			if next.LastGood != nil && next.Phase != v1alpha1.PhaseAvailable {
+				// The former controller may still serve, or be put back, and its Rollouts would have lost their pins.
+				wanted.Scope, wanted.InstanceID = previous.Scope, previous.InstanceID
+			}
 		}
+		next.Reload = wanted
 	case o.Controller.Deployment == nil:
 		next.Reload = nil
 	}
+}
+
+// Pinning is the outcome of the last check of reload's webhook.
+type Pinning struct {
+	// Problem is empty if the API server has reached it.
+	Problem string
+}
+
+// describePinning leaves the condition as it was until a restarted operator has a reason to check the webhook.
+func (o Outcome) describePinning(status *v1alpha1.RolloutManagerStatus) {
+	condition := Step{}.condition(v1alpha1.ConditionConfigPinned)
+	previous := meta.FindStatusCondition(status.Conditions, condition.Type)
+	switch {
+	case status.Reload == nil || !status.Reload.Pins():
+		meta.RemoveStatusCondition(&status.Conditions, condition.Type)
+		return
+	case o.Pinning == nil && previous != nil:
+		condition = *previous
+	case o.Pinning == nil:
+		condition = Step{Waiting: "waiting for the API server to reach the webhook"}.condition(condition.Type)
+	case o.Pinning.Problem != "":
+		condition.Status = metav1.ConditionFalse
+		condition.Reason = v1alpha1.RolloutManagerReasonWebhookUnavailable
+		condition.Message = "new revisions start on the live config, as the webhook is unavailable: " + o.Pinning.Problem
+	}
+	o.setCondition(status, condition)
 }

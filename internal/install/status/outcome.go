@@ -17,6 +17,8 @@ import (
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/image"
 )
 
+const pinsRecheck = 5 * time.Second
+
 // Outcome is what one reconcile found and did.
 type Outcome struct {
 	// Manager has the status from before the reconcile.
@@ -45,6 +47,8 @@ type Outcome struct {
 	CRDGaps   upgrade.Gaps
 	// Protection is nil if the RolloutManager has no install to protect.
 	Protection *Protection
+	// Pinning is nil until reload's webhook has been checked.
+	Pinning *Pinning
 }
 
 // Decision is how a reconcile chose the controller's image and plugins.
@@ -100,6 +104,10 @@ func (o Outcome) RecheckAfter(also time.Time) time.Duration {
 	}
 	for _, step := range o.Steps {
 		times = append(times, step.RetryAt)
+	}
+	if o.Decision != nil && o.Decision.Hold != nil && o.Decision.Hold.ForPins {
+		// No event tells an install that its last pin is gone. Asking costs no request.
+		times = append(times, o.Now.Add(pinsRecheck))
 	}
 	if o.Decision != nil && o.Decision.Rollback != nil {
 		times = append(times, cmp.Or(o.Decision.Rollback.RetryAt, o.Decision.Rollback.TryUntil, &metav1.Time{}).Time)

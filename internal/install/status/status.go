@@ -78,6 +78,7 @@ func Derive(outcome Outcome) v1alpha1.RolloutManagerStatus {
 	outcome.describeVersion(&next)
 	outcome.describeProtection(&next)
 	outcome.describeReload(&next)
+	outcome.describePinning(&next)
 	return next
 }
 

@@ -56,6 +56,9 @@ func NewStore(ctx context.Context, mgr ctrl.Manager, writer client.Client) (*Sto
 	err = own.GetCache().IndexField(ctx, &RolloutManager{}, clusterIDIndex, func(object client.Object) []string {
 		return []string{object.(*RolloutManager).Status.ClusterID}
 	})
+	if err == nil {
+		err = own.GetCache().IndexField(ctx, &RolloutManager{}, reloadIndex, reloadKeys)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("watching RolloutManagers, whose CRD must be installed first: %w", err)
 	}

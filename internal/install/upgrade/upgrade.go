@@ -15,17 +15,20 @@ import (
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/crds"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/render"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/image"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/rollout"
 )
 
 // Gaps lists, for each CRD that is not the operator's to update, the embedded fields that it lacks.
 type Gaps map[string][]string
 
-// Hold keeps an install on its running image in place of the default.
+// Hold keeps an install on its running image.
 type Hold struct {
 	Image image.Reference
-	// Available is the default's version.
+	// Available is the version that would run otherwise.
 	Available string
 	Why       string
+	// ForPins says that the hold ends when no ReplicaSet is pinned.
+	ForPins bool
 }
 
 // Decide returns a hold, or nil if the spec's or the default image applies.
@@ -54,6 +57,20 @@ func Decide(spec *v1alpha1.RolloutManagerSpec, running string, standard image.Re
 	}
 	hold.Why = fmt.Sprintf("%s keeps running in place of the default %s, because %s", current.Tag, standard.Tag, hold.Why)
 	return hold
+}
+
+// HoldForPins returns the hold that applies while any ReplicaSet is pinned, or nil. Where the hashes change, Argo
+// Rollouts spares a Rollout a new revision by comparing its template with the ReplicaSet's, which pins make unequal. A
+// change that is already deployed is not turned back.
+func HoldForPins(running, deployed, target image.Reference) *Hold {
+	before := rollout.HashingOf(running.Tag)
+	if running.Release() == nil || target.Release() == nil ||
+		before == rollout.HashingOf(target.Tag) || before != rollout.HashingOf(deployed.Tag) {
+		return nil
+	}
+	return &Hold{Image: running, Available: target.Tag, ForPins: true, Why: fmt.Sprintf("%s keeps running in place of %s, "+
+		"because that would give each Rollout with pinned config a new revision; set spec.reload.pin to false until the "+
+		"version has changed", running.Tag, target.Tag)}
 }
 
 func minorOf(version *semver.Version) *semver.Version {

@@ -5,6 +5,7 @@ package informer
 import (
 	"cmp"
 	"context"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -15,6 +16,8 @@ import (
 	toolscache "k8s.io/client-go/tools/cache"
 )
 
+const groupIndex = "group"
+
 // Options say what to keep of each object, and whom to tell. Only Summarize is required.
 type Options[T any] struct {
 	// Summarize returns nil for an object that is of no interest, which then counts as absent.
@@ -22,6 +25,8 @@ type Options[T any] struct {
 	// Inherit completes a summary from that of the version just before. It is not called for the objects of a list,
 	// which may have skipped versions.
 	Inherit func(before, after *T)
+	// Group returns the key under which InGroup finds a summary, or "" for none.
+	Group func(*T) string
 	// Changed is told of every change. before is nil for a new object, and after for one that is gone.
 	Changed func(key types.NamespacedName, before, after *T)
 	// Synced is called once, after the first list.
@@ -48,11 +53,15 @@ type Informer[T any] struct {
 // New returns an empty informer, which Start or Load fills.
 func New[T any](source toolscache.ListerWatcherWithContext, options Options[T]) *Informer[T] {
 	i := &Informer[T]{options: options, source: source, synced: make(chan struct{})}
+	indexers := toolscache.Indexers{}
+	if options.Group != nil {
+		indexers[groupIndex] = func(item any) ([]string, error) { return i.groupsOf(item.(*entry[T])), nil }
+	}
 	summarized := &toolscache.ListWatch{ListWithContextFunc: i.listWithRetries, WatchFuncWithContext: i.watch}
 	store, controller := toolscache.NewInformerWithOptions(toolscache.InformerOptions{
 		ListerWatcher: toolscache.ToListWatcherWithWatchListSemantics(summarized, source),
 		Transform:     i.transform,
-		Indexers:      toolscache.Indexers{},
+		Indexers:      indexers,
 		Handler: toolscache.ResourceEventHandlerFuncs{
 			AddFunc:    func(added any) { i.onUpdate(&entry[T]{}, added) },
 			UpdateFunc: i.onUpdate,
@@ -118,17 +127,35 @@ func (i *Informer[T]) In(namespace string) []*T {
 		byNamespace := toolscache.Indexers{toolscache.NamespaceIndex: toolscache.MetaNamespaceIndexFunc}
 		utilruntime.Must(i.store.AddIndexers(byNamespace))
 	})
-	list := func() []any {
-		items, err := i.store.ByIndex(toolscache.NamespaceIndex, namespace)
+	return i.indexed(toolscache.NamespaceIndex, namespace, func(e *entry[T]) bool { return e.key.Namespace == namespace })
+}
+
+// InGroup returns the summaries for which Options.Group returns the key, sorted by namespace and name.
+func (i *Informer[T]) InGroup(key string) []*T {
+	return i.indexed(groupIndex, key, func(e *entry[T]) bool { return slices.Contains(i.groupsOf(e), key) })
+}
+
+// Groups returns the keys that Options.Group has given to the objects that the watch has delivered.
+func (i *Informer[T]) Groups() []string { return i.store.ListIndexFuncValues(groupIndex) }
+
+func (i *Informer[T]) groupsOf(e *entry[T]) []string {
+	if e.summary == nil || i.options.Group(e.summary) == "" {
+		return nil
+	}
+	return []string{i.options.Group(e.summary)}
+}
+
+func (i *Informer[T]) indexed(index, key string, match func(*entry[T]) bool) []*T {
+	return i.summaries(func() []any {
+		items, err := i.store.ByIndex(index, key)
 		utilruntime.Must(err) // It fails only for an index that does not exist.
 		return items
-	}
-	return i.summaries(list, func(key toolscache.ObjectName) bool { return key.Namespace == namespace })
+	}, match)
 }
 
 // All returns every summary, sorted by namespace and name.
 func (i *Informer[T]) All() []*T {
-	return i.summaries(i.store.List, func(toolscache.ObjectName) bool { return true })
+	return i.summaries(i.store.List, func(*entry[T]) bool { return true })
 }
 
 func (i *Informer[T]) onUpdate(oldItem, newItem any) {

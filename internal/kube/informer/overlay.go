@@ -68,14 +68,17 @@ func (i *Informer[T]) entry(key toolscache.ObjectName) *entry[T] {
 }
 
 // summaries lays the overlay's entries that match over the store's, and sorts the result by namespace and name.
-func (i *Informer[T]) summaries(listStore func() []any, match func(toolscache.ObjectName) bool) []*T {
+func (i *Informer[T]) summaries(listStore func() []any, match func(*entry[T]) bool) []*T {
 	i.overlay.mu.RLock()
 	var entries []*entry[T]
 	for _, item := range listStore() {
-		entries = append(entries, item.(*entry[T]))
+		stored := item.(*entry[T])
+		if e := newer(stored, i.overlay.entries[stored.key]); match(e) {
+			entries = append(entries, e)
+		}
 	}
-	for key, e := range i.overlay.entries {
-		if match(key) {
+	for _, e := range i.overlay.entries {
+		if match(e) {
 			entries = append(entries, e)
 		}
 	}

@@ -40,6 +40,7 @@ type Source struct {
 	Resource schema.GroupVersionResource
 	// Namespace and Name are empty for all.
 	Namespace, Name string
+	LabelSelector   string
 	MetadataOnly    bool
 	// Optional says that the resource comes from a CRD that the cluster may lack, and then has no objects.
 	// The client must be allowed to list and watch that CRD.
@@ -108,6 +109,7 @@ func (p *pagedListWatch) describe(err error) error {
 }
 
 func (s Source) narrow(options metav1.ListOptions) metav1.ListOptions {
+	options.LabelSelector = s.LabelSelector
 	if s.Name != "" {
 		options.FieldSelector = fields.OneTermEqualSelector(metav1.ObjectNameField, s.Name).String()
 	}

@@ -34,7 +34,7 @@ func OriginOf(object metav1.Object) *Origin {
 		if owner.Kind != Kind.Kind && owner.Kind != "Experiment" {
 			continue
 		}
-		origin := &Origin{UID: object.GetUID(), OwnerName: owner.Name, OwnerUID: owner.UID, Revision: revisionOf(object)}
+		origin := &Origin{UID: object.GetUID(), OwnerName: owner.Name, OwnerUID: owner.UID, Revision: RevisionOf(object)}
 		if step, err := strconv.ParseInt(object.GetLabels()["step-index"], 10, 32); err == nil {
 			origin.Step = new(int32(step))
 		}

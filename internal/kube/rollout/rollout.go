@@ -53,6 +53,8 @@ type Rollout struct {
 	// Revision is 0 until the controller has made the first.
 	Revision            int64
 	PodHash, StableHash string
+	// Collisions is part of each pod hash.
+	Collisions int32
 	// Observed says that the status is about the present spec.
 	Observed bool
 	// Phase and Message are those of the status, unless Argo Rollouts has yet to observe a change or a promotion.
@@ -80,9 +82,10 @@ func Read(object *unstructured.Unstructured) Rollout {
 	r := Rollout{
 		Namespace: object.GetNamespace(), Name: object.GetName(), UID: object.GetUID(),
 		ResourceVersion: object.GetResourceVersion(),
-		Generation:      object.GetGeneration(), Workload: workloadOf(spec), Revision: revisionOf(object),
+		Generation:      object.GetGeneration(), Workload: workloadOf(spec), Revision: RevisionOf(object),
 		PodHash: status.text("currentPodHash"), StableHash: status.text("stableRS"),
-		Step: max(status.number("currentStepIndex"), 0), Steps: int32(len(stepsOf(spec))),
+		Collisions: status.number("collisionCount"),
+		Step:       max(status.number("currentStepIndex"), 0), Steps: int32(len(stepsOf(spec))),
 		PausedByUser: spec.flag("paused"), RestartAt: spec.time("restartAt"),
 		Inconclusive: status.object("canary").object("currentStepAnalysisRunStatus").text("status") == AnalysisInconclusive,
 		Aborted:      status.flag("abort"), AbortedAt: status.time("abortedAt"), PromotingFull: status.flag("promoteFull"),
@@ -121,7 +124,8 @@ func (r Rollout) StatusIsCurrent() bool {
 	return r.Observed && (r.Aborted || r.AbortedAt == nil)
 }
 
-func revisionOf(object metav1.Object) int64 {
+// RevisionOf reads the revision of a Rollout, or of an object that it has made. It is 0 if there is none.
+func RevisionOf(object metav1.Object) int64 {
 	revision, _ := strconv.ParseInt(object.GetAnnotations()[annotationRevision], 10, 64)
 	return revision
 }
