@@ -45,8 +45,9 @@ func useOperator(env ...string) {
 	}
 	stopOperator()
 	var err error
-	operator, err = cluster.StartOperator(ctx,
-		testenv.OperatorOptions{Env: append([]string{lazyCollector}, env...), Proxy: operatorProxy})
+	operator, err = cluster.StartOperator(ctx, testenv.OperatorOptions{
+		Env: append([]string{lazyCollector}, env...), Args: []string{testenv.WebhookFlag()}, Proxy: operatorProxy,
+	})
 	Expect(err).NotTo(HaveOccurred())
 	operatorEnv, timersSeen = env, 0
 }

@@ -89,7 +89,7 @@ func (o outcome) withProtection(home, target *cluster.Cluster) outcome {
 
 // withWebhook reports on reload's webhook, once that has been checked for the RolloutManager's namespace.
 func (o outcome) withWebhook(state webhook.State) outcome {
-	if slices.Contains(state.Checked.Namespaces, o.Manager.Namespace) {
+	if slices.Contains(state.Checked, o.Manager.Namespace) {
 		o.Pinning = &status.Pinning{Problem: state.Problem}
 	}
 	return o

@@ -10,7 +10,8 @@ package controllers
 // +kubebuilder:rbac:groups=authorization.k8s.io,resources=subjectaccessreviews,verbs=create
 // +kubebuilder:rbac:groups="",resources=namespaces,verbs=get
 
-// It creates these kinds by POST, which RBAC cannot limit to names. Changing and deleting them stays limited.
+// It creates these kinds by POST, which RBAC cannot limit to names. Changing and deleting them stays limited,
+// but for the ConfigMaps and Secrets that package reload needs as pins.
 //
 // +kubebuilder:rbac:groups="",resources=serviceaccounts;configmaps;secrets,verbs=create
 // +kubebuilder:rbac:groups=rbac.authorization.k8s.io,resources=roles;rolebindings,verbs=create

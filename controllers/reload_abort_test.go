@@ -38,13 +38,29 @@ var _ = Describe("Reload of an aborted Rollout", func() {
 		fixed, reverted := held(), held()
 		baseline := fixed.record()
 		setImage(fixed.rollout, "app:3")
-		progressRollout(fixed.rollout)
+		fixed.revise()
 		fixed.awaitRecordOtherThan(baseline)
 
 		setImage(reverted.rollout, "app:1")
 		observeRollout(reverted.rollout, "{phase: Healthy, currentPodHash: hash-1, abort: null, abortedAt: null}")
 		reverted.expectEdits(3)
 		Expect(fixed.edits()).To(Equal(2))
+	})
+
+	It("holds the Rollouts that share its workload", func() {
+		a := newReferringApp("Deployment")
+		sharer := *a
+		sharer.rollout = createRollout(a.ns, "sharer", annotated(auto),
+			"spec: {template: null, workloadRef: {apiVersion: apps/v1, kind: Deployment, name: pods}}")
+		sharer.awaitRecordOtherThan("")
+		abortRollout(sharer.rollout)
+		settle()
+		a.setSettings("second")
+		Eventually(a.events).Should(ContainElement(HavePrefix("Warning ReloadHeld: The Rollout sharer shares")))
+		a.expectEdits(0)
+
+		advanceRollout(sharer.rollout, 0)
+		Eventually(a.mark).ShouldNot(BeEmpty())
 	})
 
 	It("is not held when the aborted revision was a reload", func() {

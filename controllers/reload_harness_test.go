@@ -46,6 +46,7 @@ type app struct {
 
 func newConfig(ns string) *app {
 	GinkgoHelper()
+	DeferCleanup(removePins, ns)
 	return &app{
 		ns: ns, rollout: rolloutNamed(ns, "web"), workload: rolloutNamed(ns, "web"),
 		settings: create(&corev1.ConfigMap{ObjectMeta: named(ns, "settings"), Data: map[string]string{"value": "first"}}),

@@ -40,26 +40,23 @@ var _ = Describe("Reload", func() {
 			Equal(slices.Repeat([]string{"Normal Reloaded: Releasing a new revision for a change to Secret/password"}, 2)))
 	})
 
-	It("sets a variable on the container that uses the config, where a server-side apply leaves it", func() {
+	It("sets no variable for strategy: EnvVars, so that an apply of the manifest leaves the reload", func() {
 		reconfigure(rm, "{reload: {debounce: 20ms, strategy: EnvVars}}")
-		const pod = `spec: {template: {spec: {containers: [{name: proxy, image: p},
-			{name: app, image: a, env: [{name: OWN, value: kept}], envFrom: [{configMapRef: {name: settings}}]}]}}}`
-		a := newApp(pod)
-		a.sync(pod)
+		a := newApp()
+		a.sync()
+		pod := a.template().Spec
 		a.setSettings("second")
 		Eventually(a.edits).Should(Equal(1))
-		first := a.template().Spec.Containers[1].Env
-		a.setSettings("third")
-		Eventually(a.edits).Should(Equal(2))
-		a.sync(pod)
-		a.expectEdits(2)
+		a.sync()
+		a.expectEdits(1)
+		Expect(a.template().Spec).To(Equal(pod))
+	})
 
-		containers := a.template().Spec.Containers
-		Expect(containers[0].Env).To(BeEmpty())
-		Expect(containers[1].Env).
-			To(HaveExactElements(corev1.EnvVar{Name: "OWN", Value: "kept"}, HaveField("Name", "STAKATER_SETTINGS_CONFIGMAP")))
-		Expect(containers[1].Env).NotTo(Equal(first))
-		Expect(a.mark()).To(BeEmpty())
+	It("runs the steps although the pod template asks for a restart, which Reloader does not read there", func() {
+		a := newApp("spec: {template: {" + annotated(byRestart) + "}}")
+		a.setSettings("second")
+		Eventually(a.mark).ShouldNot(BeEmpty())
+		Expect(fieldOf[string](get(a.rollout), "spec", "restartAt")).To(BeEmpty())
 	})
 
 	It("restarts the pods with no new revision, also through a workloadRef", func() {
@@ -119,10 +116,11 @@ var _ = Describe("Reload", func() {
 		Eventually(read).Should(ContainElement("get configmaps"))
 		undone.setSettings("first")
 
+		withImage.release()
 		baseline := withImage.record()
 		withImage.setSettings("second")
 		setImage(withImage.rollout, "app:2")
-		progressRollout(withImage.rollout)
+		withImage.revise()
 		withImage.awaitRecordOtherThan(baseline)
 
 		together.setSettings("second")

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -51,13 +52,13 @@ func (r *Reconciler) patchFor(ctx context.Context, request admission.Request) ([
 	if rs == nil {
 		return nil, nil
 	}
-	// Any pod can call the webhook, so what is to be copied comes from the stored Rollout, and not from the request.
+	// A ReplicaSet may name any owner, so what is to be copied comes from the stored Rollout, and not from the request.
 	subject, workload, err := r.readOwner(ctx, request.Namespace, rs)
 	if subject == nil || err != nil {
 		return nil, err
 	}
 	settings, err := r.settingsFor(ctx, subject)
-	if err != nil || (isReused && !subject.FindsByHash(rs, workload, settings.hashing)) {
+	if err != nil || (isReused && !subject.MayRenew(rs, workload, settings.hashing)) {
 		return nil, err
 	}
 	policy := reload.NewPolicy(settings.ReloadSpec, subject.Annotations, &workload.Template, nil)
@@ -103,7 +104,10 @@ func (r *Reconciler) pinAll(
 		return nil, nil
 	}
 	w := r.watches.Get()
-	if w != nil && !w.IsCurrent() {
+	var inUse []reload.Ref
+	if w != nil && w.IsCurrent() {
+		inUse = w.pinsOf(subject)
+	} else {
 		w = nil
 	}
 	key, err := r.keyFor(ctx, w)
@@ -117,7 +121,7 @@ func (r *Reconciler) pinAll(
 	group.SetLimit(parallelPins)
 	for _, source := range sources {
 		group.Go(func() (err error) {
-			digest, isKnown := w.cachedPin(key, subject, policy, source)
+			digest, isKnown := w.cachedPin(key, subject, policy, source, inUse)
 			if !isKnown {
 				digest, err = r.pinLive(ctx, key, subject, policy, source)
 			}
@@ -144,9 +148,9 @@ func (r *Reconciler) keyFor(ctx context.Context, w *watches) (reload.Key, error)
 	return secret.Data[keyField], nil
 }
 
-// cachedPin is pinLive for a config that needs no request: one that is not pinned, or whose pin the Rollout has.
+// cachedPin is pinLive for a config that needs no request: one that is not pinned, or whose pin the Rollout uses.
 func (w *watches) cachedPin(
-	key reload.Key, subject *reload.Subject, policy *reload.Policy, source reload.Ref,
+	key reload.Key, subject *reload.Subject, policy *reload.Policy, source reload.Ref, inUse []reload.Ref,
 ) (digest string, isKnown bool) {
 	if w == nil {
 		return "", false
@@ -156,8 +160,8 @@ func (w *watches) cachedPin(
 		return "", config != nil
 	}
 	content, isCurrent := w.contents.cached(key, subject.Namespace, source, config)
-	pin := w.config(subject.Namespace, reload.PinOf(source, content.Digest))
-	return content.Digest, isCurrent && pin != nil && pin.IsPinOwnedBy(subject)
+	ref := reload.PinOf(source, content.Digest)
+	return content.Digest, isCurrent && w.config(subject.Namespace, ref) != nil && slices.Contains(inUse, ref)
 }
 
 // pinLive pins a config's present content, and returns its digest, or "" if the config is not to be pinned.

@@ -59,7 +59,7 @@ func (r *Reconciler) collect(ctx context.Context, req ctrl.Request) (ctrl.Result
 			if requeueAt.IsZero() || due.Before(requeueAt) {
 				requeueAt = due
 			}
-		case len(pin.Copy.Rollouts) > 0:
+		case len(pin.Copy.Owners) > 0:
 			errs = append(errs, r.setOwners(ctx, w, ref, pin, nil))
 		default:
 			ownerless[ref] = pin

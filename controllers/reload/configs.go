@@ -1,10 +1,12 @@
 package reload
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
 	"maps"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -13,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/metadata"
+	"k8s.io/utils/ptr"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/reload"
 )
@@ -68,18 +71,43 @@ func (c configClient) pin(
 	ctx context.Context, owner *reload.Subject, source reload.Ref, digest string, object metav1.Object,
 ) (metav1.Object, error) {
 	ref := reload.PinOf(source, digest)
-	pin, err := c.own(ctx, owner, ref)
+	pin, err := c.adopt(ctx, owner, ref, object)
 	if apierrors.IsNotFound(err) {
 		pin, err = c.create(ctx, reload.PinMetadata(owner, source, digest), object)
 	}
 	if apierrors.IsAlreadyExists(err) {
 		// Another Rollout has the same source.
-		pin, err = c.own(ctx, owner, ref)
+		pin, err = c.adopt(ctx, owner, ref, object)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("pinning %s: %w", source, err)
 	}
 	return pin, nil
+}
+
+// adopt does not go by the name, which anyone who may create config could have taken after the pin was collected.
+func (c configClient) adopt(
+	ctx context.Context, owner *reload.Subject, ref reload.Ref, source metav1.Object,
+) (metav1.Object, error) {
+	pin, err := c.read(ctx, owner.Namespace, ref)
+	if err != nil {
+		return nil, err
+	}
+	switch config := reload.ReadConfig(pin, time.Now()); {
+	case config.Copy == nil, !isImmutable(pin), !maps.EqualFunc(dataOf(pin), dataOf(source), bytes.Equal):
+		return nil, fmt.Errorf("%s is not an immutable copy of it; delete that", ref)
+	case config.IsPinOwnedBy(&owner.Object):
+		return pin, nil
+	default:
+		return c.own(ctx, owner.Namespace, ref, &owner.Object)
+	}
+}
+
+func isImmutable(object metav1.Object) bool {
+	if configMap, ok := object.(*corev1.ConfigMap); ok {
+		return ptr.Deref(configMap.Immutable, false)
+	}
+	return ptr.Deref(object.(*corev1.Secret).Immutable, false)
 }
 
 // create leaves a Secret's type behind, since pods do not see it and some types demand annotations.
@@ -94,10 +122,12 @@ func (c configClient) create(ctx context.Context, pin metav1.ObjectMeta, source 
 		Create(ctx, &corev1.Secret{ObjectMeta: pin, Immutable: new(true), Data: dataOf(source)}, options)
 }
 
-// own adds a Rollout to a pin's owners, which stores nothing if it is among them.
-func (c configClient) own(ctx context.Context, owner *reload.Subject, pin reload.Ref) (metav1.Object, error) {
-	change := metav1.ObjectMeta{OwnerReferences: []metav1.OwnerReference{owner.OwnerReference()}}
-	return c.patch(ctx, owner.Namespace, pin, types.StrategicMergePatchType, change)
+// own adds a Rollout or a workload to a pin's owners.
+func (c configClient) own(
+	ctx context.Context, namespace string, pin reload.Ref, owner *reload.Object,
+) (metav1.Object, error) {
+	change := metav1.ObjectMeta{OwnerReferences: []metav1.OwnerReference{owner.AsOwner}}
+	return c.patch(ctx, namespace, pin, types.StrategicMergePatchType, change)
 }
 
 // ownerPatch is the metadata that replaces the owners of one version of a pin. An empty list must be sent, as null.

@@ -53,18 +53,22 @@ func (r *Reconciler) reportReload(ctx context.Context, s reload.Situation, d rel
 		outcome = "Returning to the stable config"
 	}
 	r.event(s.Subject, corev1.EventTypeNormal, reasonReloaded, outcome+" for a change to "+list(d.Changed))
-
+	if d.Stable != nil {
+		return
+	}
 	exposed, err := r.exposedTo(ctx, s, d.Changed)
 	if err != nil {
 		log.FromContext(ctx).Error(err, "Cannot tell whether the stable pods are pinned")
-	} else if len(exposed) > 0 && d.Stable == nil {
+	} else if len(exposed) > 0 {
 		r.warnNow(s.Subject, reasonNotPinned, "Stable pods of ReplicaSet "+s.Stable().Name+
 			" are not pinned, so they can see this change to "+list(exposed))
 	}
 }
 
 // reportRepin warns of the pods that keep the references which their ReplicaSet had.
-func (r *Reconciler) reportRepin(s reload.Situation, rs *reload.ReplicaSet, pinned []reload.Ref, unpinned reload.Renames) {
+func (r *Reconciler) reportRepin(
+	s reload.Situation, rs *reload.ReplicaSet, pinned []reload.Ref, unpinned reload.Renames,
+) {
 	if !rs.HasPods {
 		return
 	}

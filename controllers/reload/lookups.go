@@ -53,6 +53,16 @@ func pinsAmong(template *reload.Template, replicaSets []*reload.ReplicaSet) []re
 	})
 }
 
+// asPin reports whether a reference with the name of a pin is to one. config is nil if nothing has that name.
+func (w *watches) asPin(namespace string, ref reload.Ref, config *reload.Config) (_ reload.Pin, isPin bool) {
+	stem, digest, _ := reload.ParsePinName(ref.Name)
+	source, isKnown := w.sourceOf(namespace, reload.Ref{Kind: ref.Kind, Name: stem})
+	if config == nil {
+		return reload.Pin{Source: source}, isKnown
+	}
+	return reload.Pin{Source: source, Digest: digest}, isKnown && config.Copy != nil
+}
+
 // sourceOf returns the config that the stem of a pin's name stands for. It is unknown for a long name that is gone.
 func (w *watches) sourceOf(namespace string, stem reload.Ref) (source reload.Ref, isKnown bool) {
 	if !reload.MayBeShortened(stem.Name) {

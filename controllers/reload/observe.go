@@ -88,13 +88,8 @@ func (r *Reconciler) observePins(
 				config = reload.ReadConfig(object, time.Now())
 			}
 		}
-		stem, digest, _ := reload.ParsePinName(ref.Name)
-		source, isKnown := w.sourceOf(subject.Namespace, reload.Ref{Kind: ref.Kind, Name: stem})
-		switch {
-		case isKnown && config == nil:
-			pins[ref] = reload.Pin{Source: source}
-		case isKnown && config.Copy != nil:
-			pins[ref] = reload.Pin{Source: source, Digest: digest}
+		if pin, ok := w.asPin(subject.Namespace, ref, config); ok {
+			pins[ref] = pin
 		}
 	}
 	return pins, nil

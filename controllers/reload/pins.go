@@ -51,16 +51,26 @@ func (r *Reconciler) keepPins(ctx context.Context, w *watches, seen *observation
 				seen.Pins[ref] = reload.Pin{Source: pin.Source, Digest: content.Digest}
 			}
 			errs = append(errs, err)
-		case config != nil && !config.IsPinOwnedBy(seen.Subject):
-			owned, err := r.configs.own(ctx, seen.Subject, ref)
-			if err != nil {
-				errs = append(errs, capability.WriteError("owning "+ref.String(), err))
-				continue
-			}
-			w.configs[ref.Kind].Record(owned)
+		case config == nil || config.Copy == nil:
+		case !config.IsPinOwnedBy(&seen.Subject.Object):
+			errs = append(errs, r.addOwner(ctx, w, ref, config, &seen.Subject.Object))
+		case !config.IsPinOwnedBy(seen.Workload) && slices.Contains(seen.Undone(), ref):
+			// A workload can outlive the Rollout, and start pods of its own.
+			errs = append(errs, r.addOwner(ctx, w, ref, config, seen.Workload))
 		}
 	}
 	return errors.Join(errs...)
+}
+
+func (r *Reconciler) addOwner(
+	ctx context.Context, w *watches, ref reload.Ref, pin *reload.Config, owner *reload.Object,
+) error {
+	owned, err := r.configs.own(ctx, pin.NamespaceOfPin(), ref, owner)
+	if err != nil {
+		return capability.WriteError("owning "+ref.String(), err)
+	}
+	w.configs[ref.Kind].Record(owned)
+	return nil
 }
 
 // pinPresent returns the pin of the content that was observed.
@@ -69,9 +79,6 @@ func (r *Reconciler) pinPresent(
 ) (reload.Ref, error) {
 	namespace, digest := seen.Subject.Namespace, seen.Contents[source].Digest
 	ref := reload.PinOf(source, digest)
-	if config := w.config(namespace, ref); config != nil && config.IsPinOwnedBy(seen.Subject) {
-		return ref, nil
-	}
 	object, err := r.configs.read(ctx, namespace, source)
 	if client.IgnoreNotFound(err) != nil {
 		return ref, err
@@ -171,6 +178,7 @@ func (w *watches) hasOwnPins(subject *reload.Subject) bool {
 	}
 	workload := w.workloadOf(subject)
 	return workload == nil || slices.ContainsFunc(pins, func(ref reload.Ref) bool {
-		return !slices.Contains(workload.Template.References(), ref)
+		_, isPin := w.asPin(subject.Namespace, ref, w.config(subject.Namespace, ref))
+		return isPin && !slices.Contains(workload.Template.References(), ref)
 	})
 }

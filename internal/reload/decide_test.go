@@ -113,6 +113,40 @@ func TestAnOldReplicaSetThatIsUsedAgainGetsThePresentConfig(t *testing.T) {
 	w.g.Expect(first.started).To(ConsistOf(digestOf(refA, "1"), digestOf(refB, "1")))
 }
 
+func TestAReplicaSetThatSkipsTheStepsKeepsItsOwnConfig(t *testing.T) {
+	for _, isStable := range []bool{true, false} {
+		w := recordedWorld(t)
+		first := w.stable
+		if !isStable {
+			w.apply(`[{"op": "add", "path": "/spec/rollbackWindow", "value": {"revisions": 3}}]`)
+		}
+		w.set(refA, "bad")
+		w.setImage("1")
+		w.g.Expect(w.settle()).To(BeZero())
+		if !isStable {
+			w.promote()
+		}
+		// dynamicStableScale leaves the stable ReplicaSet no pods at a weight of 100.
+		w.scale(first, false)
+		w.setImage("0")
+		w.control()
+		w.g.Expect(first.started).To(HaveKeyWithValue(refA, digestOf(refA, "0")))
+		w.release(refA, "bad")
+	}
+}
+
+func TestAChangeBackReachesPodsThatStartedWhileTheOperatorWasDown(t *testing.T) {
+	w := recordedWorld(t)
+	w.down = true
+	w.set(refA, "bad")
+	w.setImage("1")
+	w.control()
+	w.down = false
+	w.restart()
+	w.g.Expect(w.reconcile().Reload).To(BeFalse())
+	w.release(refA, "0")
+}
+
 func TestAChangeThatKeepsBeingTakenBackIsRepeatedHourly(t *testing.T) {
 	w := recordedWorld(t)
 	w.release(refA, "1")
@@ -152,8 +186,22 @@ func TestAnUndoKeepsItsConfigUntilTheSourceChanges(t *testing.T) {
 	undone := w.stable
 	w.release(refA, "2")
 	w.g.Expect(w.situation().Undone()).To(BeEmpty())
+	w.abort(true)
 	w.release(refA, "0")
 	w.g.Expect(w.current).To(BeIdenticalTo(undone))
+
+	w.apply(`[{"op": "add", "path": "/metadata/annotations/reloader.stakater.com~1rollout-strategy", "value": "restart"}]`)
+	w.g.Expect(w.situation().Policy.Effect).To(Equal(reload.EffectAnnotation), "a restart would keep the pin")
+	w.release(refA, "3")
+	w.g.Expect(w.situation().Policy.Effect).To(Equal(reload.EffectRestart))
+}
+
+func TestAPinOutlivesASourceThatIsRenamedAway(t *testing.T) {
+	w := recordedWorld(t)
+	delete(w.configs, refA)
+	w.apply(`[{"op": "add", "path": "/metadata/annotations", "value": {"configmap.reloader.stakater.com/reload": "c"}}]`)
+	w.settle()
+	w.g.Expect(w.stable.pinned(refA)).To(Equal(digestOf(refA, "0")))
 }
 
 func TestOptionalConfigIsAChangeWhenItAppears(t *testing.T) {

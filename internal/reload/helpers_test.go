@@ -42,4 +42,3 @@ func policyOf(spec v1alpha1.ReloadSpec, object *unstructured.Unstructured) *relo
 	subject := reload.ReadSubject(object)
 	return reload.NewPolicy(spec, subject.Annotations, &subject.Template, nil)
 }
-

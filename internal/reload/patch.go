@@ -45,7 +45,7 @@ func (s Situation) TemplateRenames(d Decision) Renames {
 // ReloadPatch returns a JSON patch for the workload, with both the new mark and the record. The workload's template
 // is needed only if there are TemplateRenames.
 func (s Situation) ReloadPatch(d Decision, template *corev1.PodTemplateSpec) []byte {
-	root := "/" + strings.Join(rollout.TemplatePath(s.Workload.kind), "/")
+	root := "/" + strings.Join(rollout.TemplatePath(s.Workload.AsOwner.Kind), "/")
 	operations := s.TemplateRenames(d).operations(root, template)
 	first := d.Changed[0]
 	mark := string(encode(map[string]string{

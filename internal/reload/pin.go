@@ -22,7 +22,10 @@ const (
 	maxStem  = validation.DNS1123SubdomainMaxLength - len(pinInfix) - 2*digestBytes
 )
 
-var pinName = regexp.MustCompile(fmt.Sprintf("^(.+)%s([0-9a-f]{%d})$", pinInfix, 2*digestBytes))
+var (
+	pinSuffix = regexp.MustCompile(fmt.Sprintf("%s([0-9a-f]{%d})", pinInfix, 2*digestBytes))
+	pinName   = regexp.MustCompile("^(.+)" + pinSuffix.String() + "$")
+)
 
 // PinOf returns the pin for one content of a config.
 func PinOf(source Ref, digest string) Ref {
@@ -59,22 +62,14 @@ func PinMetadata(owner *Subject, source Ref, digest string) metav1.ObjectMeta {
 	return metav1.ObjectMeta{
 		Namespace: owner.Namespace, Name: PinOf(source, digest).Name,
 		Labels:          map[string]string{labelPinOf: shorten(source.Name, validation.DNS1123LabelMaxLength)},
-		OwnerReferences: []metav1.OwnerReference{owner.OwnerReference()},
-	}
-}
-
-// OwnerReference makes a pin go with the Rollout.
-func (s *Subject) OwnerReference() metav1.OwnerReference {
-	return metav1.OwnerReference{
-		APIVersion: rollout.Kind.GroupVersion().String(), Kind: rollout.Kind.Kind, Name: s.Name, UID: s.UID,
+		OwnerReferences: []metav1.OwnerReference{owner.AsOwner},
 	}
 }
 
 // Copy is the summary of a pin's metadata.
 type Copy struct {
 	Namespace string
-	// Rollouts are those that own the pin.
-	Rollouts []types.UID
+	Owners    []types.UID
 	// HandedOver says that it has owners, and that none is a Rollout.
 	HandedOver bool
 }
@@ -83,13 +78,12 @@ func readCopy(object metav1.Object) *Copy {
 	if object.GetLabels()[labelPinOf] == "" || !pinName.MatchString(object.GetName()) {
 		return nil
 	}
-	c := &Copy{Namespace: object.GetNamespace()}
-	for _, owner := range object.GetOwnerReferences() {
-		if owner.Kind == rollout.Kind.Kind {
-			c.Rollouts = append(c.Rollouts, owner.UID)
-		}
+	owners := object.GetOwnerReferences()
+	c := &Copy{Namespace: object.GetNamespace(), HandedOver: len(owners) > 0}
+	for _, owner := range owners {
+		c.Owners = append(c.Owners, owner.UID)
+		c.HandedOver = c.HandedOver && owner.Kind != rollout.Kind.Kind
 	}
-	c.HandedOver = len(c.Rollouts) == 0 && len(object.GetOwnerReferences()) > 0
 	return c
 }
 
@@ -101,9 +95,9 @@ func (c *Config) NamespaceOfPin() string {
 	return c.Copy.Namespace
 }
 
-// IsPinOwnedBy reports whether the config is a pin that has the Rollout among its owners.
-func (c *Config) IsPinOwnedBy(subject *Subject) bool {
-	return c.Copy != nil && slices.Contains(c.Copy.Rollouts, subject.UID)
+// IsPinOwnedBy reports whether the config is a pin that has the Rollout or the workload among its owners.
+func (c *Config) IsPinOwnedBy(owner *Object) bool {
+	return c.Copy != nil && slices.Contains(c.Copy.Owners, owner.AsOwner.UID)
 }
 
 // Pin is what is known of a pin that something refers to.

@@ -74,10 +74,11 @@ type rules struct {
 // then stand for their sources.
 func NewPolicy(spec v1alpha1.ReloadSpec, onRollout map[string]string, template *Template, pins Pins) *Policy {
 	p := &Policy{rules: map[Kind]rules{}, referenced: map[Ref]bool{}}
+	isUndone := false
 	for _, ref := range template.references {
 		source := ref
 		if pin, ok := pins[ref]; ok {
-			source = pin.Source
+			source, isUndone = pin.Source, true
 		}
 		p.referenced[source] = !slices.Contains(template.required, ref)
 	}
@@ -91,6 +92,10 @@ func NewPolicy(spec v1alpha1.ReloadSpec, onRollout map[string]string, template *
 	p.chooseEffect(onRollout[annotationStrategy])
 	p.chooseDebounce(spec, period)
 	p.pins = spec.Pins() && p.Effect != EffectRestart
+	if isUndone {
+		// Restarted pods would get the template's pin again.
+		p.Effect = EffectAnnotation
+	}
 	return p
 }
 
@@ -208,12 +213,8 @@ func (p *Policy) Pins(kind Kind, config *Config) bool {
 func (p *Policy) MayPin() []Ref {
 	return slices.DeleteFunc(sortedRefs(p.referenced), func(ref Ref) bool {
 		_, _, isPin := ParsePinName(ref.Name)
-		return ref.Name == "" || isPin || !p.mayPin(ref)
+		return ref.Name == "" || isPin || !p.Pins(ref.Kind, &Config{Name: ref.Name, Matched: true, pin: true})
 	})
-}
-
-func (p *Policy) mayPin(ref Ref) bool {
-	return p.Pins(ref.Kind, &Config{Name: ref.Name, Matched: true, pin: true})
 }
 
 func (p *Policy) parseSwitch(annotation string, annotations map[string]string) (on, off bool) {

@@ -33,10 +33,10 @@ func TestAnnotationsSelect(t *testing.T) {
 		all                 bool
 		configMaps, secrets string
 	}{
-		"no annotation":                 {},
-		"auto":                          {onRollout: auto, configMaps: both, secrets: both},
-		"auto on the pod template":      {onPod: auto, configMaps: both, secrets: both},
-		"the Rollout over its template": {onRollout: off, onPod: auto},
+		"no annotation":                        {},
+		"auto":                                 {onRollout: auto, configMaps: both, secrets: both},
+		"auto on the pod template":             {onPod: auto, configMaps: both, secrets: both},
+		"the Rollout over its template":        {onRollout: off, onPod: auto},
 		"the template, unread beside a search": {onRollout: search, onPod: auto, configMaps: "matched", secrets: "matched"},
 		"the template, unread beside names": {onRollout: maps + "reload: other", onPod: auto,
 			configMaps: "other", secrets: both},

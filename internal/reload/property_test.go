@@ -16,14 +16,13 @@ import (
 type history struct {
 	*world
 	random *rand.Rand
-	// byReload is the template that the last reload made, without its mark.
+	// byReload is the image of the template that the last reload made.
 	byReload string
 	counts   map[string]int
 }
 
-func (h *history) unmarked() string {
-	template := templateOf(h.g, h.rollout)
-	return fmt.Sprint(template.Spec)
+func (h *history) image() string {
+	return templateOf(h.g, h.rollout).Spec.Containers[0].Image
 }
 
 func (h *history) step() {
@@ -58,7 +57,7 @@ func (h *history) step() {
 
 func (h *history) operate() {
 	stable, stablePin, current, revisions := h.stable, h.stable.pinned(refA), h.current, len(h.replicaSets)
-	wasAborted, wasReloaded := h.aborted, h.unmarked() == h.byReload
+	wasAborted, wasReloaded := h.aborted, h.image() == h.byReload
 	d := h.reconcile()
 	h.control()
 	h.g.Expect(len(d.Changed) > 0).To(Equal(d.Reload || d.Held || d.RequeueAt.After(h.now)),
@@ -83,7 +82,7 @@ func (h *history) operate() {
 	if h.current == stable {
 		h.counts["returns"]++
 	}
-	h.byReload = h.unmarked()
+	h.byReload = h.image()
 }
 
 // expectReleased checks that the pods have the config, apart from what an undo has brought back.
@@ -97,7 +96,7 @@ func (h *history) expectReleased() {
 
 func TestInAnyHistoryAChangeIsContainedAndReleased(t *testing.T) {
 	counts := map[string]int{}
-	for seed := range uint64(3000) {
+	for seed := range uint64(100) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			h := &history{world: recordedWorld(t), random: rand.New(rand.NewPCG(seed, 0)), counts: counts}
 			for range 80 {

@@ -85,7 +85,7 @@ func (s Situation) nextRecord(d Decision) *Record {
 	if len(next.Digests) == 0 {
 		return nil
 	}
-	if !d.Reload && maps.Equal(next.Digests, old.Digests) && !s.hasCaughtUp(next) {
+	if !d.Reload && maps.Equal(next.Digests, old.Digests) && !s.hasNewsOfPods(next) {
 		return s.Record
 	}
 	if stored := s.Subject.Record.In(s.Epoch); stored != nil {
@@ -101,12 +101,15 @@ func (s Situation) nextRecord(d Decision) *Record {
 	return next
 }
 
-// hasCaughtUp reports whether the present ReplicaSet is no longer behind. For the others, that is not worth a write.
-func (s Situation) hasCaughtUp(next *Record) bool {
-	current := s.current()
-	for name, hashes := range s.recorded().Behind {
-		if current != nil && slices.Contains(hashes, current.Hash) && !slices.Contains(next.Behind[name], current.Hash) {
-			return true
+// hasNewsOfPods reports whether a ReplicaSet has fallen behind, or the present one has caught up. That another has
+// lost its pods is not worth a write.
+func (s Situation) hasNewsOfPods(next *Record) bool {
+	for name := range next.Digests {
+		for _, rs := range s.ReplicaSets {
+			was, is := slices.Contains(s.recorded().Behind[name], rs.Hash), slices.Contains(next.Behind[name], rs.Hash)
+			if was != is && (is || rs == s.current()) {
+				return true
+			}
 		}
 	}
 	return false
@@ -138,10 +141,12 @@ func (s Situation) recordConfig(next *Record, ref Ref, d Decision) {
 
 	for _, rs := range s.ReplicaSets {
 		isBehind := slices.Contains(old.Behind[name], rs.Hash) || (isKnown && digest != old.Digests[name])
+		// One that the webhook has missed may have started with a change that is then taken back.
+		isDoubtful := isChanged && s.Pinnable(ref) && slices.Contains(rs.References(), ref)
 		switch {
 		case !rs.HasPods, rs == d.Stable, d.Reload && s.Policy.Effect == EffectRestart:
 		case rs == s.current() && !isChanged:
-		case isBehind:
+		case isBehind, isDoubtful:
 			next.Behind[name] = append(next.Behind[name], rs.Hash)
 		}
 	}

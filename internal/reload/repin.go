@@ -28,7 +28,7 @@ func (s Situation) Repin(rs *ReplicaSet) Repin {
 			r.Pin = append(r.Pin, ref)
 		}
 	}
-	if rs == s.current() && !s.Subject.FindsByHash(rs, s.Workload, s.Hashing) {
+	if rs == s.current() && !s.Subject.findsByHash(rs, s.Workload, s.Hashing) {
 		r.Pin, r.Unpinnable = nil, r.Pin
 	}
 	return r
@@ -47,7 +47,7 @@ func (s Situation) keeps(pin Ref) bool {
 	case slices.Contains(s.Workload.Template.references, pin):
 		return true
 	case config == nil:
-		return s.Policy.mayPin(source)
+		return s.Policy.pins
 	default:
 		return s.Policy.Pins(source.Kind, config)
 	}

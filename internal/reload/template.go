@@ -18,7 +18,7 @@ type Template struct {
 	Err error
 
 	marks
-	// digest leaves out the marks.
+	// digest leaves out what a reload changes: the marks, and whether a config goes by the name of a pin.
 	digest                      string
 	hash                        rollout.TemplateHash
 	annotations                 map[string]string
@@ -43,7 +43,7 @@ func readTemplate(object *unstructured.Unstructured) Template {
 	}
 	t.marks = takeMarks(&pod)
 	// The digest is of the Go type, so that it stays the same when Argo Rollouts rewrites empty fields.
-	sum := sha256.Sum256(encode(pod))
+	sum := sha256.Sum256(pinSuffix.ReplaceAll(encode(pod), nil))
 	t.digest = hex.EncodeToString(sum[:8])
 	return t
 }

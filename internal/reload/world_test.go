@@ -153,7 +153,7 @@ func (w *world) situation() reload.Situation {
 // admit plays the webhook.
 func (w *world) admit(rs *replicaSet, isReused bool) {
 	s, summary := w.situation(), reload.ReadReplicaSet(rs.object, w.now)
-	if w.down || (isReused && !s.Subject.FindsByHash(summary, s.Workload, rollout.HashingSince19)) {
+	if w.down || (isReused && !s.Subject.MayRenew(summary, s.Workload, rollout.HashingSince19)) {
 		return
 	}
 	pins := map[reload.Ref]reload.Ref{}

@@ -32,6 +32,7 @@ func TestEveryVariable(t *testing.T) {
 		"IMAGE_PULL_POLICY":                       "Never",
 		"OPENSHIFT_ROUTE_PLUGIN_LOCATION":         "file:/plugin",
 		"REMOTE_CLUSTER_NAMESPACES":               "fleet",
+		"POD_NAME":                                "operator-1",
 		"POD_NAMESPACE":                           "operators",
 		"https_proxy":                             "http://proxy.example.com",
 	})).To(Equal(settings.Settings{
@@ -43,6 +44,7 @@ func TestEveryVariable(t *testing.T) {
 		RoutePluginLocation:     "file:/plugin",
 		RemoteNamespaces:        []string{"fleet"},
 		PodNamespace:            "operators",
+		PodName:                 "operator-1",
 		Proxy:                   []corev1.EnvVar{{Name: "https_proxy", Value: "http://proxy.example.com"}},
 	}))
 }

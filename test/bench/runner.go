@@ -31,6 +31,8 @@ type runner struct {
 
 	operator *testenv.Operator
 	scope    scope
+	// args are further flags for the operator.
+	args []string
 	// installs holds the namespace of each install, oldest first.
 	installs []string
 }
@@ -66,7 +68,7 @@ func (r *runner) startOperator(ctx context.Context, admitted scope, scenarioEnv 
 	}
 
 	r.scope = admitted
-	r.operator, err = r.cluster.StartOperator(ctx, testenv.OperatorOptions{Env: env})
+	r.operator, err = r.cluster.StartOperator(ctx, testenv.OperatorOptions{Env: env, Args: r.args})
 	if err != nil {
 		return err
 	}

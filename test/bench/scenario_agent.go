@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
@@ -26,10 +27,11 @@ func measureAgent(ctx context.Context, r *runner) error {
 	if err := r.cluster.InstallRolloutCRD(); err != nil {
 		return err
 	}
-	if err := r.createAppNamespaces(ctx, r.options.reported); err != nil {
+	if err := r.createAppNamespaces(ctx, 0, r.options.reported); err != nil {
 		return err
 	}
-	if err := r.createAll(ctx, r.options.reported, reloadingRollout); err != nil {
+	rollout := func(app int) client.Object { return reloadingRollout(app) }
+	if err := r.createAll(ctx, r.options.reported, rollout); err != nil {
 		return err
 	}
 	return withRunner(ctx, r.options, r.report, func(ctx context.Context, hub *runner) error {

@@ -14,10 +14,11 @@ import (
 // measureAppliedConfigMaps turns reload on beside large ConfigMaps that no Rollout uses. kubectl apply copies an
 // object into an annotation, so even a list of their metadata is large.
 func measureAppliedConfigMaps(ctx context.Context, r *runner) error {
+	r.args = []string{testenv.WebhookFlag()}
 	if err := r.startWithOneInstall(ctx, clusterScope); err != nil {
 		return err
 	}
-	if err := r.createApps(ctx, 1); err != nil {
+	if err := r.createApps(ctx, 0, 1); err != nil {
 		return err
 	}
 	size, data := r.options.applied, testenv.Kibibytes(200)

@@ -42,9 +42,11 @@ var (
 	// Two readings of an unchanged heap differ a little. One kept target would exceed this.
 	leftoverHeap = must(0.5)
 
-	reloadMemory  = bySize{1000: must(128).aiming(96)}
-	appliedMemory = bySize{targetAppliedConfigMaps: must(96)}
-	changeReads   = must(1)
+	reloadMemory   = bySize{1000: must(128).aiming(96)}
+	appliedMemory  = bySize{targetAppliedConfigMaps: must(96)}
+	admissionDelay = bySize{1000: must(50)}
+	// These are the config and its former pin.
+	changeReads   = must(2)
 	changeWrites  = must(1)
 	relabelWrites = must(0)
 

@@ -118,9 +118,13 @@ func (d *demo) awaitStatus(
 func (d *demo) showStage(ctx context.Context, rollout *unstructured.Unstructured, want stage) error {
 	return d.awaitStatus(ctx, rollout, want, func(view rolloutView) error {
 		status, replicas := view.Status, view.Spec.Replicas
-		ready, err := d.readyPodsByImage(ctx)
+		pods, err := d.readyPods(ctx, appNamespace)
 		if err != nil {
 			return err
+		}
+		ready := map[string]int{}
+		for _, pod := range pods {
+			ready[pod.Spec.Containers[0].Image]++
 		}
 		stable, canary := ready[oldImage], ready[newImage]
 		if stable+canary != replicas || canary*100 != replicas*want.weight {
@@ -133,18 +137,12 @@ func (d *demo) showStage(ctx context.Context, rollout *unstructured.Unstructured
 	})
 }
 
-func (d *demo) readyPodsByImage(ctx context.Context) (map[string]int, error) {
+func (d *demo) readyPods(ctx context.Context, namespace string) ([]corev1.Pod, error) {
 	var pods corev1.PodList
-	if err := d.cluster.Client.List(ctx, &pods, client.InNamespace(appNamespace)); err != nil {
-		return nil, err
-	}
-	counts := map[string]int{}
-	for _, pod := range pods.Items {
-		if slices.ContainsFunc(pod.Status.Conditions, func(condition corev1.PodCondition) bool {
+	err := d.cluster.Client.List(ctx, &pods, client.InNamespace(namespace))
+	return slices.DeleteFunc(pods.Items, func(pod corev1.Pod) bool {
+		return !slices.ContainsFunc(pod.Status.Conditions, func(condition corev1.PodCondition) bool {
 			return condition.Type == corev1.PodReady && condition.Status == corev1.ConditionTrue
-		}) {
-			counts[pod.Spec.Containers[0].Image]++
-		}
-	}
-	return counts, nil
+		})
+	}), err
 }

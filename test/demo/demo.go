@@ -65,7 +65,7 @@ func (d *demo) play(ctx context.Context) error {
 		{"Run the Argo Rollouts controller", d.startRolloutsController},
 		{"Release a canary", d.releaseCanary},
 		{"Gate a canary with a RolloutTrigger", d.showGate},
-		{"Release a config change", d.showReload},
+		{"Contain a bad config change", d.showReload},
 		{"Delete something behind the operator's back", d.showRepair},
 		{"Run manager status", d.showStatus},
 	}

@@ -39,7 +39,9 @@ var installedKinds = []schema.GroupVersionKind{
 
 func (d *demo) startOperator(ctx context.Context) error {
 	allowed := "CLUSTER_SCOPED_ARGO_ROLLOUTS_NAMESPACES=" + installNamespace
-	operator, err := d.cluster.StartOperator(ctx, testenv.OperatorOptions{Env: []string{allowed}})
+	operator, err := d.cluster.StartOperator(ctx, testenv.OperatorOptions{
+		Env: []string{allowed}, Args: []string{testenv.WebhookFlag()},
+	})
 	if err != nil {
 		return err
 	}
@@ -47,6 +49,7 @@ func (d *demo) startOperator(ctx context.Context) error {
 	say("Account:      %s", testenv.OperatorAccount)
 	say("Rights:       config/rbac/role.yaml")
 	say("Environment:  %s", allowed)
+	say("Flags:        %s, since it is no pod", testenv.WebhookFlag())
 	return nil
 }
 

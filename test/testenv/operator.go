@@ -54,6 +54,12 @@ func (c *Cluster) Manager(ctx context.Context) (string, error) {
 	return c.manager, nil
 }
 
+// WebhookFlag lets the API server reach the webhook that pins config. It stays the same for this process's operators,
+// so that a restart finds nothing to change. The port is below those that Linux hands out, since it is not held.
+func WebhookFlag() string {
+	return fmt.Sprintf("--webhook-url=https://127.0.0.1:%d", 20000+os.Getpid()%10000)
+}
+
 // StartOperator runs the operator and waits until it reports ready. ctx bounds only that wait. To
 // restart it, Stop or Kill it and call StartOperator again.
 func (c *Cluster) StartOperator(ctx context.Context, options OperatorOptions) (*Operator, error) {

@@ -53,19 +53,25 @@ func (r *Reconciler) register(ctx context.Context, reach Reach) (renewAt time.Ti
 	serving := certificate(secret.Data)
 	isDue := time.Now().After(serving.renewAt(host))
 	if isDue {
-		if serving, err = serving.renewed(host); err != nil {
-			return renewAt, err
+		if time.Now().After(r.unsaved.renewAt(host)) {
+			if r.unsaved, err = serving.renewed(host); err != nil {
+				return renewAt, err
+			}
 		}
+		serving = r.unsaved
 	}
 
 	// The API server must trust a new certificate before any replica serves it.
-	target.CABundle = serving[bundleKey]
-	if err := r.reconcileConfiguration(ctx, configuration(&target, reach)); err != nil || !isDue {
+	if err := r.reconcileConfiguration(ctx, configuration(serving.addTo(target), reach)); err != nil || !isDue {
 		return serving.renewAt(host), err
 	}
-	return serving.renewAt(host), r.apply(ctx, secrets, &corev1.Secret{
+	err = r.apply(ctx, secrets, &corev1.Secret{
 		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Secret"}, ObjectMeta: metadata(r.Namespace), Data: serving,
 	})
+	if err == nil {
+		r.unsaved = nil
+	}
+	return serving.renewAt(host), err
 }
 
 // reconcileConfiguration leaves what others add, such as the namespaces that AKS exempts from every webhook.

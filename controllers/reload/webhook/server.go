@@ -2,8 +2,11 @@ package webhook
 
 import (
 	"context"
+	"crypto/hmac"
 	"crypto/tls"
 	"errors"
+	"net/http"
+	"path"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -21,8 +24,12 @@ import (
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/informer"
 )
 
-// listenRetry is the pause after the port was found taken.
-const listenRetry = 2 * time.Second
+const (
+	// listenRetry is the pause after the port was found taken.
+	listenRetry = 2 * time.Second
+	// maxReviewBytes bounds the memory of one request. A larger ReplicaSet is pinned late.
+	maxReviewBytes = 1 << 20
+)
 
 // server answers the API server on every replica, while any RolloutManager pins config.
 type server struct {
@@ -32,7 +39,7 @@ type server struct {
 	client    informer.Client
 	handler   admission.Handler
 
-	certificates informer.OnDemand[informer.Informer[tls.Certificate]]
+	certificates informer.OnDemand[informer.Informer[credentials]]
 	// failure is why the last try to listen failed.
 	failure atomic.Pointer[error]
 }
@@ -48,13 +55,13 @@ func (s *server) Start(ctx context.Context) error {
 }
 
 // watchCertificate opens the port once there is a certificate. There is none if the API server has no way here.
-func (s *server) watchCertificate(ctx context.Context) *informer.Informer[tls.Certificate] {
-	var certificates *informer.Informer[tls.Certificate]
+func (s *server) watchCertificate(ctx context.Context) *informer.Informer[credentials] {
+	var certificates *informer.Informer[credentials]
 	var listening sync.Once
 	source := informer.Source{Resource: secrets, Namespace: s.namespace, Name: objectName}
-	certificates = informer.New(s.client.ListWatch(source), informer.Options[tls.Certificate]{
-		Summarize: informer.FromUnstructured(readKeyPair),
-		Changed: func(types.NamespacedName, *tls.Certificate, *tls.Certificate) {
+	certificates = informer.New(s.client.ListWatch(source), informer.Options[credentials]{
+		Summarize: informer.FromUnstructured(readCredentials),
+		Changed: func(types.NamespacedName, *credentials, *credentials) {
 			listening.Do(func() {
 				go wait.UntilWithContext(ctx, func(ctx context.Context) { s.listen(ctx, certificates) }, listenRetry)
 			})
@@ -64,23 +71,29 @@ func (s *server) watchCertificate(ctx context.Context) *informer.Informer[tls.Ce
 	return certificates
 }
 
-func readKeyPair(object *unstructured.Unstructured) *tls.Certificate {
+// credentials are what the server needs of its Secret.
+type credentials struct {
+	pair  tls.Certificate
+	token string
+}
+
+func readCredentials(object *unstructured.Unstructured) *credentials {
 	var secret corev1.Secret
 	err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &secret)
 	pair, pairErr := certificate(secret.Data).keyPair()
 	if err != nil || pairErr != nil {
 		return nil
 	}
-	return &pair
+	return &credentials{pair: pair, token: certificate(secret.Data).token()}
 }
 
-func (s *server) listen(ctx context.Context, certificates *informer.Informer[tls.Certificate]) {
+func (s *server) listen(ctx context.Context, certificates *informer.Informer[credentials]) {
 	configure := func(config *tls.Config) {
 		// HTTP/2's stream resets are a way to exhaust a server, and any pod can reach this one.
 		config.NextProtos = []string{"http/1.1"}
 		config.GetCertificate = func(*tls.ClientHelloInfo) (*tls.Certificate, error) {
-			if pair := certificates.Get(s.namespace, objectName); pair != nil {
-				return pair, nil
+			if own := certificates.Get(s.namespace, objectName); own != nil {
+				return &own.pair, nil
 			}
 			return nil, errors.New("the Secret " + objectName + " has no certificate")
 		}
@@ -88,7 +101,18 @@ func (s *server) listen(ctx context.Context, certificates *informer.Informer[tls
 	listener := webhook.NewServer(webhook.Options{
 		Host: s.address.bindHost, Port: s.address.bindPort, TLSOpts: []func(*tls.Config){configure},
 	})
-	listener.Register("/", &admission.Webhook{Handler: s})
+	// A recovered panic would refuse the ReplicaSet, where the API server ignores a failed call.
+	review := &admission.Webhook{Handler: s, RecoverPanic: new(false)}
+	listener.Register("/", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch own := certificates.Get(s.namespace, objectName); {
+		case own == nil || !hmac.Equal([]byte(path.Base(r.URL.Path)), []byte(own.token)):
+			http.NotFound(w, r)
+		case r.ContentLength > maxReviewBytes:
+			w.WriteHeader(http.StatusRequestEntityTooLarge)
+		default:
+			review.ServeHTTP(w, r)
+		}
+	}))
 	s.failure.Store(nil)
 	if err := listener.Start(ctx); err != nil {
 		s.failure.Store(&err)

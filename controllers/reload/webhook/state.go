@@ -31,8 +31,8 @@ type Reach struct {
 // State is what the leader knows of the webhook.
 type State struct {
 	Registration Registration
-	// Checked is the reach at the last check. It is empty until there was one, which a restart alone does not cause.
-	Checked Reach
+	// Checked has the namespaces that pinned at the last check. A restart alone causes none.
+	Checked []string
 	// Problem is what that check found, or "".
 	Problem string
 }
@@ -81,10 +81,11 @@ func (r *Reconciler) update(change func(*State)) {
 	change(&r.state)
 	isSame, subscribers := reflect.DeepEqual(before, r.state), r.subscribers
 	r.mu.Unlock()
+	if isSame {
+		return
+	}
 	for _, notify := range subscribers {
-		if !isSame {
-			notify()
-		}
+		notify()
 	}
 }
 
@@ -101,7 +102,7 @@ func (r *Reconciler) Doubt(since time.Time) {
 // IsStarting reports whether a revision had better wait, because the API server may not reach a new operator yet. That
 // lasts no longer than patience.
 func (r *Reconciler) IsStarting() bool {
-	isStarting := len(r.State().Checked.Namespaces) == 0
+	isStarting := len(r.State().Checked) == 0
 	if isStarting {
 		r.Doubt(time.Now())
 	}

@@ -50,6 +50,9 @@ type Reconciler struct {
 	server  *server
 	queue   workqueue.TypedRateLimitingInterface[ctrl.Request]
 	watches informer.OnDemand[capability.Informers]
+	// unsaved is a new certificate that has yet to reach its Secret. Making another for each try would change the
+	// configuration each time.
+	unsaved certificate
 
 	mu          sync.Mutex
 	state       State
@@ -155,7 +158,7 @@ func (r *Reconciler) doubtSince(managers []*stored.RolloutManager) time.Time {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	isUnchecked := func(manager *stored.RolloutManager) bool {
-		return !slices.Contains(r.state.Checked.Namespaces, manager.Namespace) &&
+		return !slices.Contains(r.state.Checked, manager.Namespace) &&
 			!meta.IsStatusConditionTrue(manager.Status.Conditions, v1alpha1.ConditionConfigPinned)
 	}
 	if r.doubtedAt.IsZero() && (r.state.Problem != "" || slices.ContainsFunc(managers, isUnchecked)) {
@@ -166,7 +169,7 @@ func (r *Reconciler) doubtSince(managers []*stored.RolloutManager) time.Time {
 
 func (r *Reconciler) conclude(reach Reach, problem error) {
 	r.update(func(state *State) {
-		state.Checked, state.Problem = reach, ""
+		state.Checked, state.Problem = reach.Namespaces, ""
 		if problem != nil {
 			state.Problem = problem.Error()
 		} else {

@@ -96,3 +96,26 @@ func TestHazards(t *testing.T) {
 	g.Expect(upgrade.Hazards(&pinned, at("v1.10.1"), at("v1.10.2"))).To(BeEmpty())
 	g.Expect(upgrade.Hazards(&pinned, image.Reference{}, at("v1.10.2"))).To(BeEmpty())
 }
+
+func TestOnlyAChangeOfHashesThatHasNotBegunIsHeldForPins(t *testing.T) {
+	for _, c := range []struct {
+		running, deployed, target string
+		held                      bool
+	}{
+		{"v1.8.4", "v1.8.4", "v1.9.1", true},
+		{"v1.7.2", "v1.8.4", "v1.10.2", true},
+		{"v1.10.2", "v1.10.2", "v1.8.4", true},
+		{"v1.8.4", "v1.9.1", "v1.9.1", false},
+		{"v1.7.2", "v1.7.2", "v1.8.4", false},
+		{"v1.9.1", "v1.9.1", "v1.10.2", false},
+		{"v1.8.4", "v1.8.4", "latest", false},
+		{"", "", "v1.8.4", false},
+	} {
+		g, hold := NewWithT(t), upgrade.HoldForPins(at(c.running), at(c.deployed), at(c.target))
+		if c.held {
+			g.Expect(hold).To(And(HaveField("Image", at(c.running)), HaveField("Available", c.target)))
+		} else {
+			g.Expect(hold).To(BeNil(), "%+v", c)
+		}
+	}
+}

@@ -80,6 +80,7 @@ func (f *fixture) options() informer.Options[note] {
 			}
 			return nil
 		},
+		Group:   func(n *note) string { return n.value },
 		Inherit: func(before, after *note) { after.previous = before.value },
 		Changed: func(key types.NamespacedName, before, after *note) {
 			f.tell(fmt.Sprintf("%s: %s to %s", key.Name, valueOf(before), valueOf(after)))

@@ -40,6 +40,8 @@ func TestALongListComesInPages(t *testing.T) {
 	f.Expect(f.told()[0]).To(Equal("before the last page: false 0"))
 	f.Expect(pages.Load()).To(BeEquivalentTo(2))
 	f.Expect(f.In(f.namespace)).To(HaveLen(26))
+	f.Expect(f.InGroup("1")).To(HaveLen(26))
+	f.Expect(f.Groups()).To(ConsistOf("1"))
 	f.Expect(f.In(f.namespace)[25].name).To(Equal("c025"))
 }
 
@@ -76,6 +78,8 @@ func TestAResponseIsAheadOfTheWatchAndNeverBehindIt(t *testing.T) {
 	f.Record(third)
 	f.Record(second)
 	f.Expect(f.Get(f.namespace, "a").value).To(Equal("3"))
+	f.Expect(f.InGroup("1")).To(BeEmpty())
+	f.Expect(f.InGroup("3")).To(HaveLen(1))
 
 	release()
 	f.Expect(cluster.Client.Delete(t.Context(), third)).To(Succeed())
