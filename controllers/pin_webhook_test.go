@@ -97,7 +97,7 @@ var _ = Describe("The webhook that pins config", underRaceDetector, func() {
 		target := get(configuration).Webhooks[0].ClientConfig
 		caller, err := rest.HTTPClientFor(&rest.Config{TLSClientConfig: rest.TLSClientConfig{CAData: target.CABundle}})
 		Expect(err).NotTo(HaveOccurred())
-		Expect(download(caller, *target.URL, "application/json")).To(ContainSubstring("AdmissionReview"))
+		Expect(download(caller, *target.URL, "application/json")).To(ContainSubstring("request body is empty"))
 		_, bare, _ := strings.Cut(testenv.WebhookFlag(), "=")
 		Expect(testenv.Download(ctx, caller, bare, "application/json")).Error().To(MatchError(ContainSubstring("404")))
 	})

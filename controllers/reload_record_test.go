@@ -120,7 +120,7 @@ var _ = Describe("Reload's record", func() {
 			var a *app
 			var baseline string
 			Expect(killAtEveryWrite(crashScenario{
-				counts:   func(r testenv.Request) bool { return r.Resource != "events" },
+				counts:   func(r testenv.Request) bool { return r.Namespace == a.ns && r.Resource != "events" },
 				prepare:  func() { a = makeApp(); baseline = a.record() },
 				begin:    func() { a.setSettings("second") },
 				finished: func() bool { return a.record() != baseline },

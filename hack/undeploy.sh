@@ -15,6 +15,9 @@ if [[ $crd ]]; then
   leftovers=("clusterroles,clusterrolebindings" --selector rolloutmanager.argoproj.io/managed=true)
   "$kubectl" wait --for delete --timeout 1m "${leftovers[@]}" ||
     echo "The operator did not remove its cluster roles. See: kubectl get ${leftovers[*]}" >&2
+  # The webhook's configuration goes once every ReplicaSet has its live config back.
+  "$kubectl" wait --for delete --timeout 5m mutatingwebhookconfiguration/argo-rollouts-manager-webhook ||
+    echo "The operator did not take out all pinned config. The next revision of each Rollout gets the live one." >&2
 fi
 
 "$kustomize" build config/default | "$kubectl" get --ignore-not-found -o name -f - |

@@ -128,7 +128,8 @@ func (s *server) Handle(ctx context.Context, request admission.Request) admissio
 		defer cancel()
 		return s.handler.Handle(ctx, request)
 	case request.Name == probeName:
-		return admission.Denied(probeAnswer)
+		// A 403 in the audit log would look like a missing right.
+		return admission.Errored(http.StatusBadRequest, errors.New(probeAnswer))
 	default:
 		return admission.Allowed("")
 	}
