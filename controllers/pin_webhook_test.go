@@ -99,7 +99,8 @@ var _ = Describe("The webhook that pins config", underRaceDetector, func() {
 		Expect(err).NotTo(HaveOccurred())
 		Expect(download(caller, *target.URL, "application/json")).To(ContainSubstring("request body is empty"))
 		_, bare, _ := strings.Cut(testenv.WebhookFlag(), "=")
-		Expect(testenv.Download(ctx, caller, bare, "application/json")).Error().To(MatchError(ContainSubstring("404")))
+		_, err = testenv.Download(ctx, caller, bare, "application/json")
+		Expect(err).To(MatchError(ContainSubstring("404")))
 	})
 
 	It("says that its Secret is refused, and does not rewrite its configuration for each try", func() {

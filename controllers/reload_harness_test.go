@@ -146,6 +146,9 @@ func (a *app) events() (lines []string) {
 
 // recordTraffic lists the operator's requests in the app's namespace as "verb resource", without Events.
 func (a *app) recordTraffic() func() []string {
+	GinkgoHelper()
+	// The audit log has a request only after its effect can be seen.
+	settle()
 	requests := recordOnly(func(r testenv.Request) bool { return r.Namespace == a.ns && r.Resource != "events" })
 	return func() (lines []string) {
 		for _, request := range requests() {

@@ -103,10 +103,11 @@ func resetClusterAfter(operatorActed bool) {
 		remove(&controller)
 	}
 	if operator != nil && (operatorActed || len(managers) > 0) {
+		awaitAbsent(testenv.WebhookConfiguration())
 		awaitIdle()
 		remove(rolloutManager(testenv.SentinelNamespace, "sentinel"))
 	}
-	for _, object := range clusterObjects() {
+	for _, object := range append(clusterObjects(), testenv.WebhookObjects()...) {
 		remove(object)
 	}
 }

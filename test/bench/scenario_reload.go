@@ -42,10 +42,10 @@ func measureReload(ctx context.Context, r *runner) error {
 	if err := r.reportMemory(name+", all reloaded", reloadMemory[size]); err != nil {
 		return err
 	}
-	if err := measureReloadRestart(ctx, r, name, size); err != nil {
+	if err := measureOneChange(ctx, r, min(size, appsPerNamespace)); err != nil {
 		return err
 	}
-	if err := measureOneChange(ctx, r, min(size, appsPerNamespace)); err != nil {
+	if err := measureReloadRestart(ctx, r, name, size); err != nil {
 		return err
 	}
 	return measureFirstRevisions(ctx, r, size, usual)
