@@ -86,7 +86,8 @@ var _ = Describe("A ReplicaSet of a Rollout", func() {
 			a.setSettings("first")
 			a.expectEdits(2)
 			Expect(a.nextReplicaSet().Name).To(Equal(stable.Name))
-			Eventually(a.events).Should(ConsistOf(HavePrefix("Normal Reloaded: Releasing"), HavePrefix("Normal Reloaded: Returning")))
+			Eventually(a.events).Should(
+				ConsistOf(HavePrefix("Normal Reloaded: Releasing"), HavePrefix("Normal Reloaded: Returning")))
 		}
 	})
 
@@ -109,7 +110,8 @@ var _ = Describe("A ReplicaSet of a Rollout", func() {
 		a.settings = create(&corev1.ConfigMap{ObjectMeta: named(a.ns, long), Data: map[string]string{"value": "first"}})
 		create(manifest(`{apiVersion: v1, kind: Secret, type: kubernetes.io/service-account-token, stringData: {token: t},
 			metadata: {namespace: %s, name: token, annotations: {kubernetes.io/service-account.name: a, %s}}}`, a.ns, pinned))
-		createRollout(a.ns, "web", annotated(auto), strings.NewReplacer("settings", long, "password", "token").Replace(usesConfig))
+		createRollout(a.ns, "web", annotated(auto),
+			strings.NewReplacer("settings", long, "password", "token").Replace(usesConfig))
 		a.awaitRecordOtherThan("")
 		stable := a.release()
 		Expect(a.pins()).To(HaveLen(2))
@@ -125,7 +127,9 @@ var _ = Describe("A ReplicaSet of a Rollout", func() {
 		a.release()
 		patch(first, testenv.ReplicasPatch(0))
 		a.startCanary("second")
-		edit(a.rollout, func(r *unstructured.Unstructured) { r.Object["spec"] = canary(a.ns, "web", usesConfig).Object["spec"] })
+		edit(a.rollout, func(r *unstructured.Unstructured) {
+			r.Object["spec"] = canary(a.ns, "web", usesConfig).Object["spec"]
+		})
 
 		patch(first, annotated(annotationRevision+`: "4"`))
 		Expect(valueFor(first)).To(Equal("second"))
@@ -156,7 +160,8 @@ var _ = Describe("A ReplicaSet of a Rollout", func() {
 		}).Should(MatchError(ContainSubstring("exceeded quota")))
 
 		Expect(a.release()).NotTo(bePinned())
-		Eventually(a.events).Should(ContainElement(And(HavePrefix("Warning ReloadFailed"), ContainSubstring("exceeded quota"))))
+		Eventually(a.events).Should(
+			ContainElement(And(HavePrefix("Warning ReloadFailed"), ContainSubstring("exceeded quota"))))
 		next := a.startCanary("second")
 		remove(quota)
 		Eventually(read(next)).Should(bePinned())

@@ -123,7 +123,7 @@ func (r *Reconciler) pinAll(
 		group.Go(func() (err error) {
 			digest, isKnown := w.cachedPin(key, subject, policy, source, inUse)
 			if !isKnown {
-				digest, err = r.pinLive(ctx, key, subject, policy, source)
+				digest, err = r.pinLive(ctx, w, key, subject, policy, source)
 			}
 			if digest != "" {
 				mu.Lock()
@@ -166,7 +166,7 @@ func (w *watches) cachedPin(
 
 // pinLive pins a config's present content, and returns its digest, or "" if the config is not to be pinned.
 func (r *Reconciler) pinLive(
-	ctx context.Context, key reload.Key, subject *reload.Subject, policy *reload.Policy, source reload.Ref,
+	ctx context.Context, w *watches, key reload.Key, subject *reload.Subject, policy *reload.Policy, source reload.Ref,
 ) (string, error) {
 	object, err := r.configs.read(ctx, subject.Namespace, source)
 	config := reload.ReadConfig(object, time.Now())
@@ -183,7 +183,11 @@ func (r *Reconciler) pinLive(
 		return "", nil
 	}
 	digest := key.Digest(subject.Namespace, source, dataOf(object))
-	if _, err := r.configs.pin(ctx, subject, source, digest, object); err != nil {
+	pin := r.configs.pin
+	if w != nil && w.config(subject.Namespace, reload.PinOf(source, digest)) == nil {
+		pin = r.configs.pinNew
+	}
+	if _, err := pin(ctx, subject, source, digest, object); err != nil {
 		return "", err
 	}
 	return digest, nil

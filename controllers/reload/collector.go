@@ -73,7 +73,9 @@ func (r *Reconciler) collect(ctx context.Context, req ctrl.Request) (ctrl.Result
 
 // remove deletes the pins that nothing refers to. It hands the others to the pods and ReplicaSets that do, so that
 // Kubernetes deletes them with the last of those, even if reload is off by then.
-func (r *Reconciler) remove(ctx context.Context, w *watches, namespace string, pins map[reload.Ref]*reload.Config) error {
+func (r *Reconciler) remove(
+	ctx context.Context, w *watches, namespace string, pins map[reload.Ref]*reload.Config,
+) error {
 	users := map[reload.Ref][]metav1.OwnerReference{}
 	note := func(apiVersion, kind string, user metav1.Object, pod *corev1.PodSpec) {
 		for _, ref := range reload.References(pod) {

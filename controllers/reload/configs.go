@@ -70,19 +70,30 @@ func dataOf(object metav1.Object) map[string][]byte {
 func (c configClient) pin(
 	ctx context.Context, owner *reload.Subject, source reload.Ref, digest string, object metav1.Object,
 ) (metav1.Object, error) {
-	ref := reload.PinOf(source, digest)
-	pin, err := c.adopt(ctx, owner, ref, object)
+	pin, err := c.adopt(ctx, owner, reload.PinOf(source, digest), object)
 	if apierrors.IsNotFound(err) {
-		pin, err = c.create(ctx, reload.PinMetadata(owner, source, digest), object)
+		return c.pinNew(ctx, owner, source, digest, object)
 	}
+	return pin, pinError(source, err)
+}
+
+// pinNew is pin for a copy that is not expected to exist, and saves the request that asks.
+func (c configClient) pinNew(
+	ctx context.Context, owner *reload.Subject, source reload.Ref, digest string, object metav1.Object,
+) (metav1.Object, error) {
+	pin, err := c.create(ctx, reload.PinMetadata(owner, source, digest), object)
 	if apierrors.IsAlreadyExists(err) {
 		// Another Rollout has the same source.
-		pin, err = c.adopt(ctx, owner, ref, object)
+		pin, err = c.adopt(ctx, owner, reload.PinOf(source, digest), object)
 	}
+	return pin, pinError(source, err)
+}
+
+func pinError(source reload.Ref, err error) error {
 	if err != nil {
-		return nil, fmt.Errorf("pinning %s: %w", source, err)
+		return fmt.Errorf("pinning %s: %w", source, err)
 	}
-	return pin, nil
+	return nil
 }
 
 // adopt does not go by the name, which anyone who may create config could have taken after the pin was collected.

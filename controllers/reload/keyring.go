@@ -70,7 +70,7 @@ func (k *keyring) read(ctx context.Context) (*corev1.Secret, error) {
 func (k *keyring) generate(ctx context.Context, resourceVersion string) (*corev1.Secret, error) {
 	key := make([]byte, keyBytes)
 	_, _ = rand.Read(key) // It never fails.
-	// The resourceVersion "1" lets the apply create the Secret, and makes it conflict with one that has appeared meanwhile.
+	// The resourceVersion "1" lets the apply create the Secret, and conflict with one that has appeared meanwhile.
 	wanted := applycorev1.Secret(keySecret, k.namespace).
 		WithResourceVersion(cmp.Or(resourceVersion, "1")).WithData(map[string][]byte{keyField: key})
 	return k.secrets.Apply(ctx, wanted, metav1.ApplyOptions{FieldManager: reload.FieldManager, Force: true})

@@ -95,7 +95,7 @@ func (r *Reconciler) observePins(
 	return pins, nil
 }
 
-// selectConfigs fills in the Configs, and returns those that the policy selects, with the optional ones that are absent.
+// selectConfigs fills in the Configs, and returns those that the policy selects, with absent optional ones.
 // It calls setUses before it reads the cache, so that a change in between still enqueues the Rollout.
 func (w *watches) selectConfigs(s *reload.Situation, state *rolloutState) (selected []reload.Ref) {
 	uses := s.Policy.Candidates()

@@ -167,7 +167,8 @@ func (r *Reconciler) isTidy() bool {
 	if w == nil || !w.HasSynced() || slices.ContainsFunc(w.rollouts.All(), w.hasOwnPins) {
 		return false
 	}
-	return !slices.ContainsFunc(w.namespacesWithPins(), func(namespace string) bool { return len(w.unused(namespace)) > 0 })
+	hasUnused := func(namespace string) bool { return len(w.unused(namespace)) > 0 }
+	return !slices.ContainsFunc(w.namespacesWithPins(), hasUnused)
 }
 
 // hasOwnPins reports whether a Rollout's ReplicaSets refer to a pin that its template does not name.

@@ -102,7 +102,7 @@ func latest(a, b time.Time) time.Time {
 }
 
 // stableThatSuffices returns the stable ReplicaSet if it has all of the present config. Giving the template that
-// ReplicaSet's mark then ends the canary, with no steps. If the image differs too, it makes a revision as any mark does.
+// ReplicaSet's mark then ends the canary, with no steps. If the image differs too, it makes a revision like any mark.
 func (s Situation) stableThatSuffices(changed []Ref) *ReplicaSet {
 	stable := s.Stable()
 	if stable == nil || s.Policy.Effect == EffectRestart || stable.annotation == s.Workload.Template.annotation {

@@ -65,7 +65,8 @@ func FuzzRecord(f *testing.F) {
 
 func FuzzPinNames(f *testing.F) {
 	for _, name := range []string{
-		"a", "a.b", "a-pin-" + digestOf(refA, ""), strings.Repeat("a", 63), strings.Repeat("a", 224), strings.Repeat("a", 253),
+		"a", "a.b", "a-pin-" + digestOf(refA, ""),
+		strings.Repeat("a", 63), strings.Repeat("a", 224), strings.Repeat("a", 253),
 		strings.Repeat("a.", 126) + "a", strings.Repeat("a.", 126)[1:] + "a", "a" + strings.Repeat("a.", 125) + "a",
 	} {
 		f.Add(name)

@@ -31,7 +31,8 @@ func rolloutOf(g Gomega, annotations, podAnnotations, pod string) *unstructured.
 	content, err := yaml.YAMLToJSON(fmt.Appendf(nil, `{apiVersion: argoproj.io/v1alpha1, kind: Rollout,
 		metadata: {namespace: shop, name: web, generation: 1, resourceVersion: "1", annotations: {%s}, managedFields: [
 			{manager: argo-rollouts-manager, fieldsV1: {"f:metadata": {"f:annotations": {"f:%s": {}}}}}]},
-		spec: {template: {metadata: {annotations: {%s}}, spec: %s}}}`, annotations, reload.AnnotationRecord, podAnnotations, pod))
+		spec: {template: {metadata: {annotations: {%s}}, spec: %s}}}`,
+		annotations, reload.AnnotationRecord, podAnnotations, pod))
 	g.Expect(err).NotTo(HaveOccurred())
 	object := &unstructured.Unstructured{}
 	g.Expect(object.UnmarshalJSON(content)).To(Succeed())

@@ -22,22 +22,25 @@ const (
 	maxStem  = validation.DNS1123SubdomainMaxLength - len(pinInfix) - 2*digestBytes
 )
 
-var (
-	pinSuffix = regexp.MustCompile(fmt.Sprintf("%s([0-9a-f]{%d})", pinInfix, 2*digestBytes))
-	pinName   = regexp.MustCompile("^(.+)" + pinSuffix.String() + "$")
-)
+var pinSuffix = regexp.MustCompile(fmt.Sprintf("%s[0-9a-f]{%d}", pinInfix, 2*digestBytes))
 
 // PinOf returns the pin for one content of a config.
 func PinOf(source Ref, digest string) Ref {
 	return Ref{source.Kind, Stem(source.Name) + pinInfix + digest}
 }
 
-// ParsePinName splits the name that PinOf gives.
+// ParsePinName splits the name that PinOf gives. It uses no regular expression, because each reconcile asks it about
+// every reference of every ReplicaSet.
 func ParsePinName(name string) (stem, digest string, ok bool) {
-	if parts := pinName.FindStringSubmatch(name); parts != nil {
-		return parts[1], parts[2], true
+	at := strings.LastIndex(name, pinInfix)
+	if at < 1 {
+		return "", "", false
 	}
-	return "", "", false
+	stem, digest = name[:at], name[at+len(pinInfix):]
+	if len(digest) != 2*digestBytes || strings.Trim(digest, "0123456789abcdef") != "" {
+		return "", "", false
+	}
+	return stem, digest, true
 }
 
 // Stem returns what the names of a config's pins begin with, which is its own name unless that leaves no room.
@@ -75,7 +78,7 @@ type Copy struct {
 }
 
 func readCopy(object metav1.Object) *Copy {
-	if object.GetLabels()[labelPinOf] == "" || !pinName.MatchString(object.GetName()) {
+	if _, _, isPinName := ParsePinName(object.GetName()); !isPinName || object.GetLabels()[labelPinOf] == "" {
 		return nil
 	}
 	owners := object.GetOwnerReferences()

@@ -25,7 +25,8 @@ func killDuringChanges(ctx context.Context, kills int) {
 	random := rand.New(rand.NewPCG(uint64(seed), 0))
 	cluster.Operator.RunWith(ctx, cluster.ClusterScoped())
 	installPinning(ctx)
-	const unattended = "spec: {revisionHistoryLimit: 1, strategy: {canary: {steps: [{setWeight: 50}, {pause: {duration: 1}}]}}}"
+	const unattended = "spec: {revisionHistoryLimit: 1, " +
+		"strategy: {canary: {steps: [{setWeight: 50}, {pause: {duration: 1}}]}}}"
 	apps := []*pinnedApp{
 		createPinnedApp(ctx, shape{}, "", unattended), createPinnedApp(ctx, shape{}, "", unattended),
 		createPinnedApp(ctx, shape{workloadRef: true}, "", unattended),

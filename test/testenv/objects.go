@@ -126,5 +126,6 @@ func WebhookSecret() *corev1.Secret {
 
 // WebhookObjects names those two and the webhook's Service.
 func WebhookObjects() []client.Object {
-	return []client.Object{WebhookConfiguration(), WebhookSecret(), &corev1.Service{ObjectMeta: WebhookSecret().ObjectMeta}}
+	secret := WebhookSecret()
+	return []client.Object{WebhookConfiguration(), secret, &corev1.Service{ObjectMeta: secret.ObjectMeta}}
 }

@@ -68,9 +68,9 @@ func HoldForPins(running, deployed, target image.Reference) *Hold {
 		before == rollout.HashingOf(target.Tag) || before != rollout.HashingOf(deployed.Tag) {
 		return nil
 	}
-	return &Hold{Image: running, Available: target.Tag, ForPins: true, Why: fmt.Sprintf("%s keeps running in place of %s, "+
-		"because that would give each Rollout with pinned config a new revision; set spec.reload.pin to false until the "+
-		"version has changed", running.Tag, target.Tag)}
+	why := fmt.Sprintf("%s keeps running in place of %s, because that would give each Rollout with pinned config a new "+
+		"revision; set spec.reload.pin to false until the version has changed", running.Tag, target.Tag)
+	return &Hold{Image: running, Available: target.Tag, ForPins: true, Why: why}
 }
 
 func minorOf(version *semver.Version) *semver.Version {
