@@ -1013,10 +1013,13 @@ spec:
           resources:
           - configmaps
           - secrets
+          - services
           verbs:
           - create
+          - delete
           - get
           - list
+          - patch
           - watch
         - apiGroups:
           - ""
@@ -1060,15 +1063,6 @@ spec:
         - apiGroups:
           - ""
           resourceNames:
-          - argo-rollouts-manager-reload-key
-          resources:
-          - secrets
-          verbs:
-          - create
-          - patch
-        - apiGroups:
-          - ""
-          resourceNames:
           - argo-rollouts-notification-secret
           resources:
           - secrets
@@ -1101,17 +1095,6 @@ spec:
           - watch
         - apiGroups:
           - ""
-          resources:
-          - services
-          verbs:
-          - create
-          - delete
-          - get
-          - list
-          - patch
-          - watch
-        - apiGroups:
-          - ""
           - apps
           resources:
           - deployments
@@ -1121,6 +1104,19 @@ spec:
           - list
           - patch
           - update
+          - watch
+        - apiGroups:
+          - admissionregistration.k8s.io
+          resourceNames:
+          - argo-rollouts-manager-webhook
+          resources:
+          - mutatingwebhookconfigurations
+          verbs:
+          - create
+          - delete
+          - get
+          - list
+          - patch
           - watch
         - apiGroups:
           - admissionregistration.k8s.io
@@ -1618,6 +1614,10 @@ spec:
                   valueFrom:
                     fieldRef:
                       fieldPath: metadata.namespace
+                - name: POD_NAME
+                  valueFrom:
+                    fieldRef:
+                      fieldPath: metadata.name
                 - name: GOMEMLIMIT
                   value: 100MiB
                 - name: ARGO_ROLLOUTS_IMAGE
@@ -1639,6 +1639,8 @@ spec:
                   name: metrics
                 - containerPort: 8081
                   name: health
+                - containerPort: 9443
+                  name: pin-webhook
                 readinessProbe:
                   httpGet:
                     path: /readyz

@@ -1135,10 +1135,14 @@ spec:
                     - message: must be a duration of at most 24h, such as 30s or 5m
                       rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
                         && duration(self) <= duration('24h')
-                  strategy:
+                  pin:
                     description: |-
-                      Strategy is Annotations, the default, which annotates the pod template, or EnvVars, which sets a
-                      variable on the container that uses the config.
+                      Pin gives each revision of a Rollout immutable copies of its ConfigMaps, so that a change reaches only the
+                      canary's pods. The default is true.
+                    type: boolean
+                  strategy:
+                    description: Strategy has no effect. A reload always annotates
+                      the pod template.
                     enum:
                     - Annotations
                     - EnvVars
@@ -1520,6 +1524,11 @@ spec:
                     description: InstanceID is the label value of the Rollouts that
                       are served, if they need one.
                     type: string
+                  pin:
+                    description: |-
+                      Pin gives each revision of a Rollout immutable copies of its ConfigMaps, so that a change reaches only the
+                      canary's pods. The default is true.
+                    type: boolean
                   scope:
                     description: Scope is Cluster or Namespace.
                     type: string
@@ -1529,9 +1538,8 @@ spec:
                     format: int64
                     type: integer
                   strategy:
-                    description: |-
-                      Strategy is Annotations, the default, which annotates the pod template, or EnvVars, which sets a
-                      variable on the container that uses the config.
+                    description: Strategy has no effect. A reload always annotates
+                      the pod template.
                     enum:
                     - Annotations
                     - EnvVars
