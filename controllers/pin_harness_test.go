@@ -26,17 +26,17 @@ func bePinning() gomegatypes.GomegaMatcher {
 }
 
 // installPinning returns once the API server reaches the webhook.
-func installPinning(spec string) *v1alpha1.RolloutManager {
+func installPinning() *v1alpha1.RolloutManager {
 	GinkgoHelper()
-	rm := install(newNamespace(), spec)
+	rm := install(newNamespace(), quickReload)
 	awaitStatus(rm, bePinning())
 	return rm
 }
 
 // newRunningApp is newApp with a stable ReplicaSet.
-func newRunningApp(overlays ...string) (*app, *appsv1.ReplicaSet) {
+func newRunningApp() (*app, *appsv1.ReplicaSet) {
 	GinkgoHelper()
-	a := newApp(overlays...)
+	a := newApp()
 	return a, a.release()
 }
 

@@ -15,7 +15,7 @@ var _ = Describe("A pin", func() {
 
 	BeforeEach(func() {
 		useOperator(clusterScoped)
-		rm = installPinning(quickReload)
+		rm = installPinning()
 	})
 
 	It("that someone deletes is made again, or else gives way to its source", func() {

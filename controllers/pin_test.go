@@ -19,7 +19,7 @@ import (
 var _ = Describe("A ReplicaSet of a Rollout", func() {
 	BeforeEach(func() {
 		useOperator(clusterScoped)
-		installPinning(quickReload)
+		installPinning()
 	})
 
 	It("gets immutable copies in every kind of reference, and the Rollout keeps the live names", func() {

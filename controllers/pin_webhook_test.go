@@ -62,7 +62,7 @@ var _ = Describe("The webhook that pins config", underRaceDetector, func() {
 
 	It("is repaired, with a new certificate if need be, and costs a restart no write", func() {
 		useOperator(clusterScoped)
-		installPinning(quickReload)
+		installPinning()
 		a, secret := newApp(), testenv.WebhookSecret()
 		for _, damage := range []func(){
 			func() { remove(secret) },
@@ -93,7 +93,7 @@ var _ = Describe("The webhook that pins config", underRaceDetector, func() {
 
 	It("answers only the API server", func() {
 		useOperator(clusterScoped)
-		installPinning(quickReload)
+		installPinning()
 		target := get(configuration).Webhooks[0].ClientConfig
 		caller, err := rest.HTTPClientFor(&rest.Config{TLSClientConfig: rest.TLSClientConfig{CAData: target.CABundle}})
 		Expect(err).NotTo(HaveOccurred())

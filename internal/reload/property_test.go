@@ -60,8 +60,8 @@ func (h *history) operate() {
 	wasAborted, wasReloaded := h.aborted, h.image() == h.byReload
 	d := h.reconcile()
 	h.control()
-	h.g.Expect(len(d.Changed) > 0).To(Equal(d.Reload || d.Held || d.RequeueAt.After(h.now)),
-		"a change has a fate, and nothing else has")
+	hasChange, hasFate := len(d.Changed) > 0, d.Reload || d.Held || d.RequeueAt.After(h.now)
+	h.g.Expect(hasFate).To(Equal(hasChange), "a change has a fate, and nothing else has")
 	h.g.Expect(d.Held && !wasAborted).To(BeFalse(), "held without cause")
 	if stablePin != "" {
 		h.g.Expect(stable.pinned(refA)).To(Equal(stablePin), "the stable pods' config has changed")

@@ -60,7 +60,8 @@ func (s Situation) runsPresent(rs *ReplicaSet, ref Ref) bool {
 	if current == nil || (rs != current && (rs != s.Stable() || rs.marks != current.marks)) {
 		return false
 	}
-	return !s.lacks(rs, ref) && !(s.Contents[ref].Absent && s.isBehind(rs, ref))
+	mayHaveHadIt := s.Contents[ref].Absent && s.isBehind(rs, ref)
+	return !s.lacks(rs, ref) && !mayHaveHadIt
 }
 
 // Undone returns the pins that the pod template names.
