@@ -18,7 +18,9 @@ type history struct {
 	random *rand.Rand
 	// byReload is the image of the template that the last reload made.
 	byReload string
-	counts   map[string]int
+	// missed says that the Secret was changed while the operator was down, and that this is not dealt with yet.
+	missed bool
+	counts map[string]int
 }
 
 func (h *history) image() string {
@@ -26,14 +28,10 @@ func (h *history) image() string {
 }
 
 func (h *history) step() {
-	switch h.random.IntN(12) {
+	switch h.random.IntN(14) {
 	case 0, 1, 2:
 		data := strconv.Itoa(h.random.IntN(3))
-		if h.down {
-			// Nothing can know of a change that is made and taken back while the operator is down.
-			data = fmt.Sprint("unseen ", h.version)
-		}
-		h.set([]reload.Ref{refA, refA, refB}[h.random.IntN(3)], data)
+		h.change([]reload.Ref{refA, refA, refB}[h.random.IntN(3)], data)
 	case 3:
 		h.setImage(strconv.Itoa(h.random.IntN(3)))
 	case 4:
@@ -49,10 +47,32 @@ func (h *history) step() {
 		h.undo(h.replicaSets[h.random.IntN(len(h.replicaSets))])
 	case 9:
 		h.stripMark()
+	case 10, 11:
+		h.changeBack()
 	default:
 		h.wait(time.Duration(h.random.Int64N(int64(2 * debounce))))
 	}
 	h.control()
+}
+
+// change never takes back what the operator has missed, since nothing can know which pods started with that.
+func (h *history) change(ref reload.Ref, data string) {
+	h.missed = h.missed || (h.down && ref == refB)
+	if h.down || (h.missed && ref == refB) {
+		data = fmt.Sprint("unseen ", h.version)
+	}
+	h.set(ref, data)
+}
+
+// changeBack gives each config the data that the stable pods started with, where that is known.
+func (h *history) changeBack() {
+	for _, ref := range []reload.Ref{refA, refB} {
+		for _, data := range []string{"0", "1", "2"} {
+			if h.stable.started[ref] == digestOf(ref, data) {
+				h.change(ref, data)
+			}
+		}
+	}
 }
 
 func (h *history) operate() {
@@ -62,6 +82,7 @@ func (h *history) operate() {
 	h.control()
 	hasChange, hasFate := len(d.Changed) > 0, d.Reload || d.Held || d.RequeueAt.After(h.now)
 	h.g.Expect(hasFate).To(Equal(hasChange), "a change has a fate, and nothing else has")
+	h.missed = h.missed && hasChange
 	h.g.Expect(d.Held && !wasAborted).To(BeFalse(), "held without cause")
 	if stablePin != "" {
 		h.g.Expect(stable.pinned(refA)).To(Equal(stablePin), "the stable pods' config has changed")
