@@ -183,11 +183,7 @@ func (r *Reconciler) pinLive(
 		return "", nil
 	}
 	digest := key.Digest(subject.Namespace, source, dataOf(object))
-	pin := r.configs.pin
-	if w != nil && w.config(subject.Namespace, reload.PinOf(source, digest)) == nil {
-		pin = r.configs.pinNew
-	}
-	if _, err := pin(ctx, subject, source, digest, object); err != nil {
+	if _, err := r.configs.pin(ctx, w, subject, source, digest, object); err != nil {
 		return "", err
 	}
 	return digest, nil

@@ -66,34 +66,27 @@ func dataOf(object metav1.Object) map[string][]byte {
 	return data
 }
 
-// pin makes sure that the copy of a config that was read exists, and that the Rollout owns it.
+// pin makes sure that the copy of a config that was read exists, and that the Rollout owns it. It saves the request
+// that asks for the copy if the cache has none. w is nil where there is no cache.
 func (c configClient) pin(
-	ctx context.Context, owner *reload.Subject, source reload.Ref, digest string, object metav1.Object,
-) (metav1.Object, error) {
-	pin, err := c.adopt(ctx, owner, reload.PinOf(source, digest), object)
-	if apierrors.IsNotFound(err) {
-		return c.pinNew(ctx, owner, source, digest, object)
+	ctx context.Context, w *watches, owner *reload.Subject, source reload.Ref, digest string, object metav1.Object,
+) (pin metav1.Object, err error) {
+	ref := reload.PinOf(source, digest)
+	mayExist := w == nil || w.config(owner.Namespace, ref) != nil
+	if mayExist {
+		pin, err = c.adopt(ctx, owner, ref, object)
 	}
-	return pin, pinError(source, err)
-}
-
-// pinNew is pin for a copy that is not expected to exist, and saves the request that asks.
-func (c configClient) pinNew(
-	ctx context.Context, owner *reload.Subject, source reload.Ref, digest string, object metav1.Object,
-) (metav1.Object, error) {
-	pin, err := c.create(ctx, reload.PinMetadata(owner, source, digest), object)
+	if !mayExist || apierrors.IsNotFound(err) {
+		pin, err = c.create(ctx, reload.PinMetadata(owner, source, digest), object)
+	}
 	if apierrors.IsAlreadyExists(err) {
 		// Another Rollout has the same source.
-		pin, err = c.adopt(ctx, owner, reload.PinOf(source, digest), object)
+		pin, err = c.adopt(ctx, owner, ref, object)
 	}
-	return pin, pinError(source, err)
-}
-
-func pinError(source reload.Ref, err error) error {
 	if err != nil {
-		return fmt.Errorf("pinning %s: %w", source, err)
+		return nil, fmt.Errorf("pinning %s: %w", source, err)
 	}
-	return nil
+	return pin, nil
 }
 
 // adopt does not go by the name, which anyone who may create config could have taken after the pin was collected.

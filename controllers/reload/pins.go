@@ -86,7 +86,7 @@ func (r *Reconciler) pinPresent(
 	if seen.key.Digest(namespace, source, dataOf(object)) != digest {
 		return ref, capability.ErrConflict
 	}
-	pin, err := r.configs.pin(ctx, seen.Subject, source, digest, object)
+	pin, err := r.configs.pin(ctx, w, seen.Subject, source, digest, object)
 	if err == nil {
 		w.configs[ref.Kind].Record(pin)
 	}
