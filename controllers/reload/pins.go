@@ -120,7 +120,7 @@ func (r *Reconciler) repin(
 		return errors.Join(append(errs, err)...)
 	}
 	if len(pinned) > 0 {
-		r.Webhook.Doubt(rs.Created)
+		r.Webhook.RequestCheck(rs.Created)
 	}
 	r.reportRepin(seen.Situation, rs, pinned, change.Unpin)
 	return errors.Join(errs...)
@@ -161,8 +161,9 @@ func (r *Reconciler) HasPins(namespace, instanceID string) bool {
 	})
 }
 
-// isTidy reports whether every ReplicaSet has its live names back, and every pin is gone or has owners that use it.
-func (r *Reconciler) isTidy() bool {
+// arePinsRemoved reports whether every ReplicaSet has its live names back, and every pin is gone or has owners that
+// use it.
+func (r *Reconciler) arePinsRemoved() bool {
 	w := r.watches.Get()
 	if w == nil || !w.HasSynced() || slices.ContainsFunc(w.rollouts.All(), w.hasOwnPins) {
 		return false

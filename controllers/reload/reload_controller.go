@@ -56,7 +56,8 @@ func (r *Reconciler) SetupWithManager(mgr ctrl.Manager) error {
 	r.dynamic, r.configs = dynamic, configClient{core: core, metadata: dynamic.Metadata}
 	r.keyring.secrets, r.keyring.namespace = core.Secrets(r.Webhook.Namespace), r.Webhook.Namespace
 	r.recorder = mgr.GetEventRecorder(reload.FieldManager)
-	r.Webhook.Managers, r.Webhook.Handler, r.Webhook.IsTidy = r.Managers, admission.HandlerFunc(r.admit), r.isTidy
+	r.Webhook.Managers, r.Webhook.Handler = r.Managers, admission.HandlerFunc(r.admit)
+	r.Webhook.ArePinsRemoved = r.arePinsRemoved
 
 	options, rollouts := capability.OptionsWithQueue("reload")
 	r.queue = rollouts

@@ -153,7 +153,7 @@ func (r *Reconciler) apply(ctx context.Context, resource schema.GroupVersionReso
 	if err != nil {
 		return err
 	}
-	r.Doubt(time.Now())
+	r.RequestCheck(time.Now())
 	_, err = r.client.Metadata.Resource(resource).Namespace(object.GetNamespace()).Patch(ctx, objectName,
 		types.ApplyPatchType, body, metav1.PatchOptions{FieldManager: reload.FieldManager, Force: new(true)})
 	return err

@@ -89,12 +89,12 @@ func (r *Reconciler) update(change func(*State)) {
 	}
 }
 
-// Doubt has the webhook checked, unless it has answered since the given time.
-func (r *Reconciler) Doubt(since time.Time) {
+// RequestCheck has the webhook checked, unless it has answered since the given time.
+func (r *Reconciler) RequestCheck(since time.Time) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.doubtedAt.IsZero() && since.After(r.answeredAt) {
-		r.doubtedAt = time.Now()
+	if r.checkRequestedAt.IsZero() && since.After(r.answeredAt) {
+		r.checkRequestedAt = time.Now()
 		r.queue.Add(theWebhook)
 	}
 }
@@ -104,7 +104,7 @@ func (r *Reconciler) Doubt(since time.Time) {
 func (r *Reconciler) IsStarting() bool {
 	isStarting := len(r.State().Checked) == 0
 	if isStarting {
-		r.Doubt(time.Now())
+		r.RequestCheck(time.Now())
 	}
 	return isStarting
 }

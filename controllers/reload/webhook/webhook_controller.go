@@ -43,8 +43,8 @@ type Reconciler struct {
 	Namespace, PodName string
 	Managers           *stored.Store
 	Handler            admission.Handler
-	// IsTidy reports whether no pin is left to take out.
-	IsTidy func() bool
+	// ArePinsRemoved reports whether no pin is left to take out.
+	ArePinsRemoved func() bool
 
 	client  informer.Client
 	server  *server
@@ -57,8 +57,8 @@ type Reconciler struct {
 	mu          sync.Mutex
 	state       State
 	subscribers []func()
-	// doubtedAt is zero unless a check is due or failing.
-	doubtedAt, answeredAt time.Time
+	// checkRequestedAt is zero unless a check is due or failing.
+	checkRequestedAt, answeredAt time.Time
 }
 
 // SetupWithManager adds the server, which runs on every replica, and the controller, which runs on the leader.
@@ -135,14 +135,14 @@ func (r *Reconciler) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Result
 	return ctrl.Result{RequeueAfter: cmp.Or(r.check(ctx, managers), time.Until(renewAt))}, nil
 }
 
-// check probes the webhook if that is in doubt, and returns when to try again, or zero.
+// check probes the webhook if a check is due, and returns when to try again, or zero.
 func (r *Reconciler) check(ctx context.Context, managers []*stored.RolloutManager) time.Duration {
-	doubtedAt, reach := r.doubtSince(managers), reachOf(managers)
-	if doubtedAt.IsZero() {
+	dueSince, reach := r.checkDueSince(managers), reachOf(managers)
+	if dueSince.IsZero() {
 		return 0
 	}
 	err := r.probe(ctx, reach.Namespaces[0])
-	if err != nil && time.Since(doubtedAt) < patience {
+	if err != nil && time.Since(dueSince) < patience {
 		return quickRetry
 	}
 	r.conclude(reach, err)
@@ -152,19 +152,19 @@ func (r *Reconciler) check(ctx context.Context, managers []*stored.RolloutManage
 	return 0
 }
 
-// doubtSince returns since when a check is due, or zero. After a restart the statuses are believed, since a check is a
+// checkDueSince returns zero if no check is due. After a restart the statuses are believed, since a check is a
 // write to the audit log.
-func (r *Reconciler) doubtSince(managers []*stored.RolloutManager) time.Time {
+func (r *Reconciler) checkDueSince(managers []*stored.RolloutManager) time.Time {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	isUnchecked := func(manager *stored.RolloutManager) bool {
 		return !slices.Contains(r.state.Checked, manager.Namespace) &&
 			!meta.IsStatusConditionTrue(manager.Status.Conditions, v1alpha1.ConditionConfigPinned)
 	}
-	if r.doubtedAt.IsZero() && (r.state.Problem != "" || slices.ContainsFunc(managers, isUnchecked)) {
-		r.doubtedAt = time.Now()
+	if r.checkRequestedAt.IsZero() && (r.state.Problem != "" || slices.ContainsFunc(managers, isUnchecked)) {
+		r.checkRequestedAt = time.Now()
 	}
-	return r.doubtedAt
+	return r.checkRequestedAt
 }
 
 func (r *Reconciler) conclude(reach Reach, problem error) {
@@ -173,7 +173,7 @@ func (r *Reconciler) conclude(reach Reach, problem error) {
 		if problem != nil {
 			state.Problem = problem.Error()
 		} else {
-			r.doubtedAt, r.answeredAt = time.Time{}, time.Now()
+			r.checkRequestedAt, r.answeredAt = time.Time{}, time.Now()
 		}
 	})
 }
@@ -193,11 +193,11 @@ func (r *Reconciler) retire(ctx context.Context) (ctrl.Result, error) {
 			return ctrl.Result{}, err
 		}
 	}
-	r.update(func(state *State) { *state, r.doubtedAt = State{Registration: registration}, time.Time{} })
+	r.update(func(state *State) { *state, r.checkRequestedAt = State{Registration: registration}, time.Time{} })
 	if registration == Absent {
 		return ctrl.Result{}, nil
 	}
-	if !r.IsTidy() {
+	if !r.ArePinsRemoved() {
 		return ctrl.Result{RequeueAfter: time.Second}, nil
 	}
 	if err := r.unregister(ctx); err != nil {
