@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [e2e]
+  build-tags: [browser, e2e]
 
 issues:
   max-issues-per-linter: 0
@@ -129,7 +129,7 @@ linters:
             - {pkg: github.com/argoproj-labs/argo-rollouts-manager/api, desc: it knows plans and objects only}
             - {pkg: github.com/argoproj-labs/argo-rollouts-manager/internal/install/render, desc: it knows plans and objects only}
         capabilities:
-          files: ["${config-path}/internal/{fleet,reload,trigger}/**", "!$test"]
+          files: ["${config-path}/internal/{fleet,login,reload,trigger}/**", "!$test"]
           list-mode: lax
           deny:
             - pkg: github.com/argoproj-labs/argo-rollouts-manager/internal/install

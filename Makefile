@@ -134,6 +134,10 @@ test: build $(ENVTEST_BINARIES) $(call pinned,$(KUBECTL) $(KUSTOMIZE)) ## Run th
 test-controllers: build $(ENVTEST_BINARIES) ## Run the specs of controllers/ in PROCS processes. FOCUS=regex picks specs.
 	$(SPECS) --timeout 30m ./controllers
 
+.PHONY: test-browser
+test-browser: build $(ENVTEST_BINARIES) $(call pinned,$(ROLLOUTS_DASHBOARD)) ## Test the dashboard's login in CHROMIUM, or chromium. Screenshots go to bin/screenshots.
+	$(GO_TEST) --tags browser ./test/login --ginkgo.label-filter browser --ginkgo.fail-on-empty
+
 .PHONY: build-race
 build-race: ## Build the operator with the race detector, into bin/manager-race. Needs a C compiler.
 	CGO_ENABLED=1 go build -race -o $(RACE_MANAGER) .

@@ -34,7 +34,7 @@ var _ = Describe("An agent", Ordered, ContinueOnFailure, func() {
 		member, err = testenv.Start()
 		Expect(err).NotTo(HaveOccurred())
 		DeferCleanup(member.Stop)
-		Expect(member.InstallRolloutCRD()).To(Succeed())
+		Expect(member.InstallRolloutCRDs("rollouts")).To(Succeed())
 		Expect(member.Client.Create(ctx, namespaceObject(memberNamespace))).To(Succeed())
 	})
 

@@ -37,7 +37,7 @@ type Process struct {
 
 // Main runs the command that the process was started with, and returns its exit code.
 func Main() int {
-	// client-go would print the server's warnings and errors as they are. The operator and the agent set a
+	// client-go would print the server's warnings and errors as they are. The commands that keep running set a
 	// logger of their own.
 	klog.SetLogger(logr.Discard())
 	return Run(context.Background(), Process{
@@ -48,8 +48,8 @@ func Main() int {
 // Run runs one command. A failure is one line on standard error, and exit code 1.
 func Run(ctx context.Context, process Process) int {
 	root := operatorCommand(process)
-	root.AddCommand(agentCommand(process), statusCommand(process), renderCommand(process), convertCommand(process),
-		adoptCommand(process), versionCommand())
+	root.AddCommand(agentCommand(process), loginCommand(process), statusCommand(process), renderCommand(process),
+		convertCommand(process), adoptCommand(process), versionCommand())
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.CompletionOptions.DisableDefaultCmd = true
 	root.SetIn(process.Stdin)

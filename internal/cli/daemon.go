@@ -31,14 +31,47 @@ import (
 // gcPercent trades a little CPU for memory: the live heap is small, and parsing a CRD briefly triples it.
 const gcPercent = 30
 
+// processFlags are shared by the commands that keep running.
+type processFlags struct {
+	logging zap.Options
+}
+
+func (f *processFlags) bind(set *pflag.FlagSet) {
+	libraries := flag.NewFlagSet("", flag.ContinueOnError)
+	config.RegisterFlags(libraries)
+	f.logging.BindFlags(libraries)
+	set.AddGoFlagSet(libraries)
+}
+
+// prepare sets the process up, and finds its cluster.
+func (f *processFlags) prepare(process Process, isProfiled bool) (*rest.Config, error) {
+	if process.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
+	if !isProfiled {
+		// The samples' table would take over a megabyte.
+		runtime.MemProfileRate = 0
+	}
+	logger := zap.New(zap.UseFlagOptions(&f.logging), zap.WriteTo(process.Stderr))
+	log.SetLogger(logger)
+	klog.SetLogger(logger)
+
+	restConfig, err := config.GetConfig()
+	if err != nil {
+		return nil, fmt.Errorf("finding the cluster; pass --kubeconfig or set KUBECONFIG: %w", err)
+	}
+	roots.ProvideFor(restConfig)
+	return restConfig, nil
+}
+
 // daemonFlags are shared by the operator and the agent.
 type daemonFlags struct {
+	processFlags
 	metrics      metricsFlags
 	probeAddress string
 	pprofAddress string
 	leaderElect  bool
 	lease        string
-	logging      zap.Options
 }
 
 func (f *daemonFlags) bind(set *pflag.FlagSet, lease string) {
@@ -49,35 +82,19 @@ func (f *daemonFlags) bind(set *pflag.FlagSet, lease string) {
 	set.StringVar(&f.pprofAddress, "pprof-bind-address", "",
 		"Address of Go's profiles, which have no authentication. Off by default.")
 	set.BoolVar(&f.leaderElect, "leader-elect", false, "Act only while holding the Lease "+lease+".")
-
-	libraries := flag.NewFlagSet("", flag.ContinueOnError)
-	config.RegisterFlags(libraries)
-	f.logging.BindFlags(libraries)
-	set.AddGoFlagSet(libraries)
+	f.processFlags.bind(set)
 }
 
-// prepare sets the process up, and finds its cluster.
+// prepare also returns the options of a manager.
 func (f *daemonFlags) prepare(process Process, podNamespace string) (*rest.Config, manager.Options, error) {
 	metrics, err := f.metrics.options()
 	if err != nil {
 		return nil, manager.Options{}, err
 	}
-	if process.Getenv("GOGC") == "" {
-		debug.SetGCPercent(gcPercent)
-	}
-	if f.pprofAddress == "" {
-		// The samples' table would take over a megabyte.
-		runtime.MemProfileRate = 0
-	}
-	logger := zap.New(zap.UseFlagOptions(&f.logging), zap.WriteTo(process.Stderr))
-	log.SetLogger(logger)
-	klog.SetLogger(logger)
-
-	restConfig, err := config.GetConfig()
+	restConfig, err := f.processFlags.prepare(process, f.pprofAddress != "")
 	if err != nil {
-		return nil, manager.Options{}, fmt.Errorf("finding the cluster; pass --kubeconfig or set KUBECONFIG: %w", err)
+		return nil, manager.Options{}, err
 	}
-	roots.ProvideFor(restConfig)
 	return restConfig, manager.Options{
 		Metrics:                 metrics,
 		HealthProbeBindAddress:  f.probeAddress,

@@ -24,7 +24,7 @@ type agentRunner struct {
 }
 
 func measureAgent(ctx context.Context, r *runner) error {
-	if err := r.cluster.InstallRolloutCRD(); err != nil {
+	if err := r.cluster.InstallRolloutCRDs("rollouts"); err != nil {
 		return err
 	}
 	if err := r.createAppNamespaces(ctx, 0, r.options.reported); err != nil {

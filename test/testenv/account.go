@@ -28,20 +28,28 @@ const (
 
 const tokenLifetime = 7 * 24 * time.Hour
 
-// KubeconfigFor writes a kubeconfig for an existing ServiceAccount and returns its path. The token
-// dies with the account, and the default namespace is the account's, both as in a pod.
-func (c *Cluster) KubeconfigFor(ctx context.Context, namespace, name string) (string, error) {
+// TokenFor returns a token of an existing ServiceAccount, which dies with the account.
+func TokenFor(ctx context.Context, c client.Client, namespace, name string) (string, error) {
 	account := &corev1.ServiceAccount{ObjectMeta: Named(namespace, name)}
 	request := &authenticationv1.TokenRequest{
 		Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: new(int64(tokenLifetime.Seconds()))},
 	}
-	if err := c.Client.SubResource("token").Create(ctx, account, request); err != nil {
+	if err := c.SubResource("token").Create(ctx, account, request); err != nil {
 		return "", fmt.Errorf("getting a token for %s/%s: %w", namespace, name, err)
 	}
+	return request.Status.Token, nil
+}
 
+// KubeconfigFor writes a kubeconfig for an existing ServiceAccount and returns its path. The default namespace is the
+// account's, as in a pod.
+func (c *Cluster) KubeconfigFor(ctx context.Context, namespace, name string) (string, error) {
+	token, err := TokenFor(ctx, c.Client, namespace, name)
+	if err != nil {
+		return "", err
+	}
 	config := clientcmdapi.NewConfig()
 	config.Clusters[name] = &clientcmdapi.Cluster{Server: c.Config.Host, CertificateAuthorityData: c.Config.CAData}
-	config.AuthInfos[name] = &clientcmdapi.AuthInfo{Token: request.Status.Token}
+	config.AuthInfos[name] = &clientcmdapi.AuthInfo{Token: token}
 	config.Contexts[name] = &clientcmdapi.Context{Cluster: name, AuthInfo: name, Namespace: namespace}
 	config.CurrentContext = name
 	path := filepath.Join(c.Dir, namespace+"_"+name+".kubeconfig")

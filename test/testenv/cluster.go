@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"time"
 
@@ -44,8 +45,8 @@ type Cluster struct {
 }
 
 // Start runs a new control plane from the binaries in KUBEBUILDER_ASSETS. It never uses an existing
-// cluster. The working directory must be inside the repository.
-func Start() (*Cluster, error) {
+// cluster. The working directory must be inside the repository. Each of the API server's flags is a name=value.
+func Start(apiServerFlags ...string) (*Cluster, error) {
 	assets := os.Getenv("KUBEBUILDER_ASSETS")
 	if assets == "" {
 		return nil, errors.New("set KUBEBUILDER_ASSETS to a directory with etcd and kube-apiserver, or use make")
@@ -59,7 +60,7 @@ func Start() (*Cluster, error) {
 		return nil, err
 	}
 	c := &Cluster{Root: root, Dir: dir, Kubeconfig: filepath.Join(dir, "admin.kubeconfig")}
-	if err := c.configure(assets); err != nil {
+	if err := c.configure(assets, apiServerFlags); err != nil {
 		return nil, errors.Join(err, os.RemoveAll(dir))
 	}
 	if err := c.start(); err != nil {
@@ -79,7 +80,7 @@ func (c *Cluster) Stop() error {
 	return errors.Join(races, c.environment.Stop(), os.RemoveAll(c.Dir))
 }
 
-func (c *Cluster) configure(assets string) error {
+func (c *Cluster) configure(assets string, apiServerFlags []string) error {
 	etcd, err := c.tether(filepath.Join(assets, "etcd"))
 	if err != nil {
 		return err
@@ -122,6 +123,10 @@ func (c *Cluster) configure(assets string) error {
 		Set("endpoint-reconciler-type", "none").
 		// Each install takes a cluster IP, and envtest's own range has only 254.
 		Set("service-cluster-ip-range", "10.0.0.0/16")
+	for _, flag := range apiServerFlags {
+		name, value, _ := strings.Cut(flag, "=")
+		c.environment.ControlPlane.APIServer.Configure().Set(name, value)
+	}
 	return nil
 }
 

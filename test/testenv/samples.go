@@ -29,12 +29,14 @@ func (c *Cluster) CreateSample(ctx context.Context, namespace, name string) erro
 	return nil
 }
 
-// InstallRolloutCRD makes a cluster that has no operator serve Rollouts.
-func (c *Cluster) InstallRolloutCRD() error {
-	_, err := envtest.InstallCRDs(c.Config, envtest.CRDInstallOptions{
-		Paths:   []string{filepath.Join(c.Root, "internal", "install", "crds", "rollouts.argoproj.io.yaml")},
-		MaxTime: startTimeout, ErrorIfPathMissing: true,
-	})
+// InstallRolloutCRDs makes a cluster that has no operator serve some of Argo Rollouts' resources, such as "rollouts".
+func (c *Cluster) InstallRolloutCRDs(resources ...string) error {
+	options := envtest.CRDInstallOptions{MaxTime: startTimeout, ErrorIfPathMissing: true}
+	for _, resource := range resources {
+		file := filepath.Join(c.Root, "internal", "install", "crds", resource+".argoproj.io.yaml")
+		options.Paths = append(options.Paths, file)
+	}
+	_, err := envtest.InstallCRDs(c.Config, options)
 	return err
 }
 

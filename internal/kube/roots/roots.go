@@ -17,12 +17,15 @@ func ProvideFor(config *rest.Config) {
 	}
 }
 
-var provide = sync.OnceFunc(func() {
+var provide = sync.OnceFunc(func() { x509.SetFallbackRoots(Public()) })
+
+// Public returns a new pool of the public authorities.
+func Public() *x509.CertPool {
 	pool := x509.NewCertPool()
 	for root := range bundle.Roots() {
 		if certificate, err := x509.ParseCertificate(root.Certificate); err == nil {
 			pool.AddCertWithConstraint(certificate, root.Constraint)
 		}
 	}
-	x509.SetFallbackRoots(pool)
-})
+	return pool
+}
