@@ -158,7 +158,8 @@ var _ = Describe("A full configuration", func() {
 			expectUndone(key, func() { patch(key.DeepCopyObject().(client.Object), "spec: "+drift) })
 		}
 		expectKeptAndRemoved(append(dashboardClusterRBAC(),
-			objectOf("v1", "ServiceAccount", ns, dashboardName), pods, service, ingress, httpRoute, route, alerts)...)
+			objectOf("v1", "ServiceAccount", ns, dashboardName), pods, service, ingress, httpRoute, route, alerts,
+			sessionSecret(ns))...)
 		Expect(get(monitor).GetLabels()).NotTo(HaveKey("release"))
 	})
 

@@ -44,7 +44,7 @@ var _ = Describe("An API that is lost:", func() {
 		a.setSettings("second")
 		a.expectEdits(1)
 
-		setSpec(rm, "{dashboard: {enabled: true, route: {}}}")
+		setSpec(rm, "{dashboard: {enabled: true, login: {mode: None}, route: {}}}")
 		awaitStatus(rm, havePhase(v1alpha1.PhasePending), haveController(v1alpha1.PhaseAvailable),
 			HaveField("Steps", ContainElement(And(
 				HaveField("Name", "DashboardRoute"), HaveField("State", v1alpha1.StepWaiting), HaveField("Message",
@@ -63,7 +63,7 @@ var _ = Describe("An API that is lost:", func() {
 			_, err := read(objectOf("route.openshift.io/v1", "Route", ns, dashboardName))()
 			return err
 		}).Should(HaveOccurred())
-		setSpec(rm, "{dashboard: {enabled: true, route: {host: rollouts.example.test}}}")
+		setSpec(rm, "{dashboard: {enabled: true, login: {mode: None}, route: {host: rollouts.example.test}}}")
 		awaitFailure(rm, "ErrorOccurred", "cannot update Route", "unable to handle the request")
 		expectBackoff()
 		patch(routes, "spec: {service: null}")
@@ -79,7 +79,8 @@ var _ = Describe("An API that is lost:", func() {
 		}
 		definitions := serveAll()
 		rm := install(ns,
-			"{monitoring: {alerts: {enabled: true}}, dashboard: {enabled: true, httpRoute: {parentRefs: [{name: edge}]}}}")
+			"{monitoring: {alerts: {enabled: true}}, "+
+				"dashboard: {enabled: true, login: {mode: None}, httpRoute: {parentRefs: [{name: edge}]}}}")
 		made := []client.Object{
 			objectOf("monitoring.coreos.com/v1", "PrometheusRule", ns, appName),
 			objectOf("gateway.networking.k8s.io/v1", "HTTPRoute", ns, dashboardName),

@@ -74,6 +74,9 @@ func observe(target *cluster.Cluster, manager *v1alpha1.RolloutManager, mounts m
 	if dashboard := get(plan.Deployment, render.DashboardName); dashboard != nil {
 		current.dashboard = dashboard.Deployment
 	}
+	if secret := get(plan.Secret, plan.SessionSecretName); secret != nil {
+		current.facts.SessionKey = secret.SessionKey
+	}
 	if account := get(plan.ServiceAccount, render.Name); account != nil {
 		current.facts.UserAccountAnnotations = account.Annotations
 	}

@@ -23,7 +23,10 @@ type checkedPlan struct {
 func (r *RolloutManagerReconciler) render(
 	ctx context.Context, target *cluster.Cluster, manager *v1alpha1.RolloutManager, decision decision,
 ) (checkedPlan, error) {
-	facts := decision.facts
+	facts, err := r.withLoginFacts(ctx, manager, decision.facts)
+	if err != nil {
+		return checkedPlan{}, err
+	}
 	if decision.fallback == nil {
 		return r.renderAndCheck(ctx, target, manager, facts)
 	}

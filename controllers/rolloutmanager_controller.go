@@ -7,6 +7,7 @@ package controllers
 import (
 	"context"
 	"errors"
+	"sync/atomic"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -73,6 +74,7 @@ type RolloutManagerReconciler struct {
 	reload       *reload.Reconciler
 	reservations reservations
 	recorder     events.EventRecorder
+	ownImage     atomic.Pointer[string]
 }
 
 // SetupWithManager adds the reconciler to a manager, along with the two that every install relies on: that of the

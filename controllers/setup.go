@@ -36,9 +36,8 @@ func (r *RolloutManagerReconciler) initialize(mgr ctrl.Manager) error {
 	if err != nil {
 		return err
 	}
-	hostname, _ := os.Hostname() // Without one, the condition ConfigPinned asks for POD_NAME.
 	r.reload = &reload.Reconciler{Managers: r.managers, Webhook: &webhook.Reconciler{
-		Options: r.Webhook, Namespace: r.settings.PodNamespace, PodName: cmp.Or(r.settings.PodName, hostname),
+		Options: r.Webhook, Namespace: r.settings.PodNamespace, PodName: r.settings.PodName,
 	}}
 	r.clusters, err = cluster.NewSet(ctx, mgr)
 	return err
@@ -51,7 +50,8 @@ func (r *RolloutManagerReconciler) readSettings() (settings.Settings, error) {
 		overrides[settings.EnvNamespaceScoped] = "true"
 	}
 	operator, err := settings.FromEnvironment(func(name string) string { return cmp.Or(overrides[name], os.Getenv(name)) })
-	operator.ResourceLabels = r.ResourceLabels
+	hostname, _ := os.Hostname() // Without one, the status of what needs the pod asks for POD_NAME.
+	operator.PodName, operator.ResourceLabels = cmp.Or(operator.PodName, hostname), r.ResourceLabels
 	invalid := metav1validation.ValidateLabels(r.ResourceLabels, field.NewPath("ResourceLabels"))
 	return operator, errors.Join(err, invalid.ToAggregate())
 }

@@ -6,16 +6,22 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 )
 
-// DashboardSpec configures Argo Rollouts' web dashboard. It has no login.
+// DashboardSpec configures Argo Rollouts' web dashboard. No other pod reaches it unless service, ingress, httpRoute or
+// route exposes it, and then only through its login.
 type DashboardSpec struct {
 	// Enabled runs the dashboard.
 	// +optional
 	Enabled bool `json:"enabled,omitempty"`
 
-	// ReadOnly set to false lets whoever reaches the dashboard promote, abort and change images.
+	// ReadOnly set to false lets those who have the rights promote, abort and change images.
 	// The default is true.
 	// +optional
 	ReadOnly *bool `json:"readOnly,omitempty"`
+
+	// Replicas is the number of pods. The default is 1.
+	// +kubebuilder:validation:Minimum=1
+	// +optional
+	Replicas *int32 `json:"replicas,omitempty"`
 
 	// Image is the dashboard's repository, or a whole image. The default follows the controller's version.
 	// +kubebuilder:validation:MaxLength=512
@@ -32,6 +38,14 @@ type DashboardSpec struct {
 	// +kubebuilder:pruning:PreserveUnknownFields
 	// +optional
 	PodTemplate *runtime.RawExtension `json:"podTemplate,omitempty"`
+
+	// Login decides who gets into an exposed dashboard.
+	// +optional
+	Login *DashboardLogin `json:"login,omitempty"`
+
+	// Service exposes the dashboard through its Service, even if it is empty.
+	// +optional
+	Service *DashboardService `json:"service,omitempty"`
 
 	// Ingress exposes the dashboard through an Ingress.
 	// +optional
@@ -56,9 +70,53 @@ func (s *DashboardSpec) IsReadOnly() bool {
 	return s == nil || s.ReadOnly == nil || *s.ReadOnly
 }
 
+// IsExposed reports whether other pods can reach the dashboard. They cannot by default.
+func (s *DashboardSpec) IsExposed() bool {
+	return s.IsEnabled() && (s.Service != nil || s.Ingress != nil || s.HTTPRoute != nil || s.Route != nil)
+}
+
+// HasLogin reports whether the login runs in front of the dashboard. It does by default, if that is exposed.
+func (s *DashboardSpec) HasLogin() bool {
+	return s.IsExposed() && (s.Login == nil || s.Login.Mode != LoginModeNone)
+}
+
+// DashboardService shapes the dashboard's Service.
+type DashboardService struct {
+	// ResourceMetadata goes on the Service.
+	ResourceMetadata `json:",inline"`
+
+	// Type is ClusterIP by default.
+	// +kubebuilder:validation:Enum=ClusterIP;NodePort;LoadBalancer
+	// +optional
+	Type corev1.ServiceType `json:"type,omitempty"`
+
+	// Port is 3100 by default.
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=65535
+	// +optional
+	Port *int32 `json:"port,omitempty"`
+
+	// NodePort is for the types NodePort and LoadBalancer. By default Kubernetes chooses one.
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=65535
+	// +optional
+	NodePort *int32 `json:"nodePort,omitempty"`
+
+	// LoadBalancerClass chooses the load balancer's implementation.
+	// +kubebuilder:validation:MaxLength=317
+	// +optional
+	LoadBalancerClass string `json:"loadBalancerClass,omitempty"`
+
+	// LoadBalancerSourceRanges are the networks that the load balancer admits, such as 10.0.0.0/8.
+	// +kubebuilder:validation:MaxItems=1024
+	// +kubebuilder:validation:items:MaxLength=64
+	// +optional
+	LoadBalancerSourceRanges []string `json:"loadBalancerSourceRanges,omitempty"`
+}
+
 // DashboardIngress is an Ingress for the dashboard.
 type DashboardIngress struct {
-	// ResourceMetadata goes on the Ingress, such as the annotations that put a login in front of it.
+	// ResourceMetadata goes on the Ingress.
 	ResourceMetadata `json:",inline"`
 
 	// IngressClassName chooses the ingress controller.

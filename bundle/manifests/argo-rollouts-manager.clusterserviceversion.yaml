@@ -54,7 +54,7 @@ metadata:
               "image": "quay.io/argoproj/kubectl-argo-rollouts",
               "ingress": {
                 "annotations": {
-                  "nginx.ingress.kubernetes.io/auth-url": "https://login.example.com/oauth2/auth"
+                  "nginx.ingress.kubernetes.io/proxy-buffer-size": "32k"
                 },
                 "hosts": [
                   "rollouts.example.com"
@@ -72,12 +72,29 @@ metadata:
                   }
                 ]
               },
+              "login": {
+                "image": "registry.example.com/argo-rollouts-manager:v0.1.0",
+                "mode": "OIDC",
+                "oidc": {
+                  "clientID": "kubernetes",
+                  "clientSecretRef": {
+                    "key": "clientSecret",
+                    "name": "rollouts-sso"
+                  },
+                  "issuer": "https://id.example.com",
+                  "scopes": [
+                    "email",
+                    "groups"
+                  ]
+                }
+              },
               "podTemplate": {
                 "spec": {
                   "terminationGracePeriodSeconds": 5
                 }
               },
               "readOnly": true,
+              "replicas": 2,
               "resources": {
                 "requests": {
                   "cpu": "10m",
@@ -92,6 +109,21 @@ metadata:
                 "labels": {
                   "exposure": "internal"
                 }
+              },
+              "service": {
+                "annotations": {
+                  "external-dns.alpha.kubernetes.io/hostname": "rollouts.internal.example.com"
+                },
+                "labels": {
+                  "exposure": "internal"
+                },
+                "loadBalancerClass": "example.com/internal",
+                "loadBalancerSourceRanges": [
+                  "192.0.2.0/24"
+                ],
+                "nodePort": 30310,
+                "port": 80,
+                "type": "LoadBalancer"
               }
             }
           }
@@ -1063,6 +1095,7 @@ spec:
         - apiGroups:
           - ""
           resourceNames:
+          - argo-rollouts-dashboard-session
           - argo-rollouts-notification-secret
           resources:
           - secrets
@@ -1464,6 +1497,7 @@ spec:
         - apiGroups:
           - networking.k8s.io
           resourceNames:
+          - argo-rollouts-dashboard
           - argo-rollouts-network-policy
           resources:
           - networkpolicies

@@ -290,6 +290,67 @@ spec:
                     required:
                     - hosts
                     type: object
+                  login:
+                    description: Login decides who gets into an exposed dashboard.
+                    properties:
+                      image:
+                        description: Image takes the place of the operator's own image,
+                          as on a host cluster that pulls from a mirror.
+                        maxLength: 512
+                        type: string
+                      mode:
+                        description: |-
+                          Mode is Token by default. OIDC adds single sign-on. None lets everyone in, and is for those who have a gateway of
+                          their own in front.
+                        enum:
+                        - Token
+                        - OIDC
+                        - None
+                        type: string
+                      oidc:
+                        description: OIDC is needed for the mode OIDC.
+                        properties:
+                          clientID:
+                            description: ClientID must be an audience that the API
+                              server accepts.
+                            maxLength: 512
+                            minLength: 1
+                            type: string
+                          clientSecretRef:
+                            description: ClientSecretRef names a Secret in the install's
+                              namespace. A public client has none.
+                            properties:
+                              key:
+                                description: Key is clientSecret by default.
+                                maxLength: 253
+                                type: string
+                              name:
+                                description: Name is the Secret's.
+                                maxLength: 253
+                                minLength: 1
+                                type: string
+                            required:
+                            - name
+                            type: object
+                          issuer:
+                            description: Issuer is the issuer's URL, exactly as in
+                              its tokens.
+                            maxLength: 2048
+                            minLength: 1
+                            type: string
+                          scopes:
+                            description: Scopes are asked for along with openid. The
+                              default is email and profile.
+                            items:
+                              maxLength: 512
+                              type: string
+                            maxItems: 32
+                            type: array
+                        required:
+                        - clientID
+                        - issuer
+                        type: object
+                    type: object
                   podTemplate:
                     description: PodTemplate is a strategic merge patch of the dashboard's
                       pod template.
@@ -297,9 +358,14 @@ spec:
                     x-kubernetes-preserve-unknown-fields: true
                   readOnly:
                     description: |-
-                      ReadOnly set to false lets whoever reaches the dashboard promote, abort and change images.
+                      ReadOnly set to false lets those who have the rights promote, abort and change images.
                       The default is true.
                     type: boolean
+                  replicas:
+                    description: Replicas is the number of pods. The default is 1.
+                    format: int32
+                    minimum: 1
+                    type: integer
                   resources:
                     description: Resources are the dashboard container's.
                     properties:
@@ -379,6 +445,55 @@ spec:
                         description: Labels to add. They never enter a selector and
                           never replace the operator's own.
                         type: object
+                    type: object
+                  service:
+                    description: Service exposes the dashboard through its Service,
+                      even if it is empty.
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        description: Annotations to add.
+                        type: object
+                      labels:
+                        additionalProperties:
+                          type: string
+                        description: Labels to add. They never enter a selector and
+                          never replace the operator's own.
+                        type: object
+                      loadBalancerClass:
+                        description: LoadBalancerClass chooses the load balancer's
+                          implementation.
+                        maxLength: 317
+                        type: string
+                      loadBalancerSourceRanges:
+                        description: LoadBalancerSourceRanges are the networks that
+                          the load balancer admits, such as 10.0.0.0/8.
+                        items:
+                          maxLength: 64
+                          type: string
+                        maxItems: 1024
+                        type: array
+                      nodePort:
+                        description: NodePort is for the types NodePort and LoadBalancer.
+                          By default Kubernetes chooses one.
+                        format: int32
+                        maximum: 65535
+                        minimum: 1
+                        type: integer
+                      port:
+                        description: Port is 3100 by default.
+                        format: int32
+                        maximum: 65535
+                        minimum: 1
+                        type: integer
+                      type:
+                        description: Type is ClusterIP by default.
+                        enum:
+                        - ClusterIP
+                        - NodePort
+                        - LoadBalancer
+                        type: string
                     type: object
                 type: object
               deletionPolicy:

@@ -78,6 +78,7 @@ rules:
 - apiGroups:
   - ""
   resourceNames:
+  - argo-rollouts-dashboard-session
   - argo-rollouts-notification-secret
   resources:
   - secrets
@@ -479,6 +480,7 @@ rules:
 - apiGroups:
   - networking.k8s.io
   resourceNames:
+  - argo-rollouts-dashboard
   - argo-rollouts-network-policy
   resources:
   - networkpolicies

@@ -84,6 +84,7 @@ rules:
 - apiGroups:
   - ""
   resourceNames:
+  - argo-rollouts-dashboard-session
   - argo-rollouts-notification-secret
   resources:
   - secrets
@@ -398,6 +399,7 @@ rules:
 - apiGroups:
   - networking.k8s.io
   resourceNames:
+  - argo-rollouts-dashboard
   - argo-rollouts-network-policy
   resources:
   - networkpolicies

@@ -1,5 +1,5 @@
-# The dashboard has no login. Keep only the way in that your cluster has, and put your own login before it.
-# With none of the three, reach it with kubectl port-forward.
+# Keep only the way in that your cluster has: service, ingress, httpRoute or route. Each leads to the login.
+# With none of the four, only kubectl port-forward reaches the dashboard.
 apiVersion: argoproj.io/v1alpha1
 kind: RolloutManager
 metadata:
@@ -8,8 +8,31 @@ metadata:
 spec:
   dashboard:
     enabled: true
-    # With false, whoever reaches it can promote, abort and change images.
+    # With false, those who have the rights can promote, abort and change images.
     readOnly: true
+    replicas: 2
+    login:
+      # The default, Token, needs no issuer.
+      mode: OIDC
+      # The default is the operator's own image.
+      image: registry.example.com/argo-rollouts-manager:v0.1.0
+      oidc:
+        issuer: https://id.example.com
+        clientID: kubernetes
+        clientSecretRef:
+          name: rollouts-sso
+          key: clientSecret
+        scopes: [email, groups]
+    service:
+      type: LoadBalancer
+      port: 80
+      nodePort: 30310
+      loadBalancerClass: example.com/internal
+      loadBalancerSourceRanges: [192.0.2.0/24]
+      labels:
+        exposure: internal
+      annotations:
+        external-dns.alpha.kubernetes.io/hostname: rollouts.internal.example.com
     # Without a tag, it gets the controller's version.
     image: quay.io/argoproj/kubectl-argo-rollouts
     resources:
@@ -22,7 +45,7 @@ spec:
     ingress:
       ingressClassName: nginx
       annotations:
-        nginx.ingress.kubernetes.io/auth-url: https://login.example.com/oauth2/auth
+        nginx.ingress.kubernetes.io/proxy-buffer-size: 32k
       labels:
         exposure: internal
       hosts:

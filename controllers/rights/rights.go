@@ -14,9 +14,9 @@ package rights
 // +kubebuilder:rbac:groups=admissionregistration.k8s.io,resources=validatingadmissionpolicies;validatingadmissionpolicybindings,resourceNames=argo-rollouts-guard,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups="",resources=serviceaccounts,resourceNames=argo-rollouts;argo-rollouts-dashboard,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups="",resources=configmaps,resourceNames=argo-rollouts-config;argo-rollouts-notification-configmap,verbs=create;patch;delete
-// +kubebuilder:rbac:groups="",resources=secrets,resourceNames=argo-rollouts-notification-secret,verbs=create;patch;delete
+// +kubebuilder:rbac:groups="",resources=secrets,resourceNames=argo-rollouts-notification-secret;argo-rollouts-dashboard-session,verbs=create;patch;delete
 // +kubebuilder:rbac:groups=apps,resources=deployments,resourceNames=argo-rollouts;argo-rollouts-dashboard,verbs=create
-// +kubebuilder:rbac:groups=networking.k8s.io,resources=networkpolicies,resourceNames=argo-rollouts-network-policy,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups=networking.k8s.io,resources=networkpolicies,resourceNames=argo-rollouts-network-policy;argo-rollouts-dashboard,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups=monitoring.coreos.com,resources=servicemonitors;prometheusrules,resourceNames=argo-rollouts,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups=policy,resources=poddisruptionbudgets,resourceNames=argo-rollouts,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups=networking.k8s.io,resources=ingresses,resourceNames=argo-rollouts-dashboard,verbs=delete

@@ -134,9 +134,8 @@ func (r *renderer) add(manager *v1alpha1.RolloutManager) error {
 		return err
 	}
 	for _, step := range slices.Concat(shared.Steps, own.Steps) {
-		if step.Obstacle != nil || (step.Note != "" && !step.Unused) {
-			fmt.Fprintf(&r.notes, "%s/%s: left out %s: no flag says that the cluster serves its kind\n", manager.Namespace,
-				manager.Name, step.Name)
+		if note := noteOn(step); note != "" {
+			fmt.Fprintf(&r.notes, "%s/%s: %s\n", manager.Namespace, manager.Name, note)
 		}
 		for _, object := range step.Objects {
 			if err := r.print(object); err != nil {
@@ -145,6 +144,23 @@ func (r *renderer) add(manager *v1alpha1.RolloutManager) error {
 		}
 	}
 	return nil
+}
+
+func noteOn(step plan.Step) string {
+	switch {
+	case step.Unused:
+		return ""
+	case step.Name == render.StepDashboardLogin && step.Obstacle != nil:
+		return "left out the login's image and session key; set " + settings.EnvOperatorImage + " for the image"
+	case step.Name == render.StepDashboardLogin:
+		return "left out the login's session key, which the operator makes up"
+	case step.Name == render.StepDashboardPolicy:
+		return step.Note
+	case step.Obstacle != nil || step.Note != "":
+		return "left out " + step.Name + ": no flag says that the cluster serves its kind"
+	default:
+		return ""
+	}
 }
 
 func (r *renderer) print(object plan.Object) error {

@@ -20,6 +20,7 @@ func asEnvironment(s settings.Settings) map[string]string {
 		settings.EnvRemoteNamespaces:        strings.Join(s.RemoteNamespaces, ","),
 		settings.EnvImage:                   s.Image.String(),
 		settings.EnvDashboardImage:          s.DashboardImage.String(),
+		settings.EnvOperatorImage:           s.OperatorImage,
 		settings.EnvImagePullPolicy:         string(s.ImagePullPolicy),
 		settings.EnvRoutePluginLocation:     s.RoutePluginLocation,
 		settings.EnvPodNamespace:            s.PodNamespace,

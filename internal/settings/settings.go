@@ -20,6 +20,7 @@ const (
 	EnvClusterScopedNamespaces = "CLUSTER_SCOPED_ARGO_ROLLOUTS_NAMESPACES"
 	EnvImage                   = "ARGO_ROLLOUTS_IMAGE"
 	EnvDashboardImage          = "ARGO_ROLLOUTS_DASHBOARD_IMAGE"
+	EnvOperatorImage           = "OPERATOR_IMAGE"
 	EnvImagePullPolicy         = "IMAGE_PULL_POLICY"
 	EnvRoutePluginLocation     = "OPENSHIFT_ROUTE_PLUGIN_LOCATION"
 	EnvRemoteNamespaces        = "REMOTE_CLUSTER_NAMESPACES"
@@ -53,7 +54,9 @@ type Settings struct {
 	RemoteNamespaces []string
 	Image            image.Reference
 	// DashboardImage has no version unless the environment gives one. It then follows the controller's.
-	DashboardImage  image.Reference
+	DashboardImage image.Reference
+	// OperatorImage runs the dashboard's login. It is empty unless the environment gives it.
+	OperatorImage   string
 	ImagePullPolicy corev1.PullPolicy
 	// RoutePluginLocation is a URL, NoRoutePlugin, or empty to decide by the cluster.
 	RoutePluginLocation string
@@ -76,7 +79,7 @@ func FromEnvironment(getenv func(string) string) (Settings, error) {
 	}
 	for _, name := range []string{
 		EnvNamespaceScoped, EnvClusterScopedNamespaces, EnvRemoteNamespaces, EnvImage, EnvDashboardImage,
-		EnvImagePullPolicy, EnvRoutePluginLocation, EnvPodNamespace, EnvPodName,
+		EnvOperatorImage, EnvImagePullPolicy, EnvRoutePluginLocation, EnvPodNamespace, EnvPodName,
 	} {
 		value := strings.TrimSpace(getenv(name))
 		if value == "" {
@@ -106,6 +109,9 @@ func (s *Settings) set(name, value string) (err error) {
 		s.Image, err = parseImage(value, DefaultRepository)
 	case EnvDashboardImage:
 		s.DashboardImage, err = parseImage(value, DefaultDashboardRepository)
+	case EnvOperatorImage:
+		s.OperatorImage = value
+		_, err = image.Parse(value)
 	case EnvImagePullPolicy:
 		s.ImagePullPolicy = corev1.PullPolicy(value)
 		if !slices.Contains(PullPolicies, s.ImagePullPolicy) {

@@ -38,6 +38,8 @@ var (
 	}
 )
 
+var dashboardPolicy = observed.Selector{Kind: plan.NetworkPolicy, Name: render.DashboardName}
+
 // SecurityAPI comes with the OpenShift admission that gives pods their user IDs.
 var SecurityAPI = plan.Ref{Kind: plan.APIService, Name: "v1.security.openshift.io"}
 
@@ -72,14 +74,18 @@ func (c *Cluster) watchRequired() {
 			selectors = append(selectors, namesOf(kind)...)
 		}
 	}
+	selectors = slices.DeleteFunc(selectors, func(selector observed.Selector) bool { return selector == dashboardPolicy })
 	c.Cache.Watch(requiredWatches, selectors...)
 }
 
-// watchOptional watches each optional kind while the cluster serves it, and the guard, which an install can do without.
+// watchOptional watches each optional kind while the cluster serves it, and the objects that most installs can do
+// without. A host cluster's role may be from a release that did not allow those.
 func (c *Cluster) watchOptional() {
 	c.optionalMu.Lock()
 	defer c.optionalMu.Unlock()
-	selectors := []observed.Selector{observed.ByName(render.GuardPolicy), observed.ByName(render.GuardBinding)}
+	selectors := []observed.Selector{
+		observed.ByName(render.GuardPolicy), observed.ByName(render.GuardBinding), dashboardPolicy,
+	}
 	for kind := range apiMarkers {
 		if c.Serves(kind) {
 			selectors = append(selectors, namesOf(kind)...)

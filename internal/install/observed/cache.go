@@ -1,6 +1,6 @@
 // Package observed knows what is in a cluster. It watches the few names that an install can have, and keeps a summary
 // of a few hundred bytes for each object, so that memory depends neither on other people's objects nor on the size of
-// ours. No Secret data is kept.
+// ours. No user's Secret data is kept.
 package observed
 
 import (

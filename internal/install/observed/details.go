@@ -26,6 +26,8 @@ type Details struct {
 	UserData bool
 	// Revision makes each change to a kubeconfig's Secret count, as nothing of its data is kept.
 	Revision string
+	// SessionKey is the one piece of a Secret that is kept. The operator made it up, and must plan it again unchanged.
+	SessionKey string
 	// Plugins holds the plugin lists in a ConfigMap.
 	Plugins map[string]string
 	// UserPlugins holds those of its plugin lists that someone else wrote.
@@ -71,11 +73,7 @@ func (o *Object) Extensible(homeCluster string) bool {
 func detailsOf(source metav1.Object) Details {
 	switch typed := source.(type) {
 	case *corev1.Secret:
-		details := Details{UserData: len(typed.Data) > 0}
-		if typed.Name != plan.NotificationSecretName {
-			details.Revision = typed.ResourceVersion
-		}
-		return details
+		return secretDetails(typed)
 	case *admissionv1.ValidatingAdmissionPolicy:
 		return Details{GuardsRollouts: matchesName(typed, crds.Rollouts), GuardsManagers: matchesName(typed, plan.OwnerCRD)}
 	case *rbacv1.ClusterRole:
@@ -98,6 +96,18 @@ func detailsOf(source metav1.Object) Details {
 		return Details{Pod: podOf(typed)}
 	default:
 		return Details{}
+	}
+}
+
+func secretDetails(secret *corev1.Secret) Details {
+	switch secret.Name {
+	case plan.SessionSecretName:
+		key, hasKey := secret.Data[plan.KeySession]
+		return Details{SessionKey: string(key), UserData: len(secret.Data) > 1 || (len(secret.Data) == 1 && !hasKey)}
+	case plan.NotificationSecretName:
+		return Details{UserData: len(secret.Data) > 0}
+	default:
+		return Details{UserData: len(secret.Data) > 0, Revision: secret.ResourceVersion}
 	}
 }
 

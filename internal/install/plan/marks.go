@@ -99,5 +99,11 @@ const PluginConfigMapName = AppName + "-config"
 // LeaseName is that of the controller's Lease. From Argo Rollouts 1.10, an instance id is appended to it.
 const LeaseName = AppName + "-controller-lock"
 
+// The dashboard's login seals its cookies with this key of this Secret.
+const (
+	SessionSecretName = AppName + "-dashboard-session"
+	KeySession        = "key"
+)
+
 // NotificationSecretName is the Secret that Argo Rollouts reads its notification tokens from.
 const NotificationSecretName = AppName + "-notification-secret"

@@ -27,6 +27,7 @@ const (
 
 	trustVolume   = "trusted-ca"
 	trustDir      = "/etc/argo-rollouts/trusted-ca"
+	trustFile     = "ca-bundle.crt"
 	trustVariable = "SSL_CERT_DIR"
 )
 
@@ -69,16 +70,21 @@ func (in install) env() []corev1.EnvVar {
 	for _, i := range lastOfEachName(in.spec.Env) {
 		env = append(env, in.spec.Env[i])
 	}
+	// Case is ignored because Go prefers HTTP_PROXY, which would hide an http_proxy from the spec.
+	isOverridden := func(proxy corev1.EnvVar) bool {
+		sameName := func(own corev1.EnvVar) bool { return strings.EqualFold(own.Name, proxy.Name) }
+		return slices.ContainsFunc(in.spec.Env, sameName)
+	}
+	return append(env, slices.DeleteFunc(in.proxyEnv(), isOverridden)...)
+}
+
+// proxyEnv is empty on a host cluster, because the operator's proxy, and its password, belong to another network.
+func (in install) proxyEnv() (env []corev1.EnvVar) {
 	if in.remote() {
-		// The operator's proxy, and its password, belong to another network.
-		return env
+		return nil
 	}
 	for _, proxy := range in.settings.Proxy {
-		// Case is ignored because Go prefers HTTP_PROXY, which would hide an http_proxy from the spec.
-		overrides := func(variable corev1.EnvVar) bool { return strings.EqualFold(variable.Name, proxy.Name) }
-		if !slices.ContainsFunc(in.spec.Env, overrides) {
-			env = append(env, corev1.EnvVar{Name: proxy.Name, Value: literal(proxy.Value)})
-		}
+		env = append(env, corev1.EnvVar{Name: proxy.Name, Value: literal(proxy.Value)})
 	}
 	return env
 }
@@ -138,31 +144,31 @@ func (in install) trustStep() plan.Step {
 }
 
 func (in install) addTrust(pod *corev1.PodSpec) {
-	trusted := in.spec.TrustedCA
-	if trusted == nil {
+	if in.spec.TrustedCA == nil {
 		return
 	}
-	pod.Volumes = append(pod.Volumes, corev1.Volume{Name: trustVolume, VolumeSource: corev1.VolumeSource{
-		ConfigMap: &corev1.ConfigMapVolumeSource{
-			LocalObjectReference: corev1.LocalObjectReference{Name: trusted.Name},
-			Items:                []corev1.KeyToPath{{Key: TrustedCAKey(trusted), Path: "ca-bundle.crt"}},
-		},
-	}})
 	container := &pod.Containers[0]
-	mount := corev1.VolumeMount{Name: trustVolume, MountPath: trustDir, ReadOnly: true}
-	container.VolumeMounts = append(container.VolumeMounts, mount)
+	mount(pod, container, in.trustedCAVolume(), trustDir)
 	// Go reads these directories as well as the image's own bundle, so the public roots stay.
 	container.Env = append(container.Env, corev1.EnvVar{Name: trustVariable, Value: "/etc/ssl/certs:" + trustDir})
 }
 
+func (in install) trustedCAVolume() corev1.Volume {
+	return corev1.Volume{Name: trustVolume, VolumeSource: corev1.VolumeSource{ConfigMap: &corev1.ConfigMapVolumeSource{
+		LocalObjectReference: corev1.LocalObjectReference{Name: in.spec.TrustedCA.Name},
+		Items:                []corev1.KeyToPath{{Key: TrustedCAKey(in.spec.TrustedCA), Path: trustFile}},
+	}}}
+}
+
+// mount adds a volume to a pod, for one of its containers to read.
+func mount(pod *corev1.PodSpec, container *corev1.Container, volume corev1.Volume, dir string) {
+	pod.Volumes = append(pod.Volumes, volume)
+	container.VolumeMounts = append(container.VolumeMounts,
+		corev1.VolumeMount{Name: volume.Name, MountPath: dir, ReadOnly: true})
+}
+
 // podSpec is what the controller's pods and the dashboard's have in common. The account and the container share a name.
 func (in install) podSpec(name string, reference image.Reference, container corev1.Container) corev1.PodSpec {
-	container.Name = name
-	container.Image = reference.String()
-	container.ImagePullPolicy = cmp.Or(in.spec.ImagePullPolicy, in.settings.ImagePullPolicy)
-	container.SecurityContext = restrictedContainer()
-	// This policy puts the program's fatal line into the pod's status.
-	container.TerminationMessagePolicy = corev1.TerminationMessageFallbackToLogsOnError
 	placement := cmp.Or(in.spec.NodePlacement, &v1alpha1.RolloutsNodePlacementSpec{})
 	secretName := func(secret corev1.LocalObjectReference) string { return secret.Name }
 	return corev1.PodSpec{
@@ -172,8 +178,18 @@ func (in install) podSpec(name string, reference image.Reference, container core
 		Tolerations:        placement.Tolerations,
 		// No user or group ID is set, because OpenShift assigns those.
 		SecurityContext: &corev1.PodSecurityContext{RunAsNonRoot: new(true), SeccompProfile: new(runtimeDefault)},
-		Containers:      []corev1.Container{container},
+		Containers:      []corev1.Container{in.completed(container, name, reference.String())},
 	}
+}
+
+// completed adds what all of an install's long-running containers have in common.
+func (in install) completed(container corev1.Container, name, image string) corev1.Container {
+	container.Name, container.Image = name, image
+	container.ImagePullPolicy = cmp.Or(in.spec.ImagePullPolicy, in.settings.ImagePullPolicy)
+	container.SecurityContext = restrictedContainer()
+	// This policy puts the program's fatal line into the pod's status.
+	container.TerminationMessagePolicy = corev1.TerminationMessageFallbackToLogsOnError
+	return container
 }
 
 func emptyDir(name string) corev1.Volume {

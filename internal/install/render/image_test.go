@@ -1,15 +1,12 @@
 package render_test
 
 import (
-	"slices"
 	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
-	appsv1 "k8s.io/api/apps/v1"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/render"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/settings"
 )
@@ -36,29 +33,20 @@ func TestImage(t *testing.T) {
 	}
 }
 
-func TestTheDashboardsImageAndAddress(t *testing.T) {
+func TestTheDashboardsImage(t *testing.T) {
 	const standard = "quay.io/argoproj/kubectl-argo-rollouts"
-	for _, c := range []struct {
-		fromEnvironment, image, version, want string
-		needsAddress                          bool
-	}{
-		{"", "", "", standard + ":v1.10.2", true},
-		{"", "", "v1.10.0", standard + ":v1.10.0", false},
-		{"", "", "v1.9.2", standard + ":v1.9.2", true},
-		{"", "", "v1.9.1", standard + ":v1.9.1", false},
-		{"", "", "sha256:" + strings.Repeat("ab", 32), standard + ":v1.10.2", true},
-		{"mirror/ui:v1.8.4", "", "", "mirror/ui:v1.8.4", false},
-		{"mirror/ui:v1.8.4", "", "v1.10.1", "mirror/ui:v1.10.1", true},
-		{"", "own/ui", "v1.9.0", "own/ui:v1.9.0", false},
-		{"", "own/ui:latest", "v1.9.0", "own/ui:latest", true},
+	for _, c := range []struct{ fromEnvironment, image, version, want string }{
+		{"", "", "", standard + ":v1.10.2"},
+		{"", "", "v1.9.1", standard + ":v1.9.1"},
+		{"", "", "sha256:" + strings.Repeat("ab", 32), standard + ":v1.10.2"},
+		{"mirror/ui:v1.8.4", "", "", "mirror/ui:v1.8.4"},
+		{"mirror/ui:v1.8.4", "", "v1.10.1", "mirror/ui:v1.10.1"},
+		{"", "own/ui", "v1.9.0", "own/ui:v1.9.0"},
+		{"", "own/ui:latest", "v1.9.0", "own/ui:latest"},
 	} {
 		spec := &v1alpha1.DashboardSpec{Enabled: true, Image: c.image}
 		manager := managerWith(v1alpha1.RolloutManagerSpec{Version: c.version, Dashboard: spec})
 		rendered := renderAll(t, manager, map[string]string{settings.EnvDashboardImage: c.fromEnvironment}, render.Facts{})
-		ref := plan.Ref{Kind: plan.Deployment, Namespace: namespace, Name: render.DashboardName}
-		dashboard := rendered.Find(ref).Body.(*appsv1.Deployment)
-		container, g := dashboard.Spec.Template.Spec.Containers[0], NewWithT(t)
-		g.Expect(container.Image).To(Equal(c.want), "%+v", c)
-		g.Expect(slices.Contains(container.Args, "--address=0.0.0.0")).To(Equal(c.needsAddress), "%+v", c)
+		NewWithT(t).Expect(dashboardPodIn(rendered).Containers[0].Image).To(Equal(c.want), "%+v", c)
 	}
 }

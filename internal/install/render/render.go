@@ -43,6 +43,10 @@ type Facts struct {
 	ServingPlugins map[string]string
 	// UserPlugins are the plugin lists that a user wrote, by their key in the ConfigMap.
 	UserPlugins map[string]string
+	// OperatorImage is that of the operator's own pod. It is empty if there is none, or if no login needs it.
+	OperatorImage string
+	// SessionKey is the login's stored key, or else a new one.
+	SessionKey string
 	// Fallback is set while a change is rolled back.
 	Fallback *Fallback
 }
@@ -66,6 +70,9 @@ const (
 	StepServiceMonitor     = "ServiceMonitor"
 	StepAlerts             = "Alerts"
 	StepDashboardAccess    = "DashboardAccess"
+	StepDashboardService   = "DashboardService"
+	StepDashboardPolicy    = "DashboardNetworkPolicy"
+	StepDashboardLogin     = "DashboardLogin"
 	StepDashboard          = "Dashboard"
 	StepAdoption           = "Adoption"
 )

@@ -124,39 +124,6 @@ func (v *validator) checkMonitoring() {
 		"must be a duration such as 30s or 1m30s")
 }
 
-func (v *validator) checkDashboard() {
-	spec := v.spec.Dashboard
-	if !spec.IsEnabled() {
-		return
-	}
-	v.checkResources(dashboardPath.Child("resources"), spec.Resources)
-	if ingress := spec.Ingress; ingress != nil {
-		path := dashboardPath.Child("ingress")
-		v.checkMetadata(path, &ingress.ResourceMetadata)
-		v.checkHosts(path.Child("hosts"), ingress.Hosts)
-		if len(ingress.Hosts) == 0 {
-			v.add(field.Required(path.Child("hosts"), "name a host, or the dashboard would answer on all of them"))
-		}
-	}
-	if route := spec.HTTPRoute; route != nil {
-		path := dashboardPath.Child("httpRoute")
-		v.checkMetadata(path, &route.ResourceMetadata)
-		v.checkHosts(path.Child("hostnames"), route.Hostnames)
-		if len(route.ParentRefs) == 0 {
-			v.add(field.Required(path.Child("parentRefs"), "name a Gateway"))
-		}
-		for i, parent := range route.ParentRefs {
-			v.checkName(path.Child("parentRefs").Index(i).Child("name"), parent.Name)
-		}
-	}
-	if route := spec.Route; route != nil {
-		v.checkMetadata(dashboardPath.Child("route"), &route.ResourceMetadata)
-		if route.Host != "" {
-			v.checkName(dashboardPath.Child("route", "host"), route.Host)
-		}
-	}
-}
-
 func (v *validator) checkHosts(path *field.Path, hosts []string) {
 	for i, host := range hosts {
 		v.checkFormat(path.Index(i), host, validation.IsDNS1123Subdomain(strings.TrimPrefix(host, "*.")))

@@ -9,4 +9,4 @@ spec:
   namespaceScoped: true
   version: v1.9.0
   ha: {enabled: true}
-  dashboard: {enabled: true}
+  dashboard: {enabled: true, image: "example.com/dashboard:v1.9.1"}

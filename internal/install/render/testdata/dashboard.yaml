@@ -4,6 +4,7 @@ facts:
   PrometheusRules: true
   HTTPRoutes: true
   Routes: true
+  SessionKey: what the operator made up
 spec:
   rbac: {providers: []}
   monitoring:
@@ -12,6 +13,17 @@ spec:
   dashboard:
     enabled: true
     readOnly: false
+    replicas: 2
+    login:
+      mode: OIDC
+      image: example.com/manager:v1
+      oidc: {issuer: "https://id.example.com", clientID: $(rollouts), clientSecretRef: {name: sso}}
+    service:
+      type: LoadBalancer
+      port: 80
+      loadBalancerClass: example.com/inner
+      loadBalancerSourceRanges: [10.0.0.0/8]
+      annotations: {example.com/scheme: internal}
     resources: {limits: {memory: 128Mi}}
     podTemplate: {spec: {priorityClassName: low}}
     ingress:
