@@ -39,7 +39,7 @@ func noted(prefix, value, keys string) (list []chartValue) {
 
 func podValues(section string) []chartValue {
 	list := []chartValue{
-		{"replicas", "3", map[string]string{"controller": "replicas: 3"}[section]},
+		{"replicas", "3", "replicas: 3"},
 		{"component", "other", ""},
 		{"deploymentAnnotations", "{a: mark}", map[string]string{"controller": "a: mark"}[section]},
 		{"deploymentLabels", "{b: mark}", map[string]string{"controller": "b: mark"}[section]},
@@ -100,9 +100,8 @@ var chartValues = slices.Concat(
 	noted("controller.metrics.serviceMonitor.", "{a: b}", "additionalAnnotations tlsConfig"),
 	noted("controller.metrics.serviceMonitor.", "[{action: drop}]", "relabelings metricRelabelings"),
 	noted("providerRBAC.providers.", "false", "contour glooPlatform gatewayAPI"),
-	noted("dashboard.service.", "other", "type portName loadBalancerClass loadBalancerIP"),
-	noted("dashboard.service.", "30080", "port targetPort nodePort"),
-	noted("dashboard.service.", "{a: b}", "labels annotations"),
+	noted("dashboard.service.", "other", "portName loadBalancerClass loadBalancerIP"),
+	noted("dashboard.service.", "30080", "targetPort nodePort"),
 	noted("dashboard.service.", "[192.0.2.1]", "externalIPs loadBalancerSourceRanges"),
 	[]chartValue{
 		{"clusterInstall", "false", "namespaceScoped: true"},
@@ -141,6 +140,10 @@ var chartValues = slices.Concat(
 		{"dashboard.rootPath", "ui", "--root-path=ui"},
 		{"dashboard.podSecurityContext", "{fsGroup: 997}", "fsGroup: 997"},
 		{"dashboard.containerSecurityContext", "{runAsUser: 996}", "runAsUser: 996"},
+		{"dashboard.service.type", "NodePort", "type: NodePort"},
+		{"dashboard.service.port", `"80"`, "port: 80\n"},
+		{"dashboard.service.labels", "{i: mark}", "i: mark"},
+		{"dashboard.service.annotations", "{j: mark}", "j: mark"},
 		{"dashboard.ingress.enabled", "false", "!ingress:"},
 		{"dashboard.ingress.ingressClassName", "inner", "ingressClassName: inner"},
 		{"dashboard.ingress.hosts", "[b.test]", "b.test"},
@@ -164,7 +167,7 @@ var chartValues = slices.Concat(
 
 func TestEveryChartValueIsCarriedOrNamed(t *testing.T) {
 	base := mustConvert(t, switchedOn)
-	NewWithT(t).Expect(base.notes).To(BeEmpty())
+	NewWithT(t).Expect(base.Notes).To(HaveExactElements(HaveField("Path", "dashboard.enabled")))
 	for _, value := range chartValues {
 		t.Run(value.path, func(t *testing.T) {
 			g, got := NewWithT(t), mustConvert(t, switchedOn, value.file())

@@ -65,7 +65,8 @@ func TestNotesNameFileAndPath(t *testing.T) {
 		{"controller: {image: {registry: mirror.test}}", "controller.image.tag: is unset, so spec.version is v1.9.0"},
 		{"notifications: {notifiers: {slack: {}}}",
 			`notifications.notifiers.slack: not carried: a key here must start with "service."`},
-		{"dashboard: {enabled: on, ingress: {enabled: true}}", "dashboard.ingress: not carried: without hosts"},
+		{"dashboard: {enabled: on}", "dashboard.enabled: only kubectl port-forward will reach"},
+		{"dashboard: {enabled: on, service: {type: NodePort}}", "dashboard.enabled: the dashboard will ask for a"},
 	} {
 		got := mustConvert(t, c.text)
 		NewWithT(t).Expect(got.Notes).To(HaveLen(1), c.text)
@@ -79,7 +80,7 @@ func TestNotesSayWhetherBehaviourChanges(t *testing.T) {
 		"notifications: {secret: {create: true, items: {a: b}}}":             Harmless,
 		"controller: {metrics: {enabled: true}, createConfigmap: false}":     Harmless,
 		"dashboard: {service: {type: NodePort}}":                             Harmless,
-		"dashboard: {enabled: true, service: {type: NodePort}}":              Changes,
+		"dashboard: {enabled: true, service: {nodePort: 30080}}":             Harmless,
 		"providerRBAC: {additionalRules: [{verbs: [get]}]}":                  Changes,
 		"{fullnameOverride: other, serviceAccount: {name: other}}":           Changes,
 		"controller: {replicas: 0, replica: 3}":                              Changes,
@@ -165,5 +166,24 @@ dashboard: {enabled: true, rootPath: ui}`))
 	pod = made[render.DashboardName].Spec.Template.Spec
 	g.Expect(pod.NodeSelector).To(Equal(map[string]string{corev1.LabelOSStable: "linux"}))
 	g.Expect(pod.Tolerations).To(BeEmpty())
-	g.Expect(pod.Containers[0].Args).To(Equal([]string{"dashboard", "--address=0.0.0.0", "--root-path=ui"}))
+	g.Expect(pod.Containers[0].Args).To(Equal([]string{"dashboard", "--root-path=ui", "--address=127.0.0.1"}))
+}
+
+func TestOnlyWhatTheValuesExposeIsExposed(t *testing.T) {
+	g := NewWithT(t)
+	hostless := mustConvert(t,
+		"dashboard: {enabled: true, ingress: {enabled: true}, service: {type: ClusterIP, port: 3100}}")
+	g.Expect(hostless.notes).To(ContainSubstring("dashboard.ingress: not carried: without hosts"))
+	g.Expect(hostless.manifest).NotTo(Or(ContainSubstring("ingress:"), ContainSubstring("service:")))
+
+	g.Expect(mustConvert(t, `dashboard: {enabled: true, service: {type: LoadBalancer, port: 443, nodePort: "30443",
+		loadBalancerClass: example.com/inner, loadBalancerSourceRanges: [10.0.0.0/8]}}`).manifest).To(ContainSubstring(`
+    service:
+      loadBalancerClass: example.com/inner
+      loadBalancerSourceRanges:
+      - 10.0.0.0/8
+      nodePort: 30443
+      port: 443
+      type: LoadBalancer
+`))
 }

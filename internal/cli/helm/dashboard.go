@@ -3,17 +3,15 @@ package helm
 import (
 	"cmp"
 	"maps"
+	"reflect"
 	"slices"
-	"strings"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/render"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/settings"
 )
@@ -26,10 +24,13 @@ func (c *converter) dashboard() {
 		Enabled:   true,
 		ReadOnly:  new(read[bool](c, "dashboard.readonly")),
 		Resources: read[*corev1.ResourceRequirements](c, "dashboard.resources"),
+		Replicas:  c.dashboardReplicas(),
+		Service:   c.dashboardService(),
 		Ingress:   c.ingress(),
 		HTTPRoute: c.httpRoute(),
 	}
 	c.spec.Dashboard = spec
+	c.noteLogin()
 	args := slices.Concat(
 		flagFor[string](c, "dashboard.logging.level", "loglevel"),
 		flagFor[*intstr.IntOrString](c, "dashboard.logging.kloglevel", "kloglevel"),
@@ -37,15 +38,6 @@ func (c *converter) dashboard() {
 		read[[]string](c, "dashboard.extraArgs"),
 	)
 	repository, tag := c.repository("dashboard.image"), read[string](c, "dashboard.image.tag")
-	if tag == "" && len(args) > 0 {
-		// A patch replaces the arguments whole, and those that the dashboard needs depend on its version.
-		tag = cmp.Or(c.appVersion, chartAppVersion)
-		if c.spec.Version != "" && !strings.Contains(c.spec.Version, ":") {
-			tag = c.spec.Version
-		}
-		c.note("dashboard.image.tag", Harmless,
-			"is unset, but custom arguments suit one version, so spec.dashboard.image is pinned; change it if you run another")
-	}
 	if tag != "" {
 		spec.Image = repository + ":" + tag
 	} else if repository != settings.DefaultDashboardRepository {
@@ -61,25 +53,78 @@ func (c *converter) dashboard() {
 		patch.container["imagePullPolicy"] = string(policy)
 	}
 	if len(args) > 0 {
-		patch.container["args"] = slices.Concat(c.ownDashboardArgs(), args)
+		patch.container["args"] = append([]string{"dashboard"}, args...)
 	}
 	c.placeDashboard(patch.pod)
 	spec.PodTemplate = patch.encode()
 	c.omit("dashboard.", dashboardOmissions...)
 }
 
-// ownDashboardArgs returns the arguments that the operator gives the dashboard's image.
-func (c *converter) ownDashboardArgs() []string {
-	manager := &v1alpha1.RolloutManager{Spec: v1alpha1.RolloutManagerSpec{
-		Dashboard: &v1alpha1.DashboardSpec{Enabled: true, Image: c.spec.Dashboard.Image},
-	}}
-	rendered, err := render.Plan(manager, c.operator, render.Facts{})
-	if err != nil {
-		c.fail("dashboard.image", err.Error())
+// noteLogin is for every dashboard, since the chart's is open to each pod of the cluster.
+func (c *converter) noteLogin() {
+	if c.spec.Dashboard.IsExposed() {
+		c.note("dashboard.enabled", Harmless, "the dashboard will ask for a Kubernetes token; "+
+			"if a gateway of your own guards it, set spec.dashboard.login.mode to None")
+	} else {
+		c.note("dashboard.enabled", Harmless, "only kubectl port-forward will reach the dashboard; "+
+			"for other pods, set spec.dashboard.service to {}")
+	}
+}
+
+func (c *converter) dashboardReplicas() *int32 {
+	const path = "dashboard.replicas"
+	switch replicas := read[*int32](c, path); {
+	case replicas == nil || *replicas == 1:
+	case *replicas > 1:
+		return replicas
+	default:
+		c.note(path, Changes, "not carried: the dashboard gets one replica; for none, set spec.dashboard.enabled to false")
+	}
+	return nil
+}
+
+// dashboardService returns nil for the chart's own Service, which nobody has asked to expose.
+func (c *converter) dashboardService() *v1alpha1.DashboardService {
+	const section = "dashboard.service."
+	service := &v1alpha1.DashboardService{ResourceMetadata: c.exposureMetadata("dashboard.service")}
+	if c.changed(section + "type") {
+		service.Type = read[corev1.ServiceType](c, section+"type")
+	}
+	if c.changed(section + "port") {
+		service.Port = c.port(section + "port")
+	}
+	unused := func(keys string) {
+		c.omit(section, omission{Harmless, keys, "it has no effect on a Service of this type; nothing to do"})
+	}
+	switch service.Type {
+	case "":
+		unused("nodePort loadBalancerClass loadBalancerSourceRanges")
+	case corev1.ServiceTypeNodePort:
+		service.NodePort = c.port(section + "nodePort")
+		unused("loadBalancerClass loadBalancerSourceRanges")
+	case corev1.ServiceTypeLoadBalancer:
+		service.NodePort = c.port(section + "nodePort")
+		service.LoadBalancerClass = read[string](c, section+"loadBalancerClass")
+		service.LoadBalancerSourceRanges = read[[]string](c, section+"loadBalancerSourceRanges")
+	default:
+		c.fail(section+"type", "must be ClusterIP, NodePort or LoadBalancer")
+	}
+	if reflect.ValueOf(*service).IsZero() {
 		return nil
 	}
-	dashboard := rendered.Find(plan.Ref{Kind: plan.Deployment, Name: render.DashboardName})
-	return dashboard.Body.(*appsv1.Deployment).Spec.Template.Spec.Containers[0].Args
+	return service
+}
+
+// port takes a number that was written in quotes too, as the chart's template does.
+func (c *converter) port(path string) *int32 {
+	given := read[*intstr.IntOrString](c, path)
+	if given == nil {
+		return nil
+	}
+	if len(validation.IsValidPortNum(given.IntValue())) > 0 {
+		c.fail(path, "must be a number between 1 and 65535")
+	}
+	return new(int32(given.IntValue()))
 }
 
 // placeDashboard undoes spec.nodePlacement, which covers the dashboard too, unlike the chart's controller values.
@@ -119,7 +164,7 @@ func (c *converter) ingress() *v1alpha1.DashboardIngress {
 			"remove spec.dashboard.ingress and keep your own"})
 	if len(ingress.Hosts) == 0 {
 		c.note(section, Changes,
-			"not carried: without hosts the dashboard, which has no login, would answer on all of them; set "+section+".hosts")
+			"not carried: without hosts the dashboard would answer on all of them; set "+section+".hosts")
 		return nil
 	}
 	return ingress

@@ -66,20 +66,18 @@ var controllerOmissions = []omission{
 }
 
 var dashboardOmissions = []omission{
-	{Harmless, "replicas pdb.enabled pdb.minAvailable pdb.maxUnavailable pdb.labels pdb.annotations",
-		"the dashboard has one replica and no budget; nothing to do"},
+	{Harmless, "pdb.enabled pdb.minAvailable pdb.maxUnavailable pdb.labels pdb.annotations",
+		"the dashboard has no budget; nothing to do"},
 	{Changes, "component", "its labels are fixed to argo-rollouts-dashboard; update whatever selects by the old one"},
 	{Changes, "deploymentAnnotations deploymentLabels",
 		"put them on the Deployment argo-rollouts-dashboard yourself; they stay"},
 	{Changes, "createClusterRole", "the operator always makes the dashboard's role; spec.dashboard.readOnly narrows it"},
 	{Changes, "serviceAccount.create serviceAccount.name serviceAccount.annotations",
 		"the account is always argo-rollouts-dashboard; annotate or bind that one yourself"},
-	{Changes, "service.labels service.annotations", "put them on the Service argo-rollouts-dashboard yourself; they stay"},
 	{Harmless, "containerPorts.metrics containerPorts.healthz", "the dashboard has no such port; nothing to do"},
-	{Changes, "service.type service.port service.portName service.targetPort service.nodePort service.externalIPs " +
-		"service.loadBalancerClass service.loadBalancerIP service.loadBalancerSourceRanges",
-		"the Service is a ClusterIP on port 3100; use spec.dashboard.ingress, httpRoute or route, " +
-			"or add a Service of your own"},
+	{Changes, "service.portName service.targetPort service.externalIPs service.loadBalancerIP",
+		"the operator's Service has no such setting; set spec.dashboard.service, and add a Service of your own " +
+			"for the pods' port login"},
 }
 
 func (c *converter) omit(prefix string, omissions ...omission) {
