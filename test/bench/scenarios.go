@@ -29,6 +29,7 @@ var standalone = []scenario{
 	{"large", measureLargeSpecs},
 	{"fleet", measureFleet},
 	{"agent", measureAgent},
+	{"login", measureLogin},
 }
 
 // atScale scenarios share one filled cluster for each size, because filling it is the slow part.

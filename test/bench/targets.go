@@ -55,6 +55,9 @@ var (
 	agentMemory = bySize{5000: must(96)}
 	reportLag   = must(2000)
 
+	loginDelay  = must(10)
+	loginMemory = must(48)
+
 	installRequests = must(16)
 	restartWrites   = must(0)
 	idleRequests    = must(0)

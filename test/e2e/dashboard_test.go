@@ -3,25 +3,36 @@
 package e2e
 
 import (
+	"context"
+	"net"
 	"net/http"
 	"strings"
+	"syscall"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 	"github.com/argoproj-labs/argo-rollouts-manager/test/e2e/framework"
 	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
 
-var _ = Describe("The dashboard", func() {
-	It("shows a Rollout, and promotes it only once it is no longer read-only", func(ctx SpecContext) {
+// expectClosed dials from the node, which can reach whatever a pod can.
+func expectClosed(ctx context.Context, dashboard *corev1.Pod) {
+	GinkgoHelper()
+	_, err := new(net.Dialer).DialContext(ctx, "tcp", net.JoinHostPort(dashboard.Status.PodIP, "3100"))
+	Expect(err).To(MatchError(syscall.ECONNREFUSED))
+}
+
+var _ = Describe("The dashboard", framework.Local, func() {
+	It("is closed to other pods, and through a port-forward promotes only unless it is read-only", func(ctx SpecContext) {
 		cluster.Operator.RunWith(ctx, cluster.ClusterScoped())
 		manager := cluster.Install(ctx, cluster.NewNamespace(ctx),
 			v1alpha1.RolloutManagerSpec{Dashboard: &v1alpha1.DashboardSpec{Enabled: true}})
 		dashboard := &appsv1.Deployment{ObjectMeta: testenv.Named(manager.Namespace, "argo-rollouts-dashboard")}
-		cluster.AwaitOnlyPod(ctx, dashboard)
+		expectClosed(ctx, cluster.AwaitOnlyPod(ctx, dashboard))
 		team := cluster.NewNamespace(ctx)
 		rollout := cluster.CreateRollout(ctx, team)
 		rollout.AwaitHealthy(ctx)
