@@ -73,6 +73,9 @@ func runLogin(ctx context.Context, process Process, flags *loginFlags) error {
 	}
 	// There is nothing to wait for, because the dashboard beside it ends at the same signal.
 	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
+	if err := unmapStartupCode(); err != nil {
+		log.Log.Error(err, "More of the binary stays resident than is needed")
+	}
 	log.Log.Info("Starting the login", "build", buildName(), "address", listener.Addr().String())
 	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 		return err
