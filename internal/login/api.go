@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// recheckInterval is how long a watch can outlast its token or its right.
+	// recheckInterval is how long a watch can outlast its session, its token or its right.
 	recheckInterval = 10 * time.Second
 	// maxChangeBytes is far above the two names and one switch that a change can carry.
 	maxChangeBytes = 8 << 10
@@ -80,29 +80,36 @@ func (s *server) info(w http.ResponseWriter, r *http.Request) error {
 // watch also ends when the API server cannot be asked. A browser then opens it again.
 func (s *server) watch(w http.ResponseWriter, r *http.Request) error {
 	t, err := s.targetOf(r)
-	check := func() error { return s.cluster.require(r.Context(), t.toRead(), t.toRollout("watch")) }
+	check := func() error {
+		if s.tokenOf(r) == "" {
+			// The session has expired, or its key has been replaced.
+			return errNoLogin
+		}
+		return s.cluster.require(r.Context(), t.toRead(), t.toRollout("watch"))
+	}
 	if err == nil {
 		err = check()
 	}
 	if err != nil {
 		return err
 	}
-	ctx, end := context.WithCancelCause(r.Context())
-	defer end(nil)
-	go func() {
-		for ctx.Err() == nil {
-			select {
-			case <-ctx.Done():
-			case <-time.After(recheckInterval):
-				if err := check(); err != nil {
-					end(err)
-				}
-			}
-		}
-	}()
+	ctx, end := context.WithCancel(r.Context())
+	defer end()
+	recheck(ctx, end, check)
 	// Otherwise nginx holds events back until its buffer is full.
 	w.Header().Set("X-Accel-Buffering", "no")
-	return s.dashboard.forward(w, r.WithContext(ctx), forwarding{path: r.URL.Path, modify: endWith(ctx)})
+	return s.dashboard.forward(w, r.WithContext(ctx), forwarding{path: r.URL.Path, filter: endWith(ctx)})
+}
+
+// recheck calls end once check fails. It uses timers, because a goroutine for each watch would keep its grown stack.
+func recheck(ctx context.Context, end context.CancelFunc, check func() error) {
+	time.AfterFunc(recheckInterval, func() {
+		if ctx.Err() != nil || check() != nil {
+			end()
+			return
+		}
+		recheck(ctx, end, check)
+	})
 }
 
 // changeBody is what the dashboard reads from a body, apart from the fields that only repeat the end of the path.

@@ -30,7 +30,18 @@ func newDashboard(address string) *dashboard {
 type forwarding struct {
 	path   string
 	body   []byte
-	modify func(*http.Response) error
+	filter filter
+}
+
+// A filter replaces the body of a successful response.
+type filter func(io.ReadCloser) (io.ReadCloser, error)
+
+func (f filter) apply(response *http.Response) (err error) {
+	if f != nil && response.StatusCode == http.StatusOK {
+		response.Header.Del("Content-Length")
+		response.Body, err = f(response.Body)
+	}
+	return err
 }
 
 // forward builds the request anew. So no token or cookie reaches the dashboard, and neither does anything that it
@@ -46,7 +57,7 @@ func (d *dashboard) forward(w http.ResponseWriter, r *http.Request, f forwarding
 				p.Out.Body, p.Out.ContentLength = io.NopCloser(bytes.NewReader(f.body)), int64(len(f.body))
 			}
 		},
-		Transport: &d.transport, BufferPool: d, ModifyResponse: f.modify,
+		Transport: &d.transport, BufferPool: d, ModifyResponse: f.filter.apply,
 		ErrorHandler: func(_ http.ResponseWriter, _ *http.Request, err error) { failure = err },
 		// What is left to log is a browser that has gone away.
 		ErrorLog: log.New(io.Discard, "", 0),
@@ -74,11 +85,8 @@ func (d *dashboard) Get() []byte {
 func (d *dashboard) Put(buffer []byte) { d.buffers.Put(&buffer) }
 
 // endWith lets a stream end in good order when ctx does. ReverseProxy would break the connection.
-func endWith(ctx context.Context) func(*http.Response) error {
-	return func(response *http.Response) error {
-		response.Body = stream{response.Body, ctx}
-		return nil
-	}
+func endWith(ctx context.Context) filter {
+	return func(body io.ReadCloser) (io.ReadCloser, error) { return stream{body, ctx}, nil }
 }
 
 type stream struct {
@@ -94,18 +102,13 @@ func (s stream) Read(buffer []byte) (int, error) {
 	return n, err
 }
 
-// rewrite replaces the body of a successful response.
-func rewrite(change func([]byte) ([]byte, error)) func(*http.Response) error {
-	return func(response *http.Response) error {
-		if response.StatusCode != http.StatusOK {
-			return nil
+// rewrite changes a body as a whole.
+func rewrite(change func([]byte) ([]byte, error)) filter {
+	return func(body io.ReadCloser) (io.ReadCloser, error) {
+		content, err := io.ReadAll(body)
+		if err = errors.Join(err, body.Close()); err == nil {
+			content, err = change(content)
 		}
-		body, err := io.ReadAll(response.Body)
-		if err = errors.Join(err, response.Body.Close()); err == nil {
-			body, err = change(body)
-		}
-		response.Body = io.NopCloser(bytes.NewReader(body))
-		response.Header.Del("Content-Length")
-		return err
+		return io.NopCloser(bytes.NewReader(content)), err
 	}
 }

@@ -80,5 +80,5 @@ func (s *server) index(w http.ResponseWriter, r *http.Request) error {
 		err := templates.ExecuteTemplate(whole, "bar", page{User: user})
 		return whole.Bytes(), err
 	}
-	return s.dashboard.forward(w, r, forwarding{path: s.root + "/", modify: rewrite(addBar)})
+	return s.dashboard.forward(w, r, forwarding{path: s.root + "/", filter: rewrite(addBar)})
 }

@@ -118,7 +118,7 @@ func isClean(decoded string) bool {
 // ownRoutes need no login.
 func (s *server) ownRoutes() map[string]route {
 	routes := map[string]route{
-		"/":                            func(http.ResponseWriter, *http.Request) error { return errUnknownPath },
+		"/":                            s.unknownPath,
 		"GET " + loginPath:             s.showLogin,
 		"POST " + loginPath:            s.logInWithToken,
 		"POST " + logoutPath:           s.logOut,
@@ -129,6 +129,15 @@ func (s *server) ownRoutes() map[string]route {
 		routes["POST "+startPath], routes["GET "+callbackPath] = s.startSingleSignOn, s.finishSingleSignOn
 	}
 	return routes
+}
+
+// unknownPath takes the slash off the end of a page's path, which the dashboard itself would accept.
+func (s *server) unknownPath(w http.ResponseWriter, r *http.Request) error {
+	page, hadSlash := strings.CutSuffix(r.URL.Path, "/")
+	if r.Method == http.MethodGet && hadSlash && s.localPage(page) == page {
+		return redirect(w, r, page)
+	}
+	return errUnknownPath
 }
 
 // checkHealth stands in for the dashboard's own probe, since the kubelet cannot reach its loopback address.

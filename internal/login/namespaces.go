@@ -27,7 +27,7 @@ func (s *server) namespaces(w http.ResponseWriter, r *http.Request) error {
 	}
 	f := forwarding{path: r.URL.Path}
 	if !seesAll {
-		f.modify = rewrite(func(body []byte) ([]byte, error) { return s.filterNamespaces(r.Context(), body) })
+		f.filter = rewrite(func(body []byte) ([]byte, error) { return s.filterNamespaces(r.Context(), body) })
 	}
 	return s.dashboard.forward(w, r, f)
 }

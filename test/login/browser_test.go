@@ -177,8 +177,14 @@ var _ = Describe("In a browser", Ordered, Label("browser"), func() {
 		browser.awaitText("#version", Equal(version()))
 		browser.screenshot("single-sign-on")
 
-		By("going to the login once the session has ended in another tab")
-		Expect(browser.evaluate(`fetch("/logout", {method: "POST"}).then(() => call("api/v1/version")); ""`)()).To(BeEmpty())
+		By("logging everyone out while the page does nothing but watch")
+		Expect(os.WriteFile(cluster.SessionKeyFile(), []byte("another key for the sessions"), 0o600)).To(Succeed())
 		browser.awaitText("h1", Equal("Log in"))
+	})
+
+	It("a page whose watch is refused says why", func() {
+		browser.run(chromedp.Navigate(site))
+		browser.submit("#token", newPerson("reader").may("shop", "get,list", "rollouts").token, "#with-token")
+		browser.awaitText("#login-problem", Equal("You may not watch rollouts web in the namespace shop."))
 	})
 })

@@ -1,6 +1,7 @@
 package login_test
 
 import (
+	"encoding/base64"
 	"net/http"
 	"net/url"
 	"os"
@@ -18,6 +19,7 @@ var _ = Describe("A session", func() {
 	It("begins at the page that was asked for, and works with another replica", func() {
 		Expect(nobody.get("/")).To(leadTo("/rollouts/"))
 		Expect(nobody.get("/rollouts/shop?a=b")).To(leadTo("/login?next=%2Frollouts%2Fshop%3Fa%3Db"))
+		Expect(nobody.get("/rollouts/rollout/shop/web/")).To(leadTo("/rollouts/rollout/shop/web"))
 		Expect(nobody.get("/rollouts/main.js")).To(beAnswered(http.StatusSeeOther))
 		Expect(dashboard.received()).To(BeEmpty())
 
@@ -30,7 +32,7 @@ var _ = Describe("A session", func() {
 	DescribeTable("has cookies that scripts and other sites do not get", func(isSecure bool, headers ...string) {
 		Expect(paste(viewer.token, "", headers...).cookies()).To(HaveExactElements(And(
 			HaveField("HttpOnly", true), HaveField("SameSite", http.SameSiteLaxMode), HaveField("Secure", isSecure),
-			HaveField("Value", Not(ContainSubstring(viewer.token[:20]))))))
+			HaveField("Value", WithTransform(base64.RawURLEncoding.DecodeString, Not(ContainSubstring(viewer.token[:20])))))))
 	},
 		Entry("without TLS", false),
 		Entry("behind a proxy that ends TLS", true, "X-Forwarded-Proto: https, http"),

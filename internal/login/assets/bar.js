@@ -1,5 +1,5 @@
-// The dashboard's page shows a refusal only as "an unexpected error". This shows the reason in the bar, and goes to
-// the login when the session has ended.
+// The dashboard's page shows a refusal only as "an unexpected error", and a watch that is refused not at all. This shows
+// the reason in the bar, and goes to the login when the session has ended.
 {
   const fetchOfBrowser = window.fetch.bind(window);
   const say = (text) => { document.getElementById("login-problem").textContent = text; };
@@ -11,6 +11,18 @@
       response.clone().json().then((refusal) => say(refusal.message));
     }
     return response;
+  };
+  window.EventSource = class extends window.EventSource {
+    constructor(...request) {
+      super(...request);
+      // The event has no status, so only another request can tell why the watch was refused.
+      this.addEventListener("error", async () => {
+        if (this.readyState === this.CLOSED) {
+          const response = await window.fetch(this.url);
+          if (response.ok) await response.body.cancel();
+        }
+      });
+    }
   };
   window.addEventListener("click", () => say(""), true);
 }
