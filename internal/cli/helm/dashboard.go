@@ -67,7 +67,7 @@ func (c *converter) noteLogin() {
 			"if a gateway of your own guards it, set spec.dashboard.login.mode to None")
 	} else {
 		c.note("dashboard.enabled", Harmless, "only kubectl port-forward will reach the dashboard; "+
-			"for other pods, set spec.dashboard.service to {}")
+			"for other pods, or a route of your own, set spec.dashboard.service to {}")
 	}
 }
 
@@ -160,8 +160,8 @@ func (c *converter) ingress() *v1alpha1.DashboardIngress {
 		TLS:              read[[]networkingv1.IngressTLS](c, section+".tls"),
 	}
 	c.omit(section+".", omission{Changes, "paths pathType extraPaths",
-		"the Ingress sends every path of its hosts to the dashboard; for less, " +
-			"remove spec.dashboard.ingress and keep your own"})
+		"the Ingress sends every path of its hosts to the dashboard; for less, replace spec.dashboard.ingress with " +
+			"service: {}, and keep your own, with the paths /login and /logout too"})
 	if len(ingress.Hosts) == 0 {
 		c.note(section, Changes,
 			"not carried: without hosts the dashboard would answer on all of them; set "+section+".hosts")
@@ -198,8 +198,8 @@ func (c *converter) httpRoute() *v1alpha1.DashboardHTTPRoute {
 		}
 	}
 	c.omit(section+".", omission{Changes, "rules",
-		"the HTTPRoute sends every path to the dashboard, with no filters; " +
-			"if they guard it, remove spec.dashboard.httpRoute and keep your own"})
+		"the HTTPRoute sends every path to the dashboard, with no filters; to keep your own, replace " +
+			"spec.dashboard.httpRoute with service: {}, and if they guard it add login: {mode: None}"})
 	if len(route.ParentRefs) == 0 {
 		c.note(section, Changes, "not carried: it names no Gateway; set "+section+".parentRefs")
 		return nil
