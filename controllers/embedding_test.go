@@ -6,6 +6,7 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
@@ -51,6 +52,14 @@ var _ = Describe("A program that embeds the reconciler", Ordered, func() {
 
 		remove(rm)
 		awaitAbsent(clusterRBAC()...)
+	})
+
+	It("does not take its own image for that of the dashboard's login", func() {
+		pod := parse[corev1.Pod]("spec: {containers: [{name: manager, image: 'embedder:1'}]}")
+		pod.ObjectMeta = named(ns, "embedder")
+		create(&pod)
+		start([]string{clusterScoped, "POD_NAMESPACE=" + ns, "POD_NAME=" + pod.Name})
+		awaitFailure(submit(ns, "main", "{dashboard: {enabled: true, service: {}}}"), "InvalidSpec", "OPERATOR_IMAGE")
 	})
 
 	It("has its fields take the place of the environment", func() {

@@ -148,7 +148,7 @@ var _ = Describe("A full configuration", func() {
 		Eventually(read(monitor)).Should(haveLabel("release", "prometheus"))
 		for key, drift := range map[client.Object]string{
 			pods:      "{template: {spec: {hostNetwork: true}}}",
-			service:   "{type: NodePort}",
+			service:   "{loadBalancerSourceRanges: [0.0.0.0/0]}",
 			ingress:   "{tls: null, defaultBackend: {service: {name: other, port: {number: 80}}}}",
 			httpRoute: "{hostnames: [other.example.com]}",
 			route:     "{tls: {insecureEdgeTerminationPolicy: Allow}}",

@@ -5,7 +5,9 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"runtime/debug"
 	"slices"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -24,11 +26,17 @@ func (r *RolloutManagerReconciler) withLoginFacts(
 	if manager.Spec.Dashboard.HasLogin() {
 		facts.SessionKey = cmp.Or(facts.SessionKey, rand.Text())
 	}
-	if render.NeedsOperatorImage(&manager.Spec, r.settings) {
+	if render.NeedsOperatorImage(&manager.Spec, r.settings) && !isEmbedded() {
 		facts.OperatorImage, err = r.operatorImage(ctx)
 	}
 	return facts, err
 }
+
+// isEmbedded reports whether the program is another than ours, whose image therefore has no login.
+var isEmbedded = sync.OnceValue(func() bool {
+	info, ok := debug.ReadBuildInfo()
+	return !ok || info.Path != "github.com/argoproj-labs/argo-rollouts-manager"
+})
 
 // operatorImage reads the operator's own pod once, when the first login needs it. It is empty if there is no such pod.
 func (r *RolloutManagerReconciler) operatorImage(ctx context.Context) (string, error) {

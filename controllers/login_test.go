@@ -1,11 +1,14 @@
 package controllers_test
 
 import (
+	"fmt"
+
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
@@ -22,6 +25,7 @@ var _ = Describe("An exposed dashboard", func() {
 	policy := func() *networkingv1.NetworkPolicy {
 		return &networkingv1.NetworkPolicy{ObjectMeta: named(ns, dashboardName)}
 	}
+	playDashboard := func() { Expect(testenv.PlayDeployment(ctx, admin, get(pods()))).To(Succeed()) }
 
 	It("runs the image of the operator's own pod, keeps its session key, and closes again", func() {
 		ns = newNamespace()
@@ -46,6 +50,7 @@ var _ = Describe("An exposed dashboard", func() {
 		reconfigure(rm, "{additionalMetadata: {labels: {team: a}}, dashboard: {enabled: true, service: {type: NodePort}}}")
 		Expect(get(sessionSecret(ns))).
 			To(And(haveLabel("team", "a"), beControlledBy(rm), HaveField("Data", HaveKeyWithValue("key", key))))
+		playDashboard()
 		awaitAbsent(policy())
 
 		By("deleting the key, which logs everyone out")
@@ -58,6 +63,34 @@ var _ = Describe("An exposed dashboard", func() {
 		Expect(get(service()).Spec).To(And(HaveField("Type", corev1.ServiceTypeClusterIP),
 			HaveField("Ports", HaveExactElements(And(HaveField("Port", int32(3100)), HaveField("NodePort", BeZero()))))))
 	})
+
+	DescribeTable("keeps open pods behind a policy, and read-only, until they are replaced", func(before string) {
+		useOperator(clusterScoped)
+		ns = newNamespace()
+		rights := &rbacv1.ClusterRole{ObjectMeta: named("", dashboardName)}
+		mayWrite := HaveField("Rules", ContainElement(HaveField("Verbs", ContainElement("patch"))))
+		rm := install(ns, "{dashboard: {enabled: true, "+before+"}}")
+		playDashboard()
+
+		const closed = "{dashboard: {enabled: true, readOnly: false, service: {}, login: {image: 'manager:1'}%s}}"
+		reconfigure(rm, fmt.Sprintf(closed, ""))
+		restartOperator()
+		settle()
+		Expect(get(policy()).Spec.Ingress).To(HaveExactElements(HaveField("Ports", HaveLen(1))))
+		Expect(get(rights)).NotTo(mayWrite)
+
+		playDashboard()
+		awaitAbsent(policy())
+		Eventually(read(rights)).Should(mayWrite)
+
+		By("changing pods that are already closed")
+		reconfigure(rm, fmt.Sprintf(closed, ", image: 'ui:v1.11.0'"))
+		awaitAbsent(policy())
+		Expect(get(rights)).To(mayWrite)
+	},
+		Entry("after a release that cannot bind loopback", "image: 'ui:v1.9.1', readOnly: false"),
+		Entry("after the mode None", "service: {}, login: {mode: None}"),
+	)
 
 	It("is cut off from its Ingress, and not left open, while the login has no image", func() {
 		useOperator(clusterScoped)

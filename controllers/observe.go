@@ -73,6 +73,9 @@ func observe(target *cluster.Cluster, manager *v1alpha1.RolloutManager, mounts m
 	}
 	if dashboard := get(plan.Deployment, render.DashboardName); dashboard != nil {
 		current.dashboard = dashboard.Deployment
+		// The policy is made before the template changes, so it stands for the pods of the former one.
+		current.facts.DashboardListens = !current.dashboard.Loopback ||
+			(get(plan.NetworkPolicy, render.DashboardName) != nil && !current.dashboard.Complete())
 	}
 	if secret := get(plan.Secret, plan.SessionSecretName); secret != nil {
 		current.facts.SessionKey = secret.SessionKey

@@ -4,29 +4,33 @@ package e2e
 
 import (
 	"context"
-	"net"
+	"fmt"
 	"net/http"
 	"strings"
-	"syscall"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 	"github.com/argoproj-labs/argo-rollouts-manager/test/e2e/framework"
 	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
 
-// expectClosed dials from the node, which can reach whatever a pod can.
-func expectClosed(ctx context.Context, dashboard *corev1.Pod) {
-	GinkgoHelper()
-	_, err := new(net.Dialer).DialContext(ctx, "tcp", net.JoinHostPort(dashboard.Status.PodIP, "3100"))
-	Expect(err).To(MatchError(syscall.ECONNREFUSED))
+// askVersion goes through the API server's proxy, which dials a pod's address as another pod would.
+func askVersion(ctx context.Context, resource string, target metav1.ObjectMeta) error {
+	return cluster.TryKubectl(ctx, "get", "--raw", fmt.Sprintf(
+		"/api/v1/namespaces/%s/%s/%s:3100/proxy/rollouts/api/v1/version", target.Namespace, resource, target.Name))
 }
 
-var _ = Describe("The dashboard", framework.Local, func() {
+func expectClosed(ctx context.Context, dashboard *corev1.Pod) {
+	GinkgoHelper()
+	Expect(askVersion(ctx, "pods", dashboard.ObjectMeta)).To(MatchError(ContainSubstring("connection refused")))
+}
+
+var _ = Describe("The dashboard", func() {
 	It("is closed to other pods, and through a port-forward promotes only unless it is read-only", func(ctx SpecContext) {
 		cluster.Operator.RunWith(ctx, cluster.ClusterScoped())
 		manager := cluster.Install(ctx, cluster.NewNamespace(ctx),

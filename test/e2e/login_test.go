@@ -10,6 +10,7 @@ import (
 	"net/http/cookiejar"
 	"net/url"
 	"strings"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -79,6 +80,7 @@ var _ = Describe("The dashboard's login", Ordered, framework.Local, func() {
 		manager                          *framework.Manager
 		rollout                          *framework.Rollout
 		nobody, viewer, editor, stranger visitor
+		leaver                           visitor
 		pods                             corev1.PodList
 		team, other, api, app            string
 	)
@@ -96,7 +98,7 @@ var _ = Describe("The dashboard's login", Ordered, framework.Local, func() {
 		Expect(pods.Items).To(HaveLen(2))
 		team, other = cluster.NewNamespace(ctx), cluster.NewNamespace(ctx)
 		viewer, editor = newVisitor(ctx, team, "viewer", "view"), newVisitor(ctx, team, "editor", "edit")
-		stranger = newVisitor(ctx, other, "stranger", "edit")
+		stranger, leaver = newVisitor(ctx, other, "stranger", "edit"), newVisitor(ctx, team, "leaver", "view")
 		cluster.CreateRollout(ctx, other, func(r *unstructured.Unstructured) { testenv.Merge(r, "spec: {replicas: 0}") })
 		rollout = cluster.CreateRollout(ctx, team)
 		rollout.AwaitHealthy(ctx)
@@ -138,6 +140,7 @@ var _ = Describe("The dashboard's login", Ordered, framework.Local, func() {
 	It("lets the editor make each change to a real canary, under their name, while the viewer watches",
 		func(ctx SpecContext) {
 			watch := viewer.expect(ctx, http.StatusOK, http.MethodGet, app+"/info/watch")
+			leaversWatch := leaver.expect(ctx, http.StatusOK, http.MethodGet, app+"/info/watch")
 			editor.expect(ctx, http.StatusOK, http.MethodPut, app+"/abort")
 			rollout.AwaitAborted(ctx)
 			Eventually(watch).Should(gbytes.Say(`"status":"Degraded"`))
@@ -148,9 +151,10 @@ var _ = Describe("The dashboard's login", Ordered, framework.Local, func() {
 			editor.expect(ctx, http.StatusOK, http.MethodPut, app+"/restart")
 			Expect(rollout.Live(ctx).Object["spec"]).To(HaveKey("restartAt"))
 
-			By("taking the viewer's right away")
-			Expect(watch.Closed()).To(BeFalse())
+			By("taking the viewer's right away, and the account behind another token")
+			Expect([]bool{watch.Closed(), leaversWatch.Closed()}).To(HaveEach(BeFalse()))
 			Expect(cluster.Delete(ctx, viewer.binding)).To(Succeed())
+			Expect(cluster.Delete(ctx, &corev1.ServiceAccount{ObjectMeta: testenv.Named(team, "leaver")})).To(Succeed())
 
 			// This release of the dashboard makes these two changes, and then never answers.
 			spec := func() string { return fmt.Sprint(rollout.Live(ctx).Object["spec"]) }
@@ -160,6 +164,7 @@ var _ = Describe("The dashboard's login", Ordered, framework.Local, func() {
 			go send("/undo/2")
 			Eventually(spec).ShouldNot(ContainSubstring("cluster.test/other"))
 			Eventually(watch.Closed).Should(BeTrue())
+			Eventually(leaversWatch.Closed).Should(BeTrue())
 
 			var logs string
 			for _, pod := range pods.Items {
@@ -191,7 +196,10 @@ var _ = Describe("The dashboard's login", Ordered, framework.Local, func() {
 		manager.Edit(ctx, `{"spec": {"dashboard": {"replicas": 1, "login": {"mode": "None"}}}}`)
 		manager.AwaitAvailable(ctx)
 		Eventually(func() (int, error) {
-			status, _, err := nobody.call(ctx, http.MethodGet, app+"/info")
+			// The Service may still lead to a pod that is gone, whose address does not answer.
+			attempt, cancel := context.WithTimeout(ctx, 3*time.Second)
+			defer cancel()
+			status, _, err := nobody.call(attempt, http.MethodGet, app+"/info")
 			return status, err
 		}).Should(Equal(http.StatusOK))
 	})

@@ -9,10 +9,12 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
+	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
 
 func haveTrueCondition(kind string) OmegaMatcher {
@@ -20,7 +22,7 @@ func haveTrueCondition(kind string) OmegaMatcher {
 }
 
 var _ = Describe("An upgrade from the last release", func() {
-	It("replaces no pod, and neither loses nor repeats a gated release, a reload, "+
+	It("replaces no pod but the dashboard's, and neither loses nor repeats a gated release, a reload, "+
 		"a remote install or a token", func(ctx SpecContext) {
 		released := os.Getenv("E2E_RELEASED")
 		cluster.Operator.RunWith(ctx, hubEnv())
@@ -32,9 +34,12 @@ var _ = Describe("An upgrade from the last release", func() {
 		Expect(hub.local.Live(ctx).Status.Conditions).NotTo(ContainElement(HaveField("Type", v1alpha1.ConditionProtected)),
 			"the release should be running")
 
-		By("reloading another Rollout with a variable, as that release could")
-		hub.local.Edit(ctx, `{"spec": {"reload": {"strategy": "EnvVars"}}}`)
+		By("opening the dashboard to everyone, and reloading another Rollout with a variable, as that release could")
+		hub.local.Edit(ctx, `{"spec": {"reload": {"strategy": "EnvVars"},
+			"dashboard": {"enabled": true, "ingress": {"hosts": ["rollouts.test"]}}}}`)
 		hub.local.AwaitAvailable(ctx)
+		dashboard := testenv.Named(hub.local.Namespace, "argo-rollouts-dashboard")
+		Eventually(ctx, askVersion).WithArguments("services", dashboard).Should(Succeed())
 		withVariable := createConfiguredApp(ctx, func(*unstructured.Unstructured, map[string]any) {})
 		withVariable.startReload(ctx)
 		Expect(cluster.Kubectl(ctx, "get", "rollouts", "--namespace", withVariable.settings.Namespace, "--output", "json")).
@@ -53,6 +58,8 @@ var _ = Describe("An upgrade from the last release", func() {
 			// The stable pods are from before the change, so only the canary's ReplicaSet can be pinned.
 			Eventually(ctx, app.configNames).Should(ConsistOf("settings", HavePrefix("settings-pin-")))
 		}
+		Eventually(ctx, askVersion).WithArguments("services", dashboard).Should(MatchError(ContainSubstring("logged in")))
+		expectClosed(ctx, cluster.AwaitOnlyPod(ctx, &appsv1.Deployment{ObjectMeta: dashboard}))
 		Consistently(ctx, hub.identities).Should(Equal(before))
 		Expect(withVariable.Revision(ctx)).To(Equal("2"))
 		hub.expectToGoOn(ctx)

@@ -51,6 +51,11 @@ var features = []func(*spec, string){
 	},
 	func(s *spec, _ string) { s.Notifications = &v1alpha1.NotificationsSpec{Defaults: true} },
 	func(s *spec, _ string) { s.Dashboard = &v1alpha1.DashboardSpec{Enabled: true} },
+	func(s *spec, word string) {
+		s.Dashboard = &v1alpha1.DashboardSpec{
+			Enabled: true, Service: &v1alpha1.DashboardService{}, Login: &v1alpha1.DashboardLogin{Image: "manager:" + word},
+		}
+	},
 	func(s *spec, _ string) { s.RBAC = &v1alpha1.RBACSpec{ListSecrets: new(false)} },
 	func(s *spec, word string) {
 		s.PodTemplate = &runtime.RawExtension{Raw: []byte(`{"spec":{"priorityClassName":"` + word + `"}}`)}

@@ -30,12 +30,14 @@ type Template struct {
 	InstanceID string
 }
 
-// Deployment is the state of the controller's Deployment.
+// Deployment is the state of the controller's Deployment, or of the dashboard's.
 type Deployment struct {
 	Template
 	Selector map[string]string
 	// Args are the controller's, if this operator did not render them.
 	Args []string
+	// Loopback says that a dashboard's template binds only that address.
+	Loopback bool
 	// Observed says that the counts and conditions describe the present spec.
 	Observed bool
 
@@ -99,6 +101,9 @@ func deploymentOf(source *appsv1.Deployment) *Deployment {
 	if deployment.Digest == "" {
 		deployment.Args = commandLine(controllerOf(&source.Spec.Template.Spec))
 	}
+	deployment.Loopback = slices.ContainsFunc(source.Spec.Template.Spec.Containers, func(c corev1.Container) bool {
+		return c.Name == plan.DashboardName && slices.Contains(c.Args, plan.LoopbackArgument)
+	})
 	if source.Spec.Selector != nil {
 		deployment.Selector = source.Spec.Selector.MatchLabels
 	}

@@ -99,9 +99,15 @@ const PluginConfigMapName = AppName + "-config"
 // LeaseName is that of the controller's Lease. From Argo Rollouts 1.10, an instance id is appended to it.
 const LeaseName = AppName + "-controller-lock"
 
+// DashboardName is that of the dashboard's objects, and of its container.
+const DashboardName = AppName + "-dashboard"
+
+// LoopbackArgument closes a dashboard to other pods.
+const LoopbackArgument = "--address=127.0.0.1"
+
 // The dashboard's login seals its cookies with this key of this Secret.
 const (
-	SessionSecretName = AppName + "-dashboard-session"
+	SessionSecretName = DashboardName + "-session"
 	KeySession        = "key"
 )
 

@@ -39,20 +39,32 @@ func (in install) dashboardSteps() ([]plan.Step, error) {
 	if err != nil {
 		return nil, err
 	}
+	bindsLoopback := slices.Contains(template.Spec.Containers[0].Args, plan.LoopbackArgument)
+	// The former pods run on, and are open, for as long as the new ones do not start.
+	isClosing := bindsLoopback && in.facts.DashboardListens
 	meta := in.dashboardMeta(v1alpha1.ResourceMetadata{})
 	own, other := in.scopes()
 	access := plan.Step{Name: StepDashboardAccess, Objects: slices.Concat(
 		objects(present(plan.ServiceAccount, plan.Default, &corev1.ServiceAccount{ObjectMeta: meta})),
-		in.grant(own, DashboardName, DashboardName, in.dashboardRules()),
+		in.grant(own, DashboardName, DashboardName, dashboardRules(in.spec.Dashboard.IsReadOnly() || isClosing)),
 		revoke(other, DashboardName),
 	)}
 	pods := plan.Step{
 		Name: StepDashboard, Objects: objects(in.dashboardDeployment(meta, template)),
-		After: []string{StepCRDs, StepDashboardAccess, StepDashboardPolicy, StepDashboardLogin},
+		After: []string{StepCRDs, StepDashboardAccess, StepDashboardLogin},
+	}
+	policy := unusedStep(StepDashboardPolicy, absent(plan.NetworkPolicy, namespace, DashboardName))
+	switch {
+	case isClosing:
+		policy = in.dashboardPolicyStep("")
+	case !bindsLoopback && !in.isDashboardOpen():
+		policy = in.dashboardPolicyStep("the dashboard's image is not known to bind loopback, so it is closed only if " +
+			"the cluster enforces NetworkPolicies; v1.8.5, v1.9.2, v1.10.1 and later releases need none")
+		pods.After = append(pods.After, StepDashboardPolicy)
 	}
 	// The Service waits for nothing, so that no failure leaves it pointing past the login.
 	service := plan.Step{Name: StepDashboardService, Objects: objects(in.dashboardService())}
-	return []plan.Step{service, access, in.dashboardPolicyStep(template), in.loginStep(), pods}, nil
+	return []plan.Step{service, access, policy, in.loginStep(), pods}, nil
 }
 
 func (in install) dashboardDeployment(meta metav1.ObjectMeta, template corev1.PodTemplateSpec) plan.Object {
@@ -76,13 +88,13 @@ func (in install) dashboardMeta(extra v1alpha1.ResourceMetadata) metav1.ObjectMe
 }
 
 // dashboardRules are what its pages read and, unless it is read-only, what its buttons write.
-func (in install) dashboardRules() []rbacv1.PolicyRule {
+func dashboardRules(readOnly bool) []rbacv1.PolicyRule {
 	rules := []rbacv1.PolicyRule{
 		rule("argoproj.io", "rollouts,analysisruns,experiments", "get,list,watch"),
 		rule("apps", "deployments,replicasets", "get,list,watch"),
 		rule("", "pods", "list,watch"),
 	}
-	if in.spec.Dashboard.IsReadOnly() {
+	if readOnly {
 		return rules
 	}
 	return append(rules,

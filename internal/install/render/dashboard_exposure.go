@@ -42,11 +42,8 @@ func (in install) dashboardService() plan.Object {
 	return object
 }
 
-// dashboardPolicyStep closes a dashboard that may not bind loopback.
-func (in install) dashboardPolicyStep(template corev1.PodTemplateSpec) plan.Step {
-	if in.isDashboardOpen() || bindingOf(template.Spec.Containers[0]) == bindsAsTold {
-		return unusedStep(StepDashboardPolicy, absent(plan.NetworkPolicy, in.namespace(), DashboardName))
-	}
+// dashboardPolicyStep closes the pods of a dashboard that may not bind loopback.
+func (in install) dashboardPolicyStep(note string) plan.Step {
 	policy := &networkingv1.NetworkPolicy{
 		ObjectMeta: in.dashboardMeta(v1alpha1.ResourceMetadata{}),
 		Spec: networkingv1.NetworkPolicySpec{
@@ -58,11 +55,8 @@ func (in install) dashboardPolicyStep(template corev1.PodTemplateSpec) plan.Step
 		login := networkingv1.NetworkPolicyPort{Protocol: new(corev1.ProtocolTCP), Port: new(intstr.FromInt32(loginPort))}
 		policy.Spec.Ingress = []networkingv1.NetworkPolicyIngressRule{{Ports: []networkingv1.NetworkPolicyPort{login}}}
 	}
-	return plan.Step{
-		Name: StepDashboardPolicy, Objects: objects(present(plan.NetworkPolicy, plan.Exclusive, policy)),
-		Note: "the dashboard's image is not known to bind loopback, so it is closed only if the cluster enforces " +
-			"NetworkPolicies; v1.8.5, v1.9.2, v1.10.1 and later releases need none",
-	}
+	object := present(plan.NetworkPolicy, plan.Exclusive, policy)
+	return plan.Step{Name: StepDashboardPolicy, Objects: objects(object), Note: note}
 }
 
 // exposureSteps open the dashboard to the outside, each way only if the spec names it. They are
@@ -85,7 +79,7 @@ func (in install) exposureSteps() []plan.Step {
 				field, kind)}}
 		default:
 			// This waits for our Service, because one of that name that is not ours must never be exposed.
-			return plan.Step{Name: name, After: []string{StepDashboardService, StepDashboard}, Objects: objects(object())}
+			return plan.Step{Name: name, After: []string{StepDashboardService}, Objects: objects(object())}
 		}
 	}
 	return []plan.Step{

@@ -65,8 +65,8 @@ func (in install) loginStep() plan.Step {
 	}
 	if in.loginImage() == "" {
 		step.Obstacle = &plan.Obstacle{Kind: plan.Invalid, Message: fmt.Sprintf("the dashboard's login runs the "+
-			"operator's image, which only an operator in a pod can look up; set spec.dashboard.login.image, or %s for the "+
-			"operator", settings.EnvOperatorImage)}
+			"image of argo-rollouts-manager, and this operator is not in a pod of that image; set spec.dashboard.login.image, "+
+			"or %s for the operator", settings.EnvOperatorImage)}
 	}
 	return step
 }
@@ -141,11 +141,15 @@ func secretVolume(name, secret, key string) corev1.Volume {
 	}}
 }
 
-// pointLoginAtDashboard passes on a root path that the user's patch has given the dashboard.
-func (in install) pointLoginAtDashboard(pod *corev1.PodSpec) {
+// settleLogin comes after the user's patch, which may give the dashboard a root path, or be for a login that is off.
+func (in install) settleLogin(pod *corev1.PodSpec) {
 	root := flags.Last(pod.Containers[0].Args, "root-path")
 	at := slices.IndexFunc(pod.Containers, func(c corev1.Container) bool { return c.Name == loginName })
-	if in.spec.Dashboard.HasLogin() && at >= 0 && root.Name != "" {
+	switch {
+	case at < 0:
+	case !in.spec.Dashboard.HasLogin() && pod.Containers[at].Image == "":
+		pod.Containers = slices.Delete(pod.Containers, at, at+1)
+	case in.spec.Dashboard.HasLogin() && root.Name != "":
 		pod.Containers[at].Args = append(pod.Containers[at].Args, "--root-path="+root.Value)
 	}
 }

@@ -105,7 +105,7 @@ func (in install) dashboardTemplate() (corev1.PodTemplateSpec, error) {
 		return template, err
 	}
 	in.bindDashboard(&template.Spec.Containers[0])
-	in.pointLoginAtDashboard(&template.Spec)
+	in.settleLogin(&template.Spec)
 	if in.loginTrustsCA() && in.facts.TrustedCA != "" {
 		template.Annotations[plan.AnnotationTrustedCA] = in.facts.TrustedCA
 	}
@@ -123,7 +123,7 @@ func (in install) bindDashboard(container *corev1.Container) {
 		container.Args = append(container.Args, "--address=0.0.0.0")
 		return
 	case binds == bindsAsTold:
-		container.Args = append(container.Args, "--address=127.0.0.1")
+		container.Args = append(container.Args, plan.LoopbackArgument)
 	}
 	// The kubelet probes the pod's address, where nothing listens.
 	for _, probe := range []**corev1.Probe{&container.StartupProbe, &container.LivenessProbe, &container.ReadinessProbe} {

@@ -85,6 +85,16 @@ func TestAPatchDoesNotOpenTheDashboardOrLeaveItUnready(t *testing.T) {
 	g.Expect(dashboardObjectIn(older, plan.NetworkPolicy)).NotTo(BeNil())
 }
 
+func TestAPatchOfTheLoginDoesNotKeepItFromBeingTurnedOff(t *testing.T) {
+	const patch = "podTemplate: {spec: {containers: [{name: login, resources: {limits: {memory: 1Gi}}}]}}"
+	g := NewWithT(t)
+	login := dashboardPodIn(renderDashboard(t, "service: {}, "+patch)).Containers[1]
+	g.Expect(login.Resources.Limits.Memory().String()).To(Equal("1Gi"))
+	for _, off := range []string{"", "service: {}, login: {mode: None}, "} {
+		g.Expect(dashboardPodIn(renderDashboard(t, "%s%s", off, patch)).Containers).To(HaveLen(1))
+	}
+}
+
 func TestTheLoginsImage(t *testing.T) {
 	for _, c := range []struct{ ofSpec, ofEnvironment, want string }{
 		{"", "", "pod:1"}, {"", "environment:1", "environment:1"}, {"spec:1", "environment:1", "spec:1"},

@@ -14,7 +14,7 @@ const (
 	ExtraRoleName             = Name + "-extra"
 	PluginConfigMapName       = plan.PluginConfigMapName
 	NotificationConfigMapName = Name + "-notification-configmap"
-	DashboardName             = Name + "-dashboard"
+	DashboardName             = plan.DashboardName
 	NotificationSecretName    = plan.NotificationSecretName
 	MetricsServiceName        = Name + "-metrics"
 	NetworkPolicyName         = Name + "-network-policy"

@@ -45,6 +45,8 @@ type Facts struct {
 	UserPlugins map[string]string
 	// OperatorImage is that of the operator's own pod. It is empty if there is none, or if no login needs it.
 	OperatorImage string
+	// DashboardListens says that a pod of the dashboard may still listen on more than loopback.
+	DashboardListens bool
 	// SessionKey is the login's stored key, or else a new one.
 	SessionKey string
 	// Fallback is set while a change is rolled back.
