@@ -29,10 +29,11 @@ func (in install) dashboardSteps() ([]plan.Step, error) {
 	if !in.spec.Dashboard.IsEnabled() {
 		access := slices.Concat(revoke("", DashboardName), revoke(namespace, DashboardName))
 		return []plan.Step{
+			unusedStep(StepDashboardService, absent(plan.Service, namespace, DashboardName)),
 			unusedStep(StepDashboardAccess, append(access, absent(plan.ServiceAccount, namespace, DashboardName))...),
-			unusedStep(StepDashboard,
-				absent(plan.Service, namespace, DashboardName), absent(plan.Deployment, namespace, DashboardName),
-				absent(plan.Secret, namespace, plan.SessionSecretName), absent(plan.NetworkPolicy, namespace, DashboardName)),
+			unusedStep(StepDashboardPolicy, absent(plan.NetworkPolicy, namespace, DashboardName)),
+			in.loginStep(),
+			unusedStep(StepDashboard, absent(plan.Deployment, namespace, DashboardName)),
 		}, nil
 	}
 	template, err := in.dashboardTemplate()
