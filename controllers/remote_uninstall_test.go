@@ -68,8 +68,13 @@ func remoteUninstallSpecs() {
 			}
 			return objects
 		}
+		// On a cluster that has no CRDs yet, the Deployments would wait for those, and so come last.
+		first := installOnHost()
+		remove(first)
+		expectUninstalled(first)
+
 		writes := recordWritesOf(host)
-		rm := installOnHost("ha: {enabled: true}", "dashboard: {enabled: true}")
+		rm := installOnHost("ha: {enabled: true}", "dashboard: {enabled: true, service: {}, login: {image: 'manager:1'}}")
 		settle()
 		backwards := order(writes())
 		slices.Reverse(backwards)

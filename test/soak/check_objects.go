@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -46,7 +47,9 @@ func (e expectation) measure(now world) (int, []string) {
 }
 
 func (e expectation) objectsOf(now world, manager *v1alpha1.RolloutManager) (objects []plan.Object, err error) {
-	facts := render.Facts{HomeCluster: e.clusterID}
+	// Any session key will do, but there must be one.
+	session := now[plan.Ref{Kind: plan.Secret, Namespace: manager.Namespace, Name: plan.SessionSecretName}]
+	facts := render.Facts{HomeCluster: e.clusterID, SessionKey: cmp.Or(dataOf(session)[plan.KeySession], "a key")}
 	shared, err := render.Shared(manager, facts)
 	if err != nil {
 		return nil, err
