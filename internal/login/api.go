@@ -10,6 +10,8 @@ import (
 	"regexp"
 	"strings"
 	"time"
+
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/rollout"
 )
 
 const (
@@ -28,19 +30,19 @@ func (s *server) apiRoutes() map[string]route {
 	for _, api := range []string{"/api/v1", s.root + "/api/v1"} {
 		all, one := api+"/rollouts/{namespace}", api+"/rollouts/{namespace}/{name}"
 		for pattern, serve := range map[string]route{
-			"GET " + api + "/version":    s.read(s.forAnyLogin),
-			"GET " + api + "/namespace":  s.read(s.namespaces),
-			"GET " + all + "/info":       s.read(s.info),
-			"GET " + one + "/info":       s.read(s.info),
-			"GET " + all + "/info/watch": s.read(s.watch),
-			"GET " + one + "/info/watch": s.read(s.watch),
+			"GET " + api + "/version":    onlyGET(s.forAnyLogin),
+			"GET " + api + "/namespace":  onlyGET(s.namespaces),
+			"GET " + all + "/info":       onlyGET(s.ifReadable(s.forward)),
+			"GET " + one + "/info":       onlyGET(s.ifReadable(s.forward)),
+			"GET " + all + "/info/watch": onlyGET(s.watch),
+			"GET " + one + "/info/watch": onlyGET(s.watch),
 
 			"PUT " + one + "/abort":                      s.change("abort", changesStatus),
 			"PUT " + one + "/retry":                      s.change("retry", changesStatus),
 			"PUT " + one + "/promote":                    s.change("promote", changesStatusAndSpec),
 			"PUT " + one + "/restart":                    s.change("restart", changesSpec),
-			"PUT " + one + "/undo/{revision}":            s.change("undo", changesTemplate),
-			"PUT " + one + "/set/{container}/{image...}": s.change("set image", changesImage),
+			"PUT " + one + "/undo/{revision}":            s.change("undo", changesTemplate(rollout.Workload.Resource)),
+			"PUT " + one + "/set/{container}/{image...}": s.change("set image", changesTemplate(alwaysDeployment)),
 		} {
 			routes[pattern] = s.withLogin(serve)
 		}
@@ -48,8 +50,8 @@ func (s *server) apiRoutes() map[string]route {
 	return routes
 }
 
-// read refuses HEAD, which a pattern for GET also matches.
-func (s *server) read(serve route) route {
+// onlyGET refuses HEAD, which a pattern for GET also matches.
+func onlyGET(serve route) route {
 	return func(w http.ResponseWriter, r *http.Request) error {
 		if r.Method != http.MethodGet {
 			return errUnknownPath
@@ -63,17 +65,24 @@ func (s *server) forAnyLogin(w http.ResponseWriter, r *http.Request) error {
 	if _, err := s.cluster.whoAmI(r.Context()); err != nil {
 		return err
 	}
-	return s.dashboard.forward(w, r, forwarding{path: r.URL.Path})
+	return s.forward(w, r)
 }
 
-func (s *server) info(w http.ResponseWriter, r *http.Request) error {
-	t, err := s.targetOf(r)
-	if err == nil {
-		err = s.cluster.require(r.Context(), t.toRead())
+// ifReadable serves only those who may read what the path names.
+func (s *server) ifReadable(serve route) route {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		t, err := s.targetOf(r)
+		if err == nil {
+			err = s.cluster.require(r.Context(), t.toRead())
+		}
+		if err != nil {
+			return err
+		}
+		return serve(w, r)
 	}
-	if err != nil {
-		return err
-	}
+}
+
+func (s *server) forward(w http.ResponseWriter, r *http.Request) error {
 	return s.dashboard.forward(w, r, forwarding{path: r.URL.Path})
 }
 

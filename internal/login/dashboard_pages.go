@@ -17,7 +17,7 @@ func (s *server) pageRoutes() map[string]route {
 		"/{$}":                        s.index,
 		"/{namespace}":                s.namespaceOrFile,
 		"/rollout/{name}":             s.index,
-		"/rollout/{namespace}/{name}": s.indexOfTarget,
+		"/rollout/{namespace}/{name}": s.ifReadable(s.index),
 		"/assets/{file...}":           s.file,
 	} {
 		routes["GET "+s.root+pattern] = s.orLogin(s.withLogin(serve))
@@ -45,7 +45,7 @@ func (s *server) namespaceOrFile(w http.ResponseWriter, r *http.Request) error {
 	if strings.Contains(r.PathValue("namespace"), ".") {
 		return s.file(w, r)
 	}
-	return s.indexOfTarget(w, r)
+	return s.ifReadable(s.index)(w, r)
 }
 
 func (s *server) file(w http.ResponseWriter, r *http.Request) error {
@@ -54,17 +54,6 @@ func (s *server) file(w http.ResponseWriter, r *http.Request) error {
 		return errUnknownPath
 	}
 	return s.forAnyLogin(w, r)
-}
-
-func (s *server) indexOfTarget(w http.ResponseWriter, r *http.Request) error {
-	t, err := s.targetOf(r)
-	if err == nil {
-		err = s.cluster.require(r.Context(), t.toRead())
-	}
-	if err != nil {
-		return err
-	}
-	return s.index(w, r)
 }
 
 // index adds a bar with the person's name and a button to log out, since the dashboard has none.
@@ -77,7 +66,7 @@ func (s *server) index(w http.ResponseWriter, r *http.Request) error {
 		// The script must run before the dashboard's, which keeps the fetch function that it finds.
 		whole := bytes.NewBuffer(bytes.Replace(index, []byte("<head>"), []byte("<head>"+barScript), 1))
 		// A browser moves what follows </html> into the body.
-		err := templates.ExecuteTemplate(whole, "bar", page{User: user})
+		err := templates().ExecuteTemplate(whole, "bar", page{User: user})
 		return whole.Bytes(), err
 	}
 	return s.dashboard.forward(w, r, forwarding{path: s.root + "/", filter: rewrite(addBar)})

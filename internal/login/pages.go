@@ -5,6 +5,7 @@ import (
 	"html/template"
 	"io/fs"
 	"net/http"
+	"sync"
 
 	authorizationv1 "k8s.io/api/authorization/v1"
 )
@@ -12,7 +13,8 @@ import (
 var (
 	//go:embed pages.html
 	pagesText string
-	templates = template.Must(template.New("").Parse(pagesText))
+	// The binary's other commands should not pay for these at their start.
+	templates = sync.OnceValue(func() *template.Template { return template.Must(template.New("").Parse(pagesText)) })
 
 	//go:embed assets
 	assets embed.FS
@@ -35,7 +37,7 @@ func (s *server) show(w http.ResponseWriter, status int, name string, content pa
 	w.Header().Set("Content-Security-Policy", "default-src 'none'; style-src 'self'; img-src data:; base-uri 'none'")
 	w.WriteHeader(status)
 	// The templates are fixed, so only a browser that has gone away makes this fail.
-	_ = templates.ExecuteTemplate(w, name, content)
+	_ = templates().ExecuteTemplate(w, name, content)
 }
 
 func serveAsset(w http.ResponseWriter, r *http.Request) error {

@@ -91,25 +91,26 @@ func changesStatusAndSpec(_ context.Context, _ *cluster, t target) ([]right, err
 	return []right{t.toPatchStatus(), t.toRollout("patch")}, nil
 }
 
-// changesTemplate is for an undo, which writes the workload of a workloadRef in place of the Rollout.
-func changesTemplate(ctx context.Context, c *cluster, t target) ([]right, error) {
-	workload, err := c.workloadOf(ctx, t)
-	if err != nil || workload == nil {
-		return []right{t.toChange(rollout.Resource.GroupResource())}, err
+// changesTemplate is for what the dashboard writes to the workload of a workloadRef, in place of the Rollout.
+func changesTemplate(resourceOf func(rollout.Workload) (schema.GroupVersionResource, bool)) policy {
+	return func(ctx context.Context, c *cluster, t target) ([]right, error) {
+		workload, err := c.workloadOf(ctx, t)
+		if err != nil {
+			return nil, err
+		}
+		if workload == nil {
+			return changesSpec(ctx, c, t)
+		}
+		resource, ok := resourceOf(*workload)
+		if !ok {
+			return nil, refuse(http.StatusBadRequest, "Argo Rollouts does not support a workloadRef to a %s.", workload.Kind)
+		}
+		return []right{target{t.namespace, workload.Name}.toChange(resource.GroupResource())}, nil
 	}
-	resource, ok := workload.Resource()
-	if !ok {
-		return nil, refuse(http.StatusBadRequest, "Argo Rollouts does not support a workloadRef to a %s.", workload.Kind)
-	}
-	return []right{target{t.namespace, workload.Name}.toChange(resource.GroupResource())}, nil
 }
 
-// changesImage differs from changesTemplate, because the dashboard sets the image of the Deployment with the name in a
-// workloadRef, whatever kind that names.
-func changesImage(ctx context.Context, c *cluster, t target) ([]right, error) {
-	workload, err := c.workloadOf(ctx, t)
-	if err != nil || workload == nil {
-		return []right{t.toChange(rollout.Resource.GroupResource())}, err
-	}
-	return []right{target{t.namespace, workload.Name}.toChange(appsv1.Resource("deployments"))}, nil
+// alwaysDeployment is for a new image, which the dashboard sets on the Deployment with the name in a workloadRef,
+// whatever kind that names.
+func alwaysDeployment(rollout.Workload) (schema.GroupVersionResource, bool) {
+	return appsv1.SchemeGroupVersion.WithResource("deployments"), true
 }

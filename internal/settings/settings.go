@@ -63,7 +63,7 @@ type Settings struct {
 	// Proxy holds the operator's own proxy variables.
 	Proxy        []corev1.EnvVar
 	PodNamespace string
-	// PodName is empty unless the environment gives it.
+	// PodName is the environment's, which the reconciler replaces with the host's name if it is empty.
 	PodName string
 	// ResourceLabels come from a program that embeds the reconciler, and have no environment variable.
 	ResourceLabels map[string]string

@@ -62,10 +62,11 @@ func measureLogin(ctx context.Context, r *runner) error {
 		return err
 	}
 	name := fmt.Sprintf("the login with %d watches", loginWatches)
-	usual := direct[len(direct)/2]
-	median, slowest := proxied[len(proxied)/2]-usual, slices.Max(proxied)-usual
-	r.report.add(name+", added to a request, median", inMilliseconds(median), milliseconds, loginDelay)
-	r.report.add(name+", added to a request, slowest", inMilliseconds(slowest), milliseconds, target{})
+	usual := slices.Sorted(slices.Values(direct))[len(direct)/2]
+	for i := range proxied {
+		proxied[i] -= usual
+	}
+	r.report.addTimes(name+", added to a request", proxied, loginDelay, target{})
 	return r.reportMemory(name, loginMemory)
 }
 
@@ -135,7 +136,7 @@ func readEvents(events io.ReadCloser) error {
 	return nil
 }
 
-// timeRequests makes five requests for each token, one at a time, and returns their times in order of length.
+// timeRequests makes five requests for each token, one at a time, and returns their times.
 func timeRequests(ctx context.Context, url string, tokens []string) (times []time.Duration, _ error) {
 	for _, token := range slices.Repeat(tokens, 5) {
 		start := time.Now()
@@ -148,6 +149,5 @@ func timeRequests(ctx context.Context, url string, tokens []string) (times []tim
 		}
 		times = append(times, time.Since(start))
 	}
-	slices.Sort(times)
 	return times, nil
 }

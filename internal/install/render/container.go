@@ -178,12 +178,12 @@ func (in install) podSpec(name string, reference image.Reference, container core
 		Tolerations:        placement.Tolerations,
 		// No user or group ID is set, because OpenShift assigns those.
 		SecurityContext: &corev1.PodSecurityContext{RunAsNonRoot: new(true), SeccompProfile: new(runtimeDefault)},
-		Containers:      []corev1.Container{in.completed(container, name, reference.String())},
+		Containers:      []corev1.Container{in.withCommonSettings(container, name, reference.String())},
 	}
 }
 
-// completed adds what all of an install's long-running containers have in common.
-func (in install) completed(container corev1.Container, name, image string) corev1.Container {
+// withCommonSettings adds what all of an install's long-running containers have in common.
+func (in install) withCommonSettings(container corev1.Container, name, image string) corev1.Container {
 	container.Name, container.Image = name, image
 	container.ImagePullPolicy = cmp.Or(in.spec.ImagePullPolicy, in.settings.ImagePullPolicy)
 	container.SecurityContext = restrictedContainer()

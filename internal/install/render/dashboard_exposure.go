@@ -7,7 +7,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 
@@ -44,18 +43,11 @@ func (in install) dashboardService() plan.Object {
 
 // dashboardPolicyStep closes the pods of a dashboard that may not bind loopback.
 func (in install) dashboardPolicyStep(note string) plan.Step {
-	policy := &networkingv1.NetworkPolicy{
-		ObjectMeta: in.dashboardMeta(v1alpha1.ResourceMetadata{}),
-		Spec: networkingv1.NetworkPolicySpec{
-			PodSelector: metav1.LabelSelector{MatchLabels: dashboardSelector},
-			PolicyTypes: []networkingv1.PolicyType{networkingv1.PolicyTypeIngress},
-		},
-	}
+	var ports []int32
 	if in.spec.Dashboard.HasLogin() {
-		login := networkingv1.NetworkPolicyPort{Protocol: new(corev1.ProtocolTCP), Port: new(intstr.FromInt32(loginPort))}
-		policy.Spec.Ingress = []networkingv1.NetworkPolicyIngressRule{{Ports: []networkingv1.NetworkPolicyPort{login}}}
+		ports = []int32{loginPort}
 	}
-	object := present(plan.NetworkPolicy, plan.Exclusive, policy)
+	object := ingressPolicy(in.dashboardMeta(v1alpha1.ResourceMetadata{}), dashboardSelector, ports...)
 	return plan.Step{Name: StepDashboardPolicy, Objects: objects(object), Note: note}
 }
 

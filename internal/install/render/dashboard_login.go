@@ -76,7 +76,7 @@ func (in install) addLogin(pod *corev1.PodSpec) {
 		return
 	}
 	health := &corev1.HTTPGetAction{Path: "/login/healthz", Port: intstr.FromString(loginName)}
-	login := in.completed(corev1.Container{
+	login := in.withCommonSettings(corev1.Container{
 		Args: []string{
 			loginName, fmt.Sprintf("--bind-address=:%d", loginPort), fmt.Sprintf("--dashboard=127.0.0.1:%d", dashboardPort),
 			"--session-key-file=" + path.Join(sessionDir, plan.KeySession),
@@ -141,8 +141,8 @@ func secretVolume(name, secret, key string) corev1.Volume {
 	}}
 }
 
-// settleLogin comes after the user's patch, which may give the dashboard a root path, or be for a login that is off.
-func (in install) settleLogin(pod *corev1.PodSpec) {
+// adjustLogin comes after the user's patch, which may give the dashboard a root path, or be for a login that is off.
+func (in install) adjustLogin(pod *corev1.PodSpec) {
 	root := flags.Last(pod.Containers[0].Args, "root-path")
 	at := slices.IndexFunc(pod.Containers, func(c corev1.Container) bool { return c.Name == loginName })
 	switch {

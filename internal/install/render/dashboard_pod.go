@@ -105,7 +105,7 @@ func (in install) dashboardTemplate() (corev1.PodTemplateSpec, error) {
 		return template, err
 	}
 	in.bindDashboard(&template.Spec.Containers[0])
-	in.settleLogin(&template.Spec)
+	in.adjustLogin(&template.Spec)
 	if in.loginTrustsCA() && in.facts.TrustedCA != "" {
 		template.Annotations[plan.AnnotationTrustedCA] = in.facts.TrustedCA
 	}

@@ -95,6 +95,18 @@ func TestAPatchOfTheLoginDoesNotKeepItFromBeingTurnedOff(t *testing.T) {
 	}
 }
 
+func TestTheLoginFollowsTheInstallsScopeAndAuthorities(t *testing.T) {
+	manager := managerFrom(t, `{namespaceScoped: true, trustedCA: {name: roots}, dashboard: {enabled: true, service: {},
+		login: {mode: OIDC, image: 'manager:1', oidc: {issuer: 'https://id.test', clientID: a}}}}`)
+	rendered := renderAll(t, manager, nil, render.Facts{TrustedCA: "digest"})
+	g, template := NewWithT(t), dashboardObjectIn(rendered, plan.Deployment).(*appsv1.Deployment).Spec.Template
+	g.Expect(template.Spec.Containers[1]).To(And(
+		HaveField("Args", ContainElements("--namespace="+namespace,
+			"--oidc-ca-file=/etc/argo-rollouts/trusted-ca/ca-bundle.crt")),
+		HaveField("VolumeMounts", ContainElement(HaveField("MountPath", "/etc/argo-rollouts/trusted-ca")))))
+	g.Expect(template.Annotations).To(HaveKeyWithValue(plan.AnnotationTrustedCA, "digest"))
+}
+
 func TestTheLoginsImage(t *testing.T) {
 	for _, c := range []struct{ ofSpec, ofEnvironment, want string }{
 		{"", "", "pod:1"}, {"", "environment:1", "environment:1"}, {"spec:1", "environment:1", "spec:1"},

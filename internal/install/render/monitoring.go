@@ -120,17 +120,23 @@ func (in install) networkPolicy() plan.Object {
 	if !in.spec.NetworkPolicy.IsEnabled() {
 		return absent(plan.NetworkPolicy, in.namespace(), NetworkPolicyName)
 	}
-	tcp := func(port int32) networkingv1.NetworkPolicyPort {
-		return networkingv1.NetworkPolicyPort{Protocol: new(corev1.ProtocolTCP), Port: new(intstr.FromInt32(port))}
+	return ingressPolicy(in.meta(NetworkPolicyName), in.podSelector(), healthPort, metricsPort)
+}
+
+// ingressPolicy admits only the given TCP ports, and so with none nothing.
+func ingressPolicy(meta metav1.ObjectMeta, pods map[string]string, ports ...int32) plan.Object {
+	policy := &networkingv1.NetworkPolicy{ObjectMeta: meta, Spec: networkingv1.NetworkPolicySpec{
+		PodSelector: metav1.LabelSelector{MatchLabels: pods},
+		PolicyTypes: []networkingv1.PolicyType{networkingv1.PolicyTypeIngress},
+	}}
+	var admitted []networkingv1.NetworkPolicyPort
+	for _, port := range ports {
+		admitted = append(admitted,
+			networkingv1.NetworkPolicyPort{Protocol: new(corev1.ProtocolTCP), Port: new(intstr.FromInt32(port))})
 	}
-	return present(plan.NetworkPolicy, plan.Exclusive, &networkingv1.NetworkPolicy{
-		ObjectMeta: in.meta(NetworkPolicyName),
-		Spec: networkingv1.NetworkPolicySpec{
-			PodSelector: metav1.LabelSelector{MatchLabels: in.podSelector()},
-			PolicyTypes: []networkingv1.PolicyType{networkingv1.PolicyTypeIngress},
-			Ingress: []networkingv1.NetworkPolicyIngressRule{{
-				Ports: []networkingv1.NetworkPolicyPort{tcp(healthPort), tcp(metricsPort)},
-			}},
-		},
-	})
+	// A rule without ports would admit all.
+	if len(admitted) > 0 {
+		policy.Spec.Ingress = []networkingv1.NetworkPolicyIngressRule{{Ports: admitted}}
+	}
+	return present(plan.NetworkPolicy, plan.Exclusive, policy)
 }
