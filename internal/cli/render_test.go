@@ -51,6 +51,14 @@ func TestRenderTakesFactsFromFlagsAndSettingsFromTheEnvironment(t *testing.T) {
 	}
 }
 
+func TestRenderSaysWhatItLeavesOutOfTheLogin(t *testing.T) {
+	g, input := NewWithT(t), manifest("{name: a}", "{dashboard: {enabled: true, service: {}}}")
+	g.Expect(run(t, nil, input, "render", "-f", "-").stderr).To(ContainSubstring("set OPERATOR_IMAGE for the image"))
+	got := run(t, map[string]string{"OPERATOR_IMAGE": "manager:1"}, input, "render", "-f", "-")
+	g.Expect(got.stderr).To(Equal("argo-rollouts/a: left out the login's session key, which the operator makes up\n"))
+	g.Expect(got.stdout).To(ContainSubstring("image: manager:1\n"))
+}
+
 func TestRenderFailsWithOneLineAndNoOutput(t *testing.T) {
 	dir, good := t.TempDir(), manifest("{name: a}", "{}")+"---\n"
 	for content, want := range map[string]string{
