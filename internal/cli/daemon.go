@@ -28,8 +28,8 @@ import (
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/roots"
 )
 
-// gcPercent trades a little CPU for memory: the live heap is small, and parsing a CRD briefly triples it.
-const gcPercent = 30
+// daemonGCPercent trades a little CPU for memory: the live heap is small, and parsing a CRD briefly triples it.
+const daemonGCPercent = 30
 
 // processFlags are shared by the commands that keep running.
 type processFlags struct {
@@ -44,7 +44,7 @@ func (f *processFlags) bind(set *pflag.FlagSet) {
 }
 
 // prepare sets the process up, and finds its cluster.
-func (f *processFlags) prepare(process Process, isProfiled bool) (*rest.Config, error) {
+func (f *processFlags) prepare(process Process, gcPercent int, isProfiled bool) (*rest.Config, error) {
 	if process.Getenv("GOGC") == "" {
 		debug.SetGCPercent(gcPercent)
 	}
@@ -55,6 +55,9 @@ func (f *processFlags) prepare(process Process, isProfiled bool) (*rest.Config, 
 	logger := zap.New(zap.UseFlagOptions(&f.logging), zap.WriteTo(process.Stderr))
 	log.SetLogger(logger)
 	klog.SetLogger(logger)
+	if err := unmapStartupCode(); err != nil {
+		logger.Error(err, "More of the binary stays resident than is needed")
+	}
 
 	restConfig, err := config.GetConfig()
 	if err != nil {
@@ -91,7 +94,7 @@ func (f *daemonFlags) prepare(process Process, podNamespace string) (*rest.Confi
 	if err != nil {
 		return nil, manager.Options{}, err
 	}
-	restConfig, err := f.processFlags.prepare(process, f.pprofAddress != "")
+	restConfig, err := f.processFlags.prepare(process, daemonGCPercent, f.pprofAddress != "")
 	if err != nil {
 		return nil, manager.Options{}, err
 	}

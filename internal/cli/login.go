@@ -20,6 +20,8 @@ const (
 	idleTimeout = 11 * time.Minute
 	// maxHeaderBytes has room for the cookies of the longest token, and as much again for those of other sites.
 	maxHeaderBytes = 64 << 10
+	// loginGCPercent is lower than the operator's, because Go counts the stacks of open watches as live memory.
+	loginGCPercent = 15
 )
 
 type loginFlags struct {
@@ -56,7 +58,7 @@ func runLogin(ctx context.Context, process Process, flags *loginFlags) error {
 	if flags.KeyFile == "" {
 		return errors.New("--session-key-file is missing; give a file of at least 16 random bytes")
 	}
-	restConfig, err := flags.prepare(process, false)
+	restConfig, err := flags.prepare(process, loginGCPercent, false)
 	if err != nil {
 		return err
 	}
@@ -73,9 +75,6 @@ func runLogin(ctx context.Context, process Process, flags *loginFlags) error {
 	}
 	// There is nothing to wait for, because the dashboard beside it ends at the same signal.
 	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
-	if err := unmapStartupCode(); err != nil {
-		log.Log.Error(err, "More of the binary stays resident than is needed")
-	}
 	log.Log.Info("Starting the login", "build", buildName(), "address", listener.Addr().String())
 	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 		return err

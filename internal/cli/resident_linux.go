@@ -8,8 +8,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// unmapStartupCode is for a command that uses little of the binary. Initializing all packages has mapped most of its
-// code, and the kernel maps again what still runs. Data is left alone, since the loader may have relocated it.
+// unmapStartupCode drops the binary's code from the resident set. Initializing all packages has mapped most of it,
+// and the kernel maps again what still runs. Data is left alone, since the loader may have relocated it.
 func unmapStartupCode() error {
 	self, selfErr := procfs.Self()
 	binary, binaryErr := os.Executable()
