@@ -166,14 +166,15 @@ var _ = Describe("The dashboard's login", Ordered, framework.Local, func() {
 			Eventually(watch.Closed).Should(BeTrue())
 			Eventually(leaversWatch.Closed).Should(BeTrue())
 
-			var logs string
-			for _, pod := range pods.Items {
-				logs += cluster.Kubectl(ctx, "logs", "--namespace", pod.Namespace, pod.Name, "--all-containers")
+			logsOf := func(container string) string {
+				return cluster.Kubectl(ctx, "--namespace", manager.Namespace, "logs", "--selector",
+					"app.kubernetes.io/name=argo-rollouts-dashboard", "--container", container, "--tail", "-1")
 			}
+			logs := logsOf("login")
 			for _, action := range []string{"abort", "retry", "promote", "restart", "set image", "undo"} {
 				Expect(logs).To(ContainSubstring(`"user":"system:serviceaccount:%s:editor","action":%q`, team, action))
 			}
-			Expect(logs).NotTo(ContainSubstring(editor.token[len(editor.token)-20:]))
+			Expect(logs + logsOf("argo-rollouts-dashboard")).NotTo(ContainSubstring(editor.token[len(editor.token)-20:]))
 		})
 
 	It("is the only way to the pods, and shares its sessions between them", func(ctx SpecContext) {
