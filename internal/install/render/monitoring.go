@@ -123,7 +123,7 @@ func (in install) networkPolicy() plan.Object {
 	return ingressPolicy(in.meta(NetworkPolicyName), in.podSelector(), healthPort, metricsPort)
 }
 
-// ingressPolicy admits only the given TCP ports, and so with none nothing.
+// ingressPolicy admits traffic only to the given TCP ports. With no ports it admits nothing.
 func ingressPolicy(meta metav1.ObjectMeta, pods map[string]string, ports ...int32) plan.Object {
 	policy := &networkingv1.NetworkPolicy{ObjectMeta: meta, Spec: networkingv1.NetworkPolicySpec{
 		PodSelector: metav1.LabelSelector{MatchLabels: pods},
