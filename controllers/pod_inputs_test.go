@@ -65,6 +65,7 @@ var _ = Describe("What the pods read at their start", func() {
 	It("is a Conflict until a user's own account has those annotations", func() {
 		theirs := create(account(ns))
 		before := versions(theirs)
+		settle()
 		rm := submit(ns, "main", annotated)
 		awaitFailure(rm, "Conflict", "spec.serviceAccount.annotations[example.com/identity]")
 		Expect(versions(theirs)).To(Equal(before))

@@ -56,6 +56,8 @@ var _ = Describe("A refusal or a denial does no more harm than it must:", func()
 
 	It("an older RolloutManager in conflict blocks nobody", func() {
 		create(foreignDeployment(ns))
+		// Watches keep no order between kinds, and a RolloutManager that is seen first takes the cluster roles.
+		settle()
 		awaitFailure(submit(ns, "first", "{}"), "Conflict")
 		install(newNamespace(), "{}")
 	})
