@@ -27,7 +27,7 @@ type NotificationsSpec struct {
 	// +optional
 	Triggers map[string]runtime.RawExtension `json:"triggers,omitempty"`
 
-	// Subscriptions apply to Rollouts without any annotation on them.
+	// Subscriptions apply to all Rollouts that they select, beside those in a Rollout's annotations.
 	// +kubebuilder:validation:MaxItems=128
 	// +optional
 	Subscriptions []NotificationSubscription `json:"subscriptions,omitempty"`

@@ -29,7 +29,7 @@ type Plugin struct {
 	// +optional
 	Location string `json:"location,omitempty"`
 
-	// SHA256 is the checksum that a download must have.
+	// SHA256 is the checksum that a download must have. Argo Rollouts does not check that of a file or an image.
 	// +optional
 	SHA256 string `json:"sha256,omitempty"`
 

@@ -139,8 +139,8 @@ type RolloutManagerSpec struct {
 	// +optional
 	Logging *LoggingSpec `json:"logging,omitempty"`
 
-	// InstanceID makes the controller serve only the Rollouts that have this value in the label
-	// argo-rollouts.argoproj.io/controller-instance-id.
+	// InstanceID makes the controller serve only the Rollouts, analysis templates and AnalysisRuns that have this value
+	// in the label argo-rollouts.argoproj.io/controller-instance-id.
 	// +kubebuilder:validation:Pattern=`^([A-Za-z0-9]([-_.A-Za-z0-9]*[A-Za-z0-9])?)?$`
 	// +kubebuilder:validation:MaxLength=63
 	// +optional

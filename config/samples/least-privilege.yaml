@@ -10,4 +10,5 @@ spec:
     - nginx
     listSecrets: false
   # It releases only the Rollouts labelled argo-rollouts.argoproj.io/controller-instance-id: edge.
+  # Their analysis templates need that label too.
   instanceID: edge

@@ -66,6 +66,9 @@ tests:
       - {series: 'notification_send_error{job="argo-rollouts-metrics", namespace="argo-rollouts", exported_namespace="shop", name="bad"}', values: 1x19 2x10}
       - {series: 'notification_send_error{job="argo-rollouts-metrics", namespace="argo-rollouts", exported_namespace="shop", name="good"}', values: 1x30}
       - {series: 'notification_send_error{job="argo-rollouts-metrics", namespace="argo-rollouts", exported_namespace="shop", name="first"}', values: _x20 1x10}
+      - {series: 'rollout_info{job="argo-rollouts-metrics", namespace="argo-rollouts", exported_namespace="shop", name="first", phase="Paused"}', values: 1x30}
+      # This is an AnalysisRun, whose events the default messages skip with an error.
+      - {series: 'notification_send_error{job="argo-rollouts-metrics", namespace="argo-rollouts", exported_namespace="shop", name="good-6c4b-2"}', values: _x20 1x10}
       - {series: 'notification_send_error{job="argo-rollouts-metrics", namespace="other", exported_namespace="other", name="bad"}', values: 0+1x30}
     alert_rule_test:
       - eval_time: 30m

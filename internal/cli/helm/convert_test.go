@@ -65,6 +65,8 @@ func TestNotesNameFileAndPath(t *testing.T) {
 		{"controller: {image: {registry: mirror.test}}", "controller.image.tag: is unset, so spec.version is v1.9.0"},
 		{"notifications: {notifiers: {slack: {}}}",
 			`notifications.notifiers.slack: not carried: a key here must start with "service."`},
+		{"notifications: {triggers: {defaultTriggers.slack: [on-a]}}",
+			"notifications.triggers.defaultTriggers.slack: not carried: add this key to the ConfigMap"},
 		{"dashboard: {enabled: on}", "dashboard.enabled: only kubectl port-forward will reach"},
 		{"dashboard: {enabled: on, service: {type: NodePort}}", "dashboard.enabled: the dashboard will ask for a"},
 	} {
@@ -139,6 +141,13 @@ func TestTokensAreNeverPrinted(t *testing.T) {
 		}
 		NewWithT(t).Expect(printed).NotTo(Or(BeEmpty(), ContainSubstring(token)), text)
 	}
+}
+
+func TestATokenUnderAKeyWithADotGetsAReferenceThatArgoCanRead(t *testing.T) {
+	got := mustConvert(t,
+		"notifications: {secret: {items: {slack.token: "+token+"}}, notifiers: {service.slack: {token: "+token+"}}}")
+	NewWithT(t).Expect(got.manifest).To(ContainSubstring("$slack-token"))
+	NewWithT(t).Expect(got.notes).To(ContainSubstring("copy it to the key slack-token"))
 }
 
 func TestPatchesGiveTheChartsPods(t *testing.T) {

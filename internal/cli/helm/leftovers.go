@@ -48,7 +48,7 @@ var controllerOmissions = []omission{
 		"the operator writes the plugin keys of argo-rollouts-config; list your plugins in spec.plugins"},
 	{Changes, "controller.containerPorts.metrics controller.containerPorts.healthz controller.metrics.service.port " +
 		"controller.metrics.service.portName",
-		"the ports are fixed, metrics 8090 and healthz 8080; update whatever uses the old ones"},
+		"the ports are metrics 8090 and healthz 8080; update whatever uses the old ones"},
 	{Harmless, "controller.metrics.enabled",
 		"the Service argo-rollouts-metrics always exists; point scrapers at that name"},
 	{Changes, "controller.pdb.enabled controller.pdb.minAvailable controller.pdb.maxUnavailable " +

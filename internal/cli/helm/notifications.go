@@ -67,6 +67,8 @@ func (c *converter) entries(spec *v1alpha1.NotificationsSpec, path, prefix strin
 			if !isEmpty(entry) {
 				c.decode(at, entry, &spec.DefaultTriggers)
 			}
+		case strings.HasPrefix(key, "defaultTriggers."):
+			c.note(at, Changes, "not carried: add this key to the ConfigMap argo-rollouts-notification-configmap; it stays")
 		case !prefixed:
 			c.note(at, Changes, fmt.Sprintf("not carried: a key here must start with %q; rename it if it should count", prefix))
 		case prefix == "service.":
@@ -97,6 +99,13 @@ func (c *converter) withSecretReferences(value any) any {
 		for _, key := range sortedKeys(tokens) {
 			token, _ := tokens[key].(string)
 			if len(token) >= shortestToken && strings.Contains(typed, token) {
+				// Argo Rollouts ends a reference at a dot.
+				if strings.Contains(key, ".") {
+					renamed := strings.ReplaceAll(key, ".", "-")
+					c.note("notifications.secret.items."+key, Changes,
+						"a service cannot refer to a key with a dot; copy it to the key "+renamed+" of the Secret")
+					key = renamed
+				}
 				if word, err := regexp.Compile(regexp.QuoteMeta(token) + `($|[^\w-])`); err == nil {
 					typed = word.ReplaceAllString(typed, "$$"+key+"${1}")
 				}

@@ -13,9 +13,6 @@ const (
 	blue   = "#2B6CB0"
 	yellow = "#D69E2E"
 	red    = "#C53030"
-
-	// Argo Rollouts reports the end of an analysis for the Rollout, and again for the AnalysisRun.
-	onlyRollouts = "rollout.spec.strategy != nil"
 )
 
 // event is what a default message is about.
@@ -23,22 +20,24 @@ type event struct {
 	Trigger string
 	// Template has the name that Argo Rollouts' own catalogue uses, so that existing triggers find it.
 	Template string
-	// News follows the Rollout's name in a sentence.
+	// News is an expression of the engine's templates, for what follows the Rollout's name in a sentence.
 	News  string
 	Color string
-	When  string
 }
 
+// No trigger has a when, since the engine would also evaluate that at each change of a Rollout, and send.
 var usualEvents = []event{
-	{"on-rollout-updated", "rollout-updated", "has started a new release", blue, ""},
-	{"on-rollout-step-completed", "rollout-step-completed", "has finished a step", blue, ""},
-	{"on-rollout-paused", "rollout-paused", "is paused", yellow, ""},
-	{"on-rollout-completed", "rollout-completed", "is fully released", green, ""},
-	{"on-rollout-aborted", "rollout-aborted", "has abandoned its release", red, ""},
-	{"on-scaling-replica-set", "scaling-replicaset", "is changing its number of pods", blue, ""},
-	{"on-analysis-run-running", "analysis-run-running", "is being analyzed", blue, onlyRollouts},
-	{"on-analysis-run-failed", "analysis-run-failed", "did not pass an analysis", red, onlyRollouts},
-	{"on-analysis-run-error", "analysis-run-error", "could not be analyzed", red, onlyRollouts},
+	{"on-rollout-updated", "rollout-updated", `"has started a new release"`, blue},
+	{"on-rollout-step-completed", "rollout-step-completed", `"has finished a step"`, blue},
+	{"on-rollout-paused", "rollout-paused", `"is paused"`, yellow},
+	// Argo Rollouts completes a first revision before it has any pod.
+	{"on-rollout-completed", "rollout-completed", `(ternary "has no earlier release, so this revision is stable at once" ` +
+		`"is fully released" (empty (dig "status" "stableRS" "" .rollout)))`, green},
+	{"on-rollout-aborted", "rollout-aborted", `"has abandoned its release"`, red},
+	{"on-scaling-replica-set", "scaling-replicaset", `"is scaling one of its ReplicaSets"`, blue},
+	{"on-analysis-run-running", "analysis-run-running", `"is being analyzed"`, blue},
+	{"on-analysis-run-failed", "analysis-run-failed", `"did not pass an analysis"`, red},
+	{"on-analysis-run-error", "analysis-run-error", `"could not be analyzed"`, red},
 }
 
 //go:embed defaults.tmpl

@@ -38,12 +38,12 @@ func TestDefaultsPassTheChecksAndAreComplete(t *testing.T) {
 	data, problems := dataOf(g, withWebhooks)
 	g.Expect(problems).To(BeEmpty())
 	for _, usual := range usualEvents {
-		g.Expect(data[triggerPrefix+usual.Trigger]).To(ContainSubstring("send: [" + usual.Template + "]"))
+		g.Expect(data[triggerPrefix+usual.Trigger]).To(MatchYAML("[{send: [" + usual.Template + "]}]"))
 		_, problems = Data(field.NewPath(usual.Trigger), &v1alpha1.NotificationsSpec{
 			Templates:       map[string]runtime.RawExtension{"a": entry(t, data[templatePrefix+usual.Template])},
 			Triggers:        map[string]runtime.RawExtension{"a": entry(t, data[triggerPrefix+usual.Trigger])},
 			DefaultTriggers: []string{usual.Trigger},
-		})
+		}, nil)
 		g.Expect(problems).To(BeEmpty())
 		g.Expect(defaultMessage(g, usual.Template).Webhook).To(And(HaveLen(3),
 			HaveKey("webhook"), HaveKey("010"), HaveKey("no"), HaveEach(HaveField("Method", "POST"))))
@@ -80,6 +80,7 @@ func TestDefaultsGiveValidJSONForAnyRollout(t *testing.T) {
 			"metadata": map[string]any{
 				"namespace": content, "name": content, "annotations": map[string]any{"rollout.argoproj.io/revision": content},
 			},
+			"status": map[string]any{"stableRS": "earlier"},
 			"spec": map[string]any{"template": map[string]any{"spec": map[string]any{
 				"containers": []any{map[string]any{"image": content}},
 			}}},

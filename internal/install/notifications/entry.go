@@ -62,32 +62,37 @@ func notYAML(err error) error {
 	return errors.New("is not valid YAML")
 }
 
-// checkValue checks what holds in every release of Argo Rollouts: a trigger is a list, a service or a template
-// is a map, and the strings of a template are Go templates.
-func (b *builder) checkValue(path *field.Path, prefix string, value any) {
-	conditions, isList := value.([]any)
-	_, isMap := value.(map[any]any)
-	switch {
-	case value == nil:
-	case prefix == triggerPrefix && !isList:
-		b.invalid(path, "must be a list")
-	case prefix != triggerPrefix && !isMap:
+// checkMap checks a service or a template. The strings of a template are Go templates.
+func (b *builder) checkMap(path *field.Path, prefix string, value any) {
+	if _, isMap := value.(map[any]any); !isMap && value != nil {
 		b.invalid(path, "must be a map")
-	case prefix == templatePrefix:
+	} else if prefix == templatePrefix {
 		b.checkGoTemplates(path, value)
-	case prefix == triggerPrefix:
-		for i, condition := range conditions {
-			fields, _ := condition.(map[any]any)
-			b.checkExpression(path.Index(i).Child("when"), fields["when"])
-			b.checkExpression(path.Index(i).Child("oncePer"), fields["oncePer"])
-		}
+	}
+}
+
+// checkTrigger decodes a document as the engine does, whose fields have been the same in every release.
+func (b *builder) checkTrigger(path *field.Path, name, document string) {
+	var conditions []struct {
+		When, OncePer, Description string
+		Send                       []string
+	}
+	if yaml.Unmarshal([]byte(document), &conditions) != nil {
+		b.invalid(path, "must be a list such as [{send: [my-template]}], in which when and oncePer are text")
+		return
+	}
+	// An empty list turns a trigger off on purpose.
+	b.eventOnly[name] = len(conditions) > 0
+	for i, condition := range conditions {
+		b.checkExpression(path.Index(i).Child("when"), condition.When)
+		b.checkExpression(path.Index(i).Child("oncePer"), condition.OncePer)
+		b.eventOnly[name] = b.eventOnly[name] && condition.When == ""
 	}
 }
 
 // checkExpression checks syntax and types, because one expression that does not compile stops every notification.
 // Compiling would also evaluate the constant parts of a tenant's expression.
-func (b *builder) checkExpression(path *field.Path, value any) {
-	expression, _ := value.(string)
+func (b *builder) checkExpression(path *field.Path, expression string) {
 	if len(expression) > maxExpressionBytes {
 		b.problems = append(b.problems, field.TooLong(path, "", maxExpressionBytes))
 	} else if expression != "" {
@@ -101,7 +106,7 @@ func (b *builder) checkExpression(path *field.Path, value any) {
 func (b *builder) checkGoTemplates(path *field.Path, value any) {
 	switch value := value.(type) {
 	case string:
-		if _, err := parse.Parse("line", value, "", "", templateFunctions); err != nil {
+		if _, err := parse.Parse("line", value, "", "", b.functions()); err != nil {
 			b.invalid(path, "is not a valid Go template: line "+strings.TrimPrefix(err.Error(), "template: line:"))
 		}
 	case []any:

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/Masterminds/semver/v3"
 	yamlv2 "go.yaml.in/yaml/v2"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -38,14 +39,20 @@ const (
 type builder struct {
 	data     map[string]string
 	problems field.ErrorList
+	// release is nil if the controller's tag is no version.
+	release *semver.Version
+	// eventOnly has the spec's triggers of which no condition has a when.
+	eventOnly map[string]bool
 }
 
-// Data returns the ConfigMap's keys, or what is wrong with the spec.
-func Data(path *field.Path, spec *v1alpha1.NotificationsSpec) (map[string]string, field.ErrorList) {
+// Data returns the ConfigMap's keys, or what is wrong with the spec for a release of Argo Rollouts, which may be nil.
+func Data(
+	path *field.Path, spec *v1alpha1.NotificationsSpec, release *semver.Version,
+) (map[string]string, field.ErrorList) {
 	if len(spec.Services) > maxServices {
 		return nil, field.ErrorList{field.TooMany(path.Child("services"), len(spec.Services), maxServices)}
 	}
-	b := &builder{data: map[string]string{}}
+	b := &builder{data: map[string]string{}, release: release, eventOnly: map[string]bool{}}
 	services := slices.Sorted(maps.Keys(spec.Services))
 	if spec.Defaults {
 		b.addDefaults(services)
@@ -86,7 +93,11 @@ func (b *builder) addEntries(parent *field.Path, prefix string, entries map[stri
 			b.invalid(path, err.Error())
 			continue
 		}
-		b.checkValue(path, prefix, value)
+		if prefix == triggerPrefix {
+			b.checkTrigger(path, name, document)
+		} else {
+			b.checkMap(path, prefix, value)
+		}
 		b.data[prefix+name] = document
 	}
 }
@@ -117,7 +128,7 @@ func splitService(key string) (serviceType, name string) {
 func (b *builder) checkServiceNames(path *field.Path, services []string) {
 	keyOf := map[string]string{}
 	for _, key := range services {
-		_, name := splitService(key)
+		serviceType, name := splitService(key)
 		switch {
 		case checkName(servicePrefix, key) != nil:
 			// addEntries reports this name.
@@ -128,6 +139,7 @@ func (b *builder) checkServiceNames(path *field.Path, services []string) {
 				fmt.Sprintf("recipients could not tell it from %s, since both are called %s", keyOf[name], name))
 		default:
 			keyOf[name] = key
+			b.checkServiceType(path.Key(key), serviceType)
 		}
 	}
 }
@@ -155,8 +167,11 @@ func (b *builder) checkSubscription(path *field.Path, given v1alpha1.Notificatio
 		b.problems = append(b.problems, field.Required(path.Child("recipients"), "name at least one, such as slack:releases"))
 	}
 	for i, recipient := range given.Recipients {
-		service, _, _ := strings.Cut(recipient, ":")
-		if strings.Contains(service, ".") || checkName(servicePrefix, service) != nil {
+		service, receiver, _ := strings.Cut(recipient, ":")
+		if strings.Contains(receiver, ":") {
+			b.invalid(path.Child("recipients").Index(i),
+				"would be cut at its second colon; subscribe this recipient with an annotation on the Rollout")
+		} else if strings.Contains(service, ".") || checkName(servicePrefix, service) != nil {
 			b.invalid(path.Child("recipients").Index(i),
 				"must be service or service:recipient, where a service such as webhook.audit is called audit")
 		}
@@ -171,9 +186,8 @@ func (b *builder) checkTriggerNames(path *field.Path, names []string) {
 	for i, name := range names {
 		if err := checkName(triggerPrefix, name); err != nil {
 			b.invalid(path.Index(i), err.Error())
-		} else if !strings.HasPrefix(name, "on-") || name != strings.ToLower(name) {
-			// Argo Rollouts derives a trigger's name from the reason of an event, and runs no other.
-			b.invalid(path.Index(i), "never fires: a trigger is named after an event, such as on-rollout-completed")
+		} else if b.eventOnly[name] && (!strings.HasPrefix(name, "on-") || name != strings.ToLower(name)) {
+			b.invalid(path.Index(i), "never fires: give the trigger a when, or an event's name such as on-rollout-completed")
 		}
 	}
 }

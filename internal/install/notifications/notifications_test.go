@@ -2,9 +2,11 @@ package notifications
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/Masterminds/semver/v3"
 	. "github.com/onsi/gomega"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -21,7 +23,7 @@ var root = field.NewPath("n")
 func dataOf(g Gomega, content string) (map[string]string, field.ErrorList) {
 	var spec v1alpha1.NotificationsSpec
 	g.Expect(yaml.UnmarshalStrict([]byte(content), &spec)).To(Succeed())
-	return Data(root, &spec)
+	return Data(root, &spec, nil)
 }
 
 func TestKeys(t *testing.T) {
@@ -53,6 +55,7 @@ func TestWhatTheEngineToleratesIsAccepted(t *testing.T) {
 		"braces in an attribute": `templates: {a: {awssqs: {messageAttributes: {a: "{{"}}}}`,
 		"expressions":            `triggers: {on-a: [{when: "rollout?.spec.replicas > 1", oncePer: a.b}]}`,
 		"a template of the user": `triggers: {on-a: [{send: [elsewhere]}]}`,
+		"a name of its own":      `{triggers: {big: [{when: "rollout.spec.replicas > 2"}]}, defaultTriggers: [big, Mine]}`,
 		"keys of the user":       `subscriptions: [{recipients: ["other:a"], triggers: [on-other]}, {recipients: [b]}]`,
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -89,7 +92,10 @@ func TestWhatIsBrokenIsRefused(t *testing.T) {
 		{`triggers: {on-a: {send: [a]}}`, "triggers[on-a]", "must be a list"},
 		{`subscriptions: [{recipients: [webhook.audit]}]`, "subscriptions[0].recipients[0]", "is called audit"},
 		{`subscriptions: [{recipients: [":a"]}]`, "subscriptions[0].recipients[0]", "service:recipient"},
-		{`subscriptions: [{recipients: [a], triggers: [rollout-paused]}]`, "subscriptions[0].triggers[0]", "never fires"},
+		{`triggers: {on-a: [{send: a}]}`, "triggers[on-a]", "send: [my-template]"},
+		{`triggers: {on-a: [a]}`, "triggers[on-a]", "send: [my-template]"},
+		{`{triggers: {paused: [{send: [a]}]}, defaultTriggers: [paused]}`, "defaultTriggers[0]", "never fires"},
+		{`subscriptions: [{recipients: ["grafana:env:prod"]}]`, "subscriptions[0].recipients[0]", "second colon"},
 		{`subscriptions: [{recipients: [a], selector: "a in b"}]`, "subscriptions[0].selector", "a in b"},
 		{`defaultTriggers: [trigger.on-a]`, "defaultTriggers[0]", "without the prefix"},
 	} {
@@ -100,6 +106,26 @@ func TestWhatIsBrokenIsRefused(t *testing.T) {
 			g.Expect(problems).To(HaveExactElements(HaveField("Field", "n."+c.path)))
 			g.Expect(problems[0].Error()).To(And(ContainSubstring(c.detail), Not(ContainSubstring(token))))
 		})
+	}
+}
+
+func TestWhatAReleaseLacksIsRefused(t *testing.T) {
+	for content, refusedBy := range map[string]string{
+		`services: {slack: {}, webhook.a: {}}`:             "",
+		`services: {teams-workflows: {}}`:                  "1.8.4 1.9.3",
+		`services: {nats.a: {}}`:                           "1.8.4 1.9.3",
+		`services: {gcppubsub: {}}`:                        "1.8.4 1.9.3",
+		`services: {Slack: {}}`:                            "1.8.4 1.9.3 1.10.0-rc1 1.11.0",
+		`templates: {a: {message: '{{ sha512sum "a" }}'}}`: "1.8.4",
+	} {
+		g := NewWithT(t)
+		var spec v1alpha1.NotificationsSpec
+		g.Expect(yaml.UnmarshalStrict([]byte(content), &spec)).To(Succeed())
+		refusing := slices.DeleteFunc(strings.Fields("1.8.4 1.9.3 1.10.0-rc1 1.11.0 1.12.0"), func(release string) bool {
+			_, problems := Data(root, &spec, semver.MustParse(release))
+			return len(problems) == 0
+		})
+		g.Expect(strings.Join(refusing, " ")).To(Equal(refusedBy), content)
 	}
 }
 
@@ -119,12 +145,12 @@ func TestLimits(t *testing.T) {
 		"the limit is 512 KiB":  {Templates: many(9, "t", message(60<<10))},
 		"at most 128 items":     {Services: many(maxServices+1, "slack.", "{}")},
 	} {
-		_, problems := Data(root, &spec)
+		_, problems := Data(root, &spec, nil)
 		NewWithT(t).Expect(problems).To(HaveExactElements(MatchError(ContainSubstring(detail))))
 	}
 
 	_, problems := Data(root, &v1alpha1.NotificationsSpec{
 		Defaults: true, Services: many(maxServices, "webhook.", "url: $u"), Templates: many(7, "t", message(60<<10)),
-	})
+	}, nil)
 	NewWithT(t).Expect(problems).To(BeEmpty())
 }

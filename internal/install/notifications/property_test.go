@@ -41,18 +41,20 @@ func awkwardTexts() []string {
 func TestUsersTextStaysText(t *testing.T) {
 	g := NewWithT(t)
 	for _, content := range awkwardTexts() {
+		// A second colon is refused.
+		recipient := "slack:" + strings.ReplaceAll(content, ":", ";")
 		want := map[string]any{
 			"service.slack": map[string]any{"token": content},
 			"template.a":    map[string]any{"message": content},
 			"trigger.on-a":  []any{map[string]any{"description": content}},
-			"subscriptions": []any{map[string]any{"recipients": []any{"slack:" + content}}},
+			"subscriptions": []any{map[string]any{"recipients": []any{recipient}}},
 		}
 		data, problems := Data(root, &v1alpha1.NotificationsSpec{
 			Services:      map[string]runtime.RawExtension{"slack": entry(t, want["service.slack"])},
 			Templates:     map[string]runtime.RawExtension{"a": entry(t, want["template.a"])},
 			Triggers:      map[string]runtime.RawExtension{"on-a": entry(t, want["trigger.on-a"])},
-			Subscriptions: []v1alpha1.NotificationSubscription{{Recipients: []string{"slack:" + content}}},
-		})
+			Subscriptions: []v1alpha1.NotificationSubscription{{Recipients: []string{recipient}}},
+		}, nil)
 		g.Expect(problems).To(BeEmpty(), "%q", content)
 		got := map[string]any{}
 		for key, document := range data {
@@ -78,7 +80,7 @@ func FuzzData(f *testing.F) {
 				{Services: entries, Defaults: true}, {Templates: entries}, {Triggers: entries},
 				{Subscriptions: []v1alpha1.NotificationSubscription{{Recipients: []string{name}, Selector: document}}},
 			} {
-				data, problems := Data(root, &spec)
+				data, problems := Data(root, &spec, nil)
 				if (len(data) > 0) == (len(problems) > 0) {
 					t.Fatalf("want either keys or problems, got %v and %v", data, problems)
 				}

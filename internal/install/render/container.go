@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/Masterminds/semver/v3"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -125,6 +126,13 @@ func (in install) image() (image.Reference, *field.Error) {
 		}
 	}
 	return ptr.Deref(in.facts.HeldImage, reference), nil
+}
+
+// release is the controller's, or nil if its tag is no version.
+func (in install) release() *semver.Version {
+	// The mistakes in an image are reported once, elsewhere.
+	reference, _ := in.image()
+	return reference.Release()
 }
 
 // TrustedCAKey returns the key of the ConfigMap that holds the extra roots.

@@ -101,10 +101,14 @@ func (in install) podTemplate(pluginData map[string]string) (corev1.PodTemplateS
 		ObjectMeta: metav1.ObjectMeta{Labels: in.podLabels(), Annotations: merged(in.additional().Annotations)},
 		Spec:       pod,
 	}, in.spec.PodTemplate, specPath.Child("podTemplate"), in.selector())
+	if err == nil {
+		err = in.checkContainer(template.Spec.Containers[0])
+	}
 	if err != nil {
 		return template, err
 	}
 
+	followPortFlags(&template.Spec.Containers[0])
 	in.pinToRoutePluginArch(&template.Spec)
 	if len(in.accountAnnotations()) > 0 {
 		template.Annotations[plan.AnnotationAccount] = digestOf("%q", in.accountAnnotations())

@@ -14,13 +14,6 @@ import (
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
 )
 
-const (
-	healthPortName  = "healthz"
-	healthPort      = 8080
-	metricsPortName = "metrics"
-	metricsPort     = 8090
-)
-
 func (in install) monitoring() (v1alpha1.ServiceMonitorSpec, v1alpha1.AlertsSpec) {
 	spec := cmp.Or(in.spec.Monitoring, &v1alpha1.MonitoringSpec{})
 	return ptr.Deref(spec.ServiceMonitor, v1alpha1.ServiceMonitorSpec{}), ptr.Deref(spec.Alerts, v1alpha1.AlertsSpec{})
@@ -96,18 +89,22 @@ func (in install) alerts() []any {
 			fmt.Sprintf("sum %s (rate(rollout_reconcile_error{%s}[5m])) > 0", byRollout, target),
 			"The controller keeps failing to reconcile "+rollout+"."),
 		alert("ArgoRolloutsNotificationsFailing", "warning", "5m",
-			// The counter is born at 1, so the first failure is a new series and not an increase.
-			fmt.Sprintf("sum %s (increase(%s[15m]) > 0 or (%[2]s unless %[2]s offset 15m))",
-				byRollout, "notification_send_error{"+target+"}"),
+			// The counter is born at 1, so the first failure is a new series and not an increase. It also counts the events
+			// of AnalysisRuns and Experiments that the default messages skip, and those have no rollout_info.
+			fmt.Sprintf("sum %s (increase(%s[15m]) > 0 or (%[2]s unless %[2]s offset 15m)) "+
+				"and on (exported_namespace, name) rollout_info{%s}", byRollout, "notification_send_error{"+target+"}", target),
 			"Notifications about "+rollout+" are not being delivered."),
 	}
 }
 
-func (in install) metricsService() plan.Object {
+// metricsService keeps its own port for those who scrape it, wherever the controller listens.
+func (in install) metricsService(ports map[string]int32) plan.Object {
 	meta := in.meta(MetricsServiceName)
 	meta.Labels[plan.LabelName] = MetricsServiceName
 	meta.Labels[plan.LabelComponent] = "server"
-	return service(meta, in.podSelector(), metricsPortName, metricsPort)
+	object := service(meta, in.podSelector(), metricsPortName, metricsPort)
+	object.Body.(*corev1.Service).Spec.Ports[0].TargetPort = intstr.FromInt32(ports[metricsPortName])
+	return object
 }
 
 func service(meta metav1.ObjectMeta, selector map[string]string, name string, port int32) plan.Object {
@@ -116,11 +113,11 @@ func service(meta metav1.ObjectMeta, selector map[string]string, name string, po
 	return present(plan.Service, plan.Exclusive, &corev1.Service{ObjectMeta: meta, Spec: spec})
 }
 
-func (in install) networkPolicy() plan.Object {
+func (in install) networkPolicy(ports map[string]int32) plan.Object {
 	if !in.spec.NetworkPolicy.IsEnabled() {
 		return absent(plan.NetworkPolicy, in.namespace(), NetworkPolicyName)
 	}
-	return ingressPolicy(in.meta(NetworkPolicyName), in.podSelector(), healthPort, metricsPort)
+	return ingressPolicy(in.meta(NetworkPolicyName), in.podSelector(), ports[healthPortName], ports[metricsPortName])
 }
 
 // ingressPolicy admits traffic only to the given TCP ports. With no ports it admits nothing.

@@ -72,7 +72,7 @@ func configureFully(spec *v1alpha1.RolloutManagerSpec, random *rand.Rand, text f
 	spec.RBAC = &v1alpha1.RBACSpec{ListSecrets: new(coin())}
 	spec.RBAC.Providers = []v1alpha1.Provider{"istio", "alb"}[:random.IntN(3)]
 	spec.Plugins.Step = []v1alpha1.Plugin{{
-		Name:  pick(random, []string{"argoproj-labs/gatewayAPI", "argoproj-labs/contour", "a/b"}),
+		Name:  pick(random, []string{"argoproj-labs/gatewayAPI", "argoproj-labs/contour", "a/step"}),
 		Image: &v1alpha1.PluginImage{Reference: "plugin", Path: "/p" + text()},
 	}}
 	spec.Monitoring = &v1alpha1.MonitoringSpec{

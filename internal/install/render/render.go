@@ -101,7 +101,7 @@ func Plan(manager *v1alpha1.RolloutManager, operator settings.Settings, facts Fa
 		return plan.Plan{}, err
 	}
 
-	deployment := in.deployment(template)
+	deployment, ports := in.deployment(template), portsOf(template.Spec.Containers[0])
 	meta := in.labelledMeta(PluginConfigMapName, operator.ResourceLabels)
 	plugins := objects(present(plan.ConfigMap, plan.Merged, &corev1.ConfigMap{ObjectMeta: meta, Data: pluginData}))
 	if facts.Fallback != nil {
@@ -124,10 +124,10 @@ func Plan(manager *v1alpha1.RolloutManager, operator settings.Settings, facts Fa
 		{Name: StepPlugins, Essential: true, After: gates, Objects: plugins},
 		{Name: StepNotificationSecret, Objects: objects(in.notificationSecret())},
 		notifications,
-		{Name: StepNetworkPolicy, Objects: objects(in.networkPolicy())},
+		{Name: StepNetworkPolicy, Objects: objects(in.networkPolicy(ports))},
 		{Name: StepController, Essential: true, After: []string{StepPlugins}, Objects: objects(deployment)},
 		in.budgetStep(),
-		{Name: StepMetricsService, Objects: objects(in.metricsService())},
+		{Name: StepMetricsService, Objects: objects(in.metricsService(ports))},
 		in.serviceMonitorStep(),
 		in.alertsStep(),
 	}
@@ -207,7 +207,7 @@ func (in install) notificationsStep() (plan.Step, error) {
 	if in.spec.Notifications == nil {
 		return unusedStep(StepNotifications, absent(plan.ConfigMap, in.namespace(), NotificationConfigMapName)), nil
 	}
-	data, problems := notifications.Data(specPath.Child("notifications"), in.spec.Notifications)
+	data, problems := notifications.Data(specPath.Child("notifications"), in.spec.Notifications, in.release())
 	if len(problems) > 0 {
 		return plan.Step{}, describe(problems)
 	}

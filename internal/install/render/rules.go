@@ -137,7 +137,10 @@ func (in install) loads(name string) bool {
 func (in install) pluginRules() []rbacv1.PolicyRule {
 	var rules []rbacv1.PolicyRule
 	if in.loads(gatewayPluginName) {
-		rules = append(rules,
+		// Before v0.13 the plugin keeps a ConfigMap in each route's namespace. A create cannot be limited by name.
+		own := rule("", "configmaps", "update")
+		own.ResourceNames = []string{"argo-gatewayapi-configmap"}
+		rules = append(rules, rule("", "configmaps", "create"), own,
 			rule("gateway.networking.k8s.io", "httproutes,grpcroutes,tcproutes,tlsroutes", "get,list,update,patch"))
 	}
 	if in.loads("argoproj-labs/contour") {
@@ -151,18 +154,11 @@ func (in install) pluginRules() []rbacv1.PolicyRule {
 
 // homeRules are needed in the controller's own namespace alone.
 func (in install) homeRules() []rbacv1.PolicyRule {
-	var rules []rbacv1.PolicyRule
-	if in.confinesSecrets() {
-		// Without list and watch, the leader waits for its notification Secret for ever.
-		rules = append(rules, rule("", "secrets", "list,watch"))
+	if !in.confinesSecrets() {
+		return nil
 	}
-	if in.loads(gatewayPluginName) {
-		// Before v0.13 the plugin keeps its header routes in a ConfigMap. A create cannot be limited by name.
-		own := rule("", "configmaps", "update")
-		own.ResourceNames = []string{"argo-gatewayapi-configmap"}
-		rules = append(rules, rule("", "configmaps", "create"), own)
-	}
-	return rules
+	// Without list and watch, the leader waits for its notification Secret for ever.
+	return []rbacv1.PolicyRule{rule("", "secrets", "list,watch")}
 }
 
 func aggregateRule(audience string) rbacv1.PolicyRule {

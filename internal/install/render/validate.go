@@ -14,7 +14,6 @@ import (
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/flags"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/printable"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/settings"
 )
@@ -63,21 +62,10 @@ func Validate(manager *v1alpha1.RolloutManager, operator settings.Settings) erro
 	}
 
 	// The mistakes in the remaining fields only show when they are merged or parsed.
-	if in.spec.PodTemplate != nil {
-		template, err := in.podTemplate(nil)
-		if err != nil {
-			return err
-		}
-		args := template.Spec.Containers[0].Args
-		if in.spec.NamespaceScoped != flags.Last(args, "namespaced").Is(true) {
-			path := specPath.Child("podTemplate", "spec", "containers").Key(Name).Child("args")
-			return describe(field.ErrorList{field.Invalid(path, strings.Join(args, " "),
-				"replaces the arguments and so contradicts spec.namespaceScoped; use spec.extraCommandArgs")})
-		}
-	}
+	_, podErr := in.podTemplate(nil)
 	_, dashboardErr := in.dashboardSteps()
 	_, notificationsErr := in.notificationsStep()
-	return cmp.Or(dashboardErr, notificationsErr)
+	return cmp.Or(podErr, dashboardErr, notificationsErr)
 }
 
 // NeedsServerCheck reports whether a spec has fields that only the API server can check in full.

@@ -22,7 +22,7 @@ import (
 
 var scrapeInterval = regexp.MustCompile(`^([0-9]+h)?([0-9]+m)?([0-9]+s)?([0-9]+ms)?$`)
 
-// checkArgs refuses only flags that contradict another field.
+// checkArgs refuses only flags that contradict another field, and ports that the other objects could not follow.
 func (v *validator) checkArgs() {
 	args, scoped := v.spec.ExtraCommandArgs, v.spec.NamespaceScoped
 	refuse := func(name string, contradicts func(flags.Flag) bool, why string) {
@@ -46,6 +46,9 @@ func (v *validator) checkArgs() {
 	}
 	refuse("leader-elect", func(f flags.Flag) bool { return v.spec.HA.IsEnabled() && f.Is(false) },
 		"contradicts spec.ha.enabled: both replicas would act at once; remove the flag or turn ha off")
+	for _, name := range slices.Sorted(maps.Keys(portFlags)) {
+		refuse(name, func(f flags.Flag) bool { return parsePort(f.Value) == 0 }, "must be a number between 1 and 65535")
+	}
 }
 
 func (v *validator) checkController() {

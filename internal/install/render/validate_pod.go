@@ -2,6 +2,7 @@ package render
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"path"
 	"regexp"
@@ -116,13 +117,20 @@ func (v *validator) checkToleration(path *field.Path, toleration corev1.Tolerati
 
 // checkPlugins finds the entries that would be fatal to every controller that starts.
 func (v *validator) checkPlugins() {
+	// The controller keeps one file for a name, whichever lists have it.
+	sources := map[string]string{}
 	for _, list := range pluginLists(v.spec) {
 		seen := map[string]bool{}
 		for i, plugin := range list.plugins {
-			if !seen[plugin.Name] {
-				seen[plugin.Name] = true
-				v.checkPlugin(list.path.Index(i), plugin)
+			if seen[plugin.Name] {
+				continue
 			}
+			seen[plugin.Name] = true
+			v.checkPlugin(list.path.Index(i), plugin)
+			source := fmt.Sprint(plugin.Location, plugin.Image)
+			v.require(cmp.Or(sources[plugin.Name], source) == source, list.path.Index(i).Child("name"), plugin.Name,
+				"is in another list with another source, and one file would replace the other; rename one of the two")
+			sources[plugin.Name] = source
 		}
 	}
 }

@@ -12,6 +12,10 @@ import (
 func TestValidateNamesThePathAndTheValue(t *testing.T) {
 	plugin := func(fields string) string { return "plugins: {metric: [{" + fields + "}]}" }
 	toleration := func(fields string) string { return "nodePlacement: {tolerations: [{" + fields + "}]}" }
+	const (
+		replacedArgs = "podTemplate: {spec: {containers: [{name: argo-rollouts, args: [--leader-elect=false]}]}}"
+		argsPath     = "spec.podTemplate.spec.containers[argo-rollouts].args"
+	)
 	for _, c := range []struct{ spec, path, value string }{
 		{`image: "Not An Image"`, "spec.image", "Not An Image"},
 		{`version: "v1 .2"`, "spec.version", "v1 .2"},
@@ -106,6 +110,17 @@ func TestValidateNamesThePathAndTheValue(t *testing.T) {
 		{`podTemplate: {spec: {priorityClass: x}}`, "spec.podTemplate.spec.priorityClass", ""},
 		{`{namespaceScoped: true, podTemplate: {spec: {containers: [{name: argo-rollouts, args: [--qps=1]}]}}}`,
 			"spec.podTemplate.spec.containers[argo-rollouts].args", "--qps=1"},
+		{`{instanceID: a, ` + replacedArgs + `}`, argsPath, "spec.instanceID"},
+		{`{notifications: {selfService: true}, ` + replacedArgs + `}`, argsPath, "spec.notifications.selfService"},
+		{`{ha: {enabled: true}, ` + replacedArgs + `}`, argsPath, "spec.ha.enabled"},
+		{`extraCommandArgs: [--metricsPort, "65536"]`, "spec.extraCommandArgs[0]", "between 1 and 65535"},
+		{`extraCommandArgs: [--healthzPort=0]`, "spec.extraCommandArgs[0]", "between 1 and 65535"},
+		{`{version: v1.10.0, instanceID: Team_A}`, "spec.instanceID", "would never lead"},
+		{`{notifications: {}, env: [{name: POD_NAMESPACE, value: other}]}`, "spec.env[POD_NAMESPACE]", "other"},
+		{`plugins: {metric: [{name: a/b, location: "file:/p"}], step: [{name: a/b, location: "file:/q"}]}`,
+			"spec.plugins.step[0].name", "another source"},
+		{`{version: v1.9.3, notifications: {services: {teams-workflows: {}}}}`,
+			"spec.notifications.services[teams-workflows]", "set spec.version to v1.10.0 or later"},
 		{`dashboard: {enabled: true, podTemplate: {spec: {serviceAccountName: argo-rollouts}}}`,
 			"spec.dashboard.podTemplate.spec.serviceAccountName", "argo-rollouts"},
 	} {
@@ -123,6 +138,10 @@ func TestValidateAcceptsWhatContradictsNothing(t *testing.T) {
 		`env: [{name: A, valueFrom: {}}, {name: A, value: b}]`,
 		`env: [{name: A, valueFrom: {fieldRef: {fieldPath: "metadata.labels['a']"}}}]`,
 		`plugins: {metric: [{name: a/b, location: "file:///p"}, {name: a/b, location: ignored}]}`,
+		`plugins: {metric: [{name: a/b, location: "file:/p"}], step: [{name: a/b, location: "file:/p"}]}`,
+		`{version: v1.9.3, instanceID: Team_A}`,
+		`env: [{name: POD_NAMESPACE, value: other}]`,
+		`notifications: {services: {teams-workflows: {}}}`,
 		`nodePlacement: {tolerations: [{operator: Exists}]}`,
 		`controllerResources: {limits: {example.com/gpu: 1}}`,
 	} {
