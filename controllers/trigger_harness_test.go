@@ -10,6 +10,7 @@ import (
 	authorizationv1 "k8s.io/api/authorization/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	eventsv1 "k8s.io/api/events/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -97,6 +98,19 @@ func beArmed() gomegatypes.GomegaMatcher {
 	return haveCondition("Ready", metav1.ConditionTrue, "Success")
 }
 
+func lackRight(right string) gomegatypes.GomegaMatcher {
+	return And(haveCondition("Ready", metav1.ConditionFalse, "AccountLacksRights"),
+		HaveField("Conditions", ContainElement(HaveField("Message", ContainSubstring("may not "+right+", which")))))
+}
+
+// eventsOn describes the Events on the objects of one kind.
+func eventsOn(ns, kind string) []string {
+	GinkgoHelper()
+	list := &eventsv1.EventList{}
+	Expect(admin.List(ctx, list, client.InNamespace(ns), client.MatchingFields{"regarding.kind": kind})).To(Succeed())
+	return describeEvents(list.Items)
+}
+
 // awaitTrigger waits for a status that is about the present spec.
 func awaitTrigger(
 	key *v1alpha1.RolloutTrigger, wanted ...gomegatypes.GomegaMatcher,
@@ -175,9 +189,12 @@ func removeJob(job *batchv1.Job) {
 	Expect(admin.Delete(ctx, job, client.PropagationPolicy(metav1.DeletePropagationBackground))).To(Succeed())
 }
 
+// isReview reports whether a request only asks about a right. The API server counts that as a write.
+func isReview(r testenv.Request) bool { return r.Resource == "selfsubjectaccessreviews" }
+
 // recordActions lists the requests that were made as a namespace's account, as "verb resource: code".
 func recordActions(ns string) func() []string {
-	requests := recordOnly(func(r testenv.Request) bool { return r.As == botUser(ns) })
+	requests := recordOnly(func(r testenv.Request) bool { return r.As == botUser(ns) && !isReview(r) })
 	return func() (lines []string) {
 		for _, r := range requests() {
 			lines = append(lines,

@@ -83,25 +83,40 @@ var _ = Describe("A RolloutTrigger's account", func() {
 	})
 
 	DescribeTable("fails the action that it has no right to, though the operator has",
-		func(jobVerbs, complaint string, jobs int) {
+		func(jobVerbs, verb string, jobs int) {
 			setBotRights(ns, rule("batch", "jobs", jobVerbs))
-			gate := armTrigger(ns, "gate", gateOnPause)
+			gate := submitTrigger(ns, "gate", gateOnPause)
+			awaitTrigger(gate, lackRight(verb+" jobs.batch"))
 			pauseNextRevision(web)
-			awaitTrigger(gate, haveFailedWith(botUser(ns), complaint))
+			awaitTrigger(gate, haveFailedWith(botUser(ns), "cannot "+verb+` resource "jobs"`))
 			Expect(jobsIn(ns)).To(HaveLen(jobs))
 			Expect(fieldOf[bool](get(web), "status", "abort")).To(BeFalse(), "nor may it abort")
 		},
-		Entry("creating", "get watch", `cannot create resource "jobs"`, 0),
-		Entry("waiting", "create", `cannot get resource "jobs"`, 1),
+		Entry("creating", "get watch", "create", 0),
+		Entry("waiting", "create", "get", 1),
 	)
+
+	It("makes the trigger Ready once it has each right, if only for the Rollout of that name", func() {
+		mayPromoteOnly := func(name string) {
+			named := mayPromote
+			named.ResourceNames = []string{name}
+			setBotRights(ns, rule("batch", "jobs", "create get"), named)
+		}
+		mayPromoteOnly("other")
+		gate := submitTrigger(ns, "gate", gateOnPause)
+		awaitTrigger(gate, lackRight("patch rollouts.argoproj.io/status web"))
+		mayPromoteOnly("web")
+		awaitTrigger(gate, beArmed())
+	})
 
 	It("must be able to read a template's ConfigMap", func() {
 		create(&corev1.ConfigMap{ObjectMeta: named(ns, "templates"), Data: map[string]string{
 			"note": "apiVersion: v1\nkind: ConfigMap\ndata:\n  rollout: ${{ event.rollout }}\n",
 		}})
 		setBotRights(ns, rule("", "configmaps", "create"))
-		note := armTrigger(ns, "note",
+		note := submitTrigger(ns, "note",
 			onPause+", actions: [{name: note, create: {configMapRef: {name: templates, key: note}}}]")
+		awaitTrigger(note, lackRight("get configmaps templates"))
 		pauseNextRevision(web)
 		awaitTrigger(note, haveFailedWith(`cannot get resource "configmaps"`))
 

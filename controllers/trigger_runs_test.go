@@ -2,15 +2,17 @@ package controllers_test
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
-	eventsv1 "k8s.io/api/events/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 )
 
 var _ = Describe("A RolloutTrigger", func() {
@@ -72,7 +74,8 @@ var _ = Describe("A RolloutTrigger", func() {
 		Expect(get(&corev1.ConfigMap{ObjectMeta: named(ns, second.Name)}).Data).To(HaveKeyWithValue("b", "api:1 of a"))
 	})
 
-	It("times out, retries with a new object, and is then held by suspendOnFailure", func() {
+	It("times out, deletes the object before each next step, and is then held by suspendOnFailure", func() {
+		actions := recordActions(ns)
 		key := armTrigger(ns, "gate", onPause+", suspendOnFailure: true, actions: [{name: test, "+createJob+
 			", wait: {timeout: 100ms}, retry: {limit: 1, backoff: 50ms}}]")
 		pauseNextRevision(web)
@@ -80,10 +83,63 @@ var _ = Describe("A RolloutTrigger", func() {
 			haveCondition("Ready", metav1.ConditionFalse, "SuspendedOnFailure"))
 		pauseNextRevision(web)
 		settle()
-		Expect(jobsIn(ns)).To(HaveLen(2))
+		Expect(jobsIn(ns)).To(BeEmpty())
+		Expect(slices.DeleteFunc(actions(), func(line string) bool { return strings.HasPrefix(line, "watch") })).
+			To(HaveExactElements("create jobs: 201", "delete jobs: 200", "create jobs: 201", "delete jobs: 200"))
 
 		patch(key, "spec: {actions: [{name: go, rollout: Promote}]}")
 		awaitTrigger(key, beArmed(), haveRuns("Succeeded", "Failed"))
+	})
+
+	It("tells the Rollout who aborted it, with the exit code of the Job's own pod", func() {
+		key := armTrigger(ns, "gate", gateOnPause)
+		pauseNextRevision(web)
+		job := awaitJob(ns)
+		for name, labels := range map[string]map[string]string{"own": job.Spec.Template.Labels, "another": nil} {
+			pod := &corev1.Pod{ObjectMeta: named(ns, name), Spec: job.Spec.Template.Spec}
+			pod.Labels, pod.Spec.ServiceAccountName = labels, botName
+			create(pod).Status = parse[corev1.PodStatus](`{phase: Failed, containerStatuses: [{name: t,
+				state: {terminated: {exitCode: 3, message: ` + name + ` database is down}}}]}`)
+			Expect(admin.Status().Update(ctx, pod)).To(Succeed())
+		}
+		endJob(job, batchv1.JobFailed)
+
+		const why = "container t exited with code 3: own database is down"
+		awaitTrigger(key, haveFailedWith(why))
+		Eventually(eventsOn).WithArguments(ns, "RolloutTrigger").
+			Should(ContainElement(And(HavePrefix("Warning RunFailed"), ContainSubstring(why))))
+		Eventually(eventsOn).WithArguments(ns, "Rollout").Should(ConsistOf(
+			And(HavePrefix("Warning TriggerAbort: RolloutTrigger gate applied Abort to revision 2"), ContainSubstring(why))))
+	})
+
+	It("says that a Rollout is missing, until it is there", func() {
+		key := armTrigger(ns, "gate", strings.Replace(gateOnPause, "web", "wbe", 1))
+		awaitTrigger(key, haveCondition("Matching", metav1.ConditionFalse, "RolloutNotFound"))
+		Eventually(eventsOn).WithArguments(ns, "RolloutTrigger").
+			Should(ConsistOf(HavePrefix("Warning RolloutNotFound: the namespace has no Rollout wbe")))
+		wbe := createRollout(ns, "wbe")
+		awaitTrigger(key, haveCondition("Matching", metav1.ConditionTrue, "Success"))
+
+		patch(wbe, "spec: {strategy: {canary: {steps: [{pause: {duration: 1m}}]}}}")
+		awaitTrigger(key, haveCondition("Matching", metav1.ConditionFalse, "PauseHasDuration"))
+	})
+
+	It("runs once for each new value of run-now, but not for one that it was created with", func() {
+		pauseNextRevision(web)
+		first := triggerManifest(ns, "again", jobOnPause)
+		first.SetAnnotations(map[string]string{v1alpha1.AnnotationRunNow: "from a backup"})
+		create(first)
+		key := triggerKey(ns, "again")
+		awaitTrigger(key, beArmed())
+		settle()
+		Expect(jobsIn(ns)).To(BeEmpty())
+
+		patch(key, "metadata: {annotations: {rolloutmanager.argoproj.io/run-now: a}}")
+		awaitTrigger(key, haveRuns("Succeeded"))
+		whileDown(func() { patch(key, "metadata: {annotations: {rolloutmanager.argoproj.io/run-now: b}}") })
+		awaitTrigger(key, haveRuns("Succeeded", "Succeeded"))
+		settle()
+		Expect(jobsIn(ns)).To(HaveLen(2))
 	})
 
 	It("fails a wait whose object is deleted", func() {
@@ -124,12 +180,7 @@ var _ = Describe("A RolloutTrigger", func() {
 		endJob(&jobs[0], batchv1.JobComplete)
 		endJob(&jobs[1], batchv1.JobFailed)
 
-		Eventually(func() []string {
-			list := &eventsv1.EventList{}
-			Expect(admin.List(ctx, list, client.InNamespace(ns), client.MatchingFields{"regarding.kind": "RolloutTrigger"})).
-				To(Succeed())
-			return describeEvents(list.Items)
-		}).Should(ConsistOf(
+		Eventually(eventsOn).WithArguments(ns, "RolloutTrigger").Should(ConsistOf(
 			MatchRegexp(`^Normal RunStarted: Run \w+ for revision 2 of web `),
 			MatchRegexp(`^Normal RunStarted: Run \w+ for revision 2 of api `),
 			HavePrefix("Normal RunSucceeded"), MatchRegexp(`^Warning RunFailed: .*as the spec says`)))

@@ -64,7 +64,7 @@ var _ = Describe("A RolloutTrigger's spec", func() {
 			edit(triggerManifest(ns, "gate", fields), func(stored *unstructured.Unstructured) {
 				stored.Object["spec"] = triggerManifest(ns, "gate", jobOnPause).Object["spec"]
 			})
-			awaitTrigger(key, beArmed(), HaveField("Conditions", HaveLen(1)))
+			awaitTrigger(key, beArmed(), HaveField("Conditions", HaveEach(HaveField("Reason", "Success"))))
 		},
 		Entry("in when", jobOnPause+", when: paused && paced",
 			"spec.when: line 1, column 11: undeclared reference to 'paced'"),

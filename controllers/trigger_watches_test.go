@@ -86,7 +86,8 @@ var _ = Describe("The requests for RolloutTriggers", underRaceDetector, func() {
 		settle()
 		Expect(requests()).To(BeEmpty())
 
-		writes, actions := recordOnly(testenv.Request.IsWrite), recordActions(ns)
+		writes := recordOnly(func(r testenv.Request) bool { return r.IsWrite() && !isReview(r) })
+		actions := recordActions(ns)
 		restartOperator()
 		Eventually(actions).Should(ContainElement("watch jobs: 200"))
 		settle()

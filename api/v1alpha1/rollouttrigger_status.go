@@ -11,7 +11,7 @@ type RolloutTriggerStatus struct {
 	// +optional
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 
-	// Conditions are Ready, and while they hold Stalled and Suspended.
+	// Conditions are Ready and Matching, and while they hold Stalled and Suspended.
 	// +listType=map
 	// +listMapKey=type
 	// +optional
@@ -136,6 +136,10 @@ type TriggerActionStatus struct {
 	// +optional
 	Object *CreatedObject `json:"object,omitempty"`
 
+	// TimedOut says that the wait is over, and that the object is being deleted.
+	// +optional
+	TimedOut bool `json:"timedOut,omitempty"`
+
 	// Earlier is what earlier tries created.
 	// +listType=atomic
 	// +optional
@@ -178,7 +182,7 @@ type TriggerEvent struct {
 	Revision int64 `json:"revision"`
 	// Step is its status.currentStepIndex, from 0.
 	Step int32 `json:"step"`
-	// Attempt counts the aborts of this revision that were seen cleared.
+	// Attempt counts how often this revision has started over, as after an abort.
 	// +optional
 	Attempt int32 `json:"attempt,omitempty"`
 	// Images follow the order of the containers.
@@ -205,6 +209,14 @@ type TriggerMemory struct {
 	// FailedGeneration is the generation during which a run last failed.
 	// +optional
 	FailedGeneration int64 `json:"failedGeneration,omitempty"`
+
+	// RunNow is a digest of the value that the annotation run-now had last.
+	// +optional
+	RunNow string `json:"runNow,omitempty"`
+
+	// RunNowCount counts its new values, and sets their runs' IDs apart.
+	// +optional
+	RunNowCount int64 `json:"runNowCount,omitempty"`
 
 	// Rollouts has what was seen of each.
 	// +listType=atomic
@@ -235,18 +247,46 @@ type RolloutCursor struct {
 	// PodHash is that revision's.
 	// +optional
 	PodHash string `json:"podHash,omitempty"`
-	// Attempt counts the aborts that were seen cleared.
+	// Attempt counts how often the revision has started over.
 	// +optional
 	Attempt int32 `json:"attempt,omitempty"`
 	// Seen names the occurrences that have been dealt with.
 	// +listType=atomic
 	// +optional
 	Seen []string `json:"seen,omitempty"`
+	// Pause is the attempt's latest.
+	// +optional
+	Pause SeenPause `json:"pause,omitzero"`
+	// AbortedAt identifies the attempt's abort, in Unix time. It is 0 until the controller has seen that.
+	// +optional
+	AbortedAt *int64 `json:"abortedAt,omitempty"`
+	// Restored says that the revision came from a backup, so that the controller may yet give it another number.
+	// +optional
+	Restored bool `json:"restored,omitempty"`
 }
+
+// SeenPause tells a pause from a later one at the same step.
+type SeenPause struct {
+	// Step is the Rollout's.
+	// +optional
+	Step int32 `json:"step,omitempty"`
+	// Reason is the controller's, or spec.paused.
+	// +optional
+	Reason string `json:"reason,omitempty"`
+	// At is when the controller paused, in Unix time.
+	// +optional
+	At int64 `json:"at,omitempty"`
+}
+
+// ConditionMatching is false while a trigger cannot work as it is meant to with the Rollouts that there are.
+const ConditionMatching = "Matching"
 
 // The reasons of a RolloutTrigger's conditions, beside Success, InvalidSpec and Suspended.
 const (
 	TriggerReasonAccountNotAllowed  = "AccountNotAllowed"
+	TriggerReasonAccountLacksRights = "AccountLacksRights"
+	TriggerReasonRolloutNotFound    = "RolloutNotFound"
+	TriggerReasonPauseHasDuration   = "PauseHasDuration"
 	TriggerReasonTooManyRollouts    = "TooManyRollouts"
 	TriggerReasonSuspendedOnFailure = "SuspendedOnFailure"
 )

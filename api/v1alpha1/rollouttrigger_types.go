@@ -8,6 +8,9 @@ import (
 // AnnotationAllowTriggers is "true" on a ServiceAccount that RolloutTriggers may act as.
 const AnnotationAllowTriggers = "rolloutmanager.argoproj.io/allow-triggers"
 
+// AnnotationRunNow on a RolloutTrigger starts, with each new value, one run for each state that holds.
+const AnnotationRunNow = "rolloutmanager.argoproj.io/run-now"
+
 // RolloutTrigger runs actions when Rollouts in its namespace reach a state.
 //
 // +kubebuilder:object:root=true

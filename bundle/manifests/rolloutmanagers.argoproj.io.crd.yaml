@@ -758,8 +758,8 @@ spec:
                 type: array
               instanceID:
                 description: |-
-                  InstanceID makes the controller serve only the Rollouts that have this value in the label
-                  argo-rollouts.argoproj.io/controller-instance-id.
+                  InstanceID makes the controller serve only the Rollouts, analysis templates and AnalysisRuns that have this value
+                  in the label argo-rollouts.argoproj.io/controller-instance-id.
                 maxLength: 63
                 pattern: ^([A-Za-z0-9]([-_.A-Za-z0-9]*[A-Za-z0-9])?)?$
                 type: string
@@ -912,8 +912,8 @@ spec:
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   subscriptions:
-                    description: Subscriptions apply to Rollouts without any annotation
-                      on them.
+                    description: Subscriptions apply to all Rollouts that they select,
+                      beside those in a Rollout's annotations.
                     items:
                       description: NotificationSubscription sends triggers to recipients.
                       properties:
@@ -1025,7 +1025,8 @@ spec:
                           type: string
                         sha256:
                           description: SHA256 is the checksum that a download must
-                            have.
+                            have. Argo Rollouts does not check that of a file or an
+                            image.
                           type: string
                       required:
                       - name
@@ -1106,7 +1107,8 @@ spec:
                           type: string
                         sha256:
                           description: SHA256 is the checksum that a download must
-                            have.
+                            have. Argo Rollouts does not check that of a file or an
+                            image.
                           type: string
                       required:
                       - name
@@ -1187,7 +1189,8 @@ spec:
                           type: string
                         sha256:
                           description: SHA256 is the checksum that a download must
-                            have.
+                            have. Argo Rollouts does not check that of a file or an
+                            image.
                           type: string
                       required:
                       - name

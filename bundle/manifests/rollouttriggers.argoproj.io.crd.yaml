@@ -443,8 +443,8 @@ spec:
               remember.
             properties:
               conditions:
-                description: Conditions are Ready, and while they hold Stalled and
-                  Suspended.
+                description: Conditions are Ready and Matching, and while they hold
+                  Stalled and Suspended.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -558,13 +558,40 @@ spec:
                       description: RolloutCursor is what a trigger has seen of a Rollout's
                         present revision.
                       properties:
+                        abortedAt:
+                          description: AbortedAt identifies the attempt's abort, in
+                            Unix time. It is 0 until the controller has seen that.
+                          format: int64
+                          type: integer
                         attempt:
-                          description: Attempt counts the aborts that were seen cleared.
+                          description: Attempt counts how often the revision has started
+                            over.
                           format: int32
                           type: integer
+                        pause:
+                          description: Pause is the attempt's latest.
+                          properties:
+                            at:
+                              description: At is when the controller paused, in Unix
+                                time.
+                              format: int64
+                              type: integer
+                            reason:
+                              description: Reason is the controller's, or spec.paused.
+                              type: string
+                            step:
+                              description: Step is the Rollout's.
+                              format: int32
+                              type: integer
+                          type: object
                         podHash:
                           description: PodHash is that revision's.
                           type: string
+                        restored:
+                          description: Restored says that the revision came from a
+                            backup, so that the controller may yet give it another
+                            number.
+                          type: boolean
                         revision:
                           description: Revision is the one that the rest is about.
                           format: int64
@@ -588,6 +615,15 @@ spec:
                       type: object
                     type: array
                     x-kubernetes-list-type: atomic
+                  runNow:
+                    description: RunNow is a digest of the value that the annotation
+                      run-now had last.
+                    type: string
+                  runNowCount:
+                    description: RunNowCount counts its new values, and sets their
+                      runs' IDs apart.
+                    format: int64
+                    type: integer
                   starts:
                     description: Starts are the times of the runs that count towards
                       the rate limit.
@@ -602,8 +638,8 @@ spec:
                   description: TriggerEvent is one occurrence of a state.
                   properties:
                     attempt:
-                      description: Attempt counts the aborts of this revision that
-                        were seen cleared.
+                      description: Attempt counts how often this revision has started
+                        over, as after an abort.
                       format: int32
                       type: integer
                     images:
@@ -786,6 +822,10 @@ spec:
                               or will.
                             format: date-time
                             type: string
+                          timedOut:
+                            description: TimedOut says that the wait is over, and
+                              that the object is being deleted.
+                            type: boolean
                           troubledSince:
                             description: TroubledSince is when the API server began
                               to fail for it.
@@ -803,8 +843,8 @@ spec:
                         ends.
                       properties:
                         attempt:
-                          description: Attempt counts the aborts of this revision
-                            that were seen cleared.
+                          description: Attempt counts how often this revision has
+                            started over, as after an abort.
                           format: int32
                           type: integer
                         images:
@@ -862,8 +902,8 @@ spec:
                         description: TriggerEvent is one occurrence of a state.
                         properties:
                           attempt:
-                            description: Attempt counts the aborts of this revision
-                              that were seen cleared.
+                            description: Attempt counts how often this revision has
+                              started over, as after an abort.
                             format: int32
                             type: integer
                           images:
@@ -1083,6 +1123,10 @@ spec:
                               or will.
                             format: date-time
                             type: string
+                          timedOut:
+                            description: TimedOut says that the wait is over, and
+                              that the object is being deleted.
+                            type: boolean
                           troubledSince:
                             description: TroubledSince is when the API server began
                               to fail for it.
@@ -1100,8 +1144,8 @@ spec:
                         ends.
                       properties:
                         attempt:
-                          description: Attempt counts the aborts of this revision
-                            that were seen cleared.
+                          description: Attempt counts how often this revision has
+                            started over, as after an abort.
                           format: int32
                           type: integer
                         images:
@@ -1159,8 +1203,8 @@ spec:
                         description: TriggerEvent is one occurrence of a state.
                         properties:
                           attempt:
-                            description: Attempt counts the aborts of this revision
-                              that were seen cleared.
+                            description: Attempt counts how often this revision has
+                              started over, as after an abort.
                             format: int32
                             type: integer
                           images:

@@ -1,4 +1,5 @@
 # When any Rollout of the team is aborted, start an Argo Workflow from the WorkflowTemplate "investigate".
+# That template must name an account for its pods, which may create and patch workflowtaskresults.
 apiVersion: argoproj.io/v1alpha1
 kind: RolloutTrigger
 metadata:

@@ -8,11 +8,13 @@ import (
 	"slices"
 	"time"
 
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
@@ -31,12 +33,16 @@ import (
 // store the error in the status.
 const callTimeout = 35 * time.Second
 
+// maxPods is above the seven that a Job tries by default.
+const maxPods = 20
+
 // account makes requests as a trigger's ServiceAccount, in the trigger's namespace and nowhere else.
 type account struct {
 	namespace, name string
 	triggerUID      types.UID
 	isAllowed       func() bool
 	objects         dynamic.Interface
+	httpClient      *http.Client
 	mapper          meta.RESTMapper
 }
 
@@ -45,9 +51,9 @@ func newAccount(mgr manager.Manager, t *cachedTrigger, allowed *informer.Informe
 	a.isAllowed = func() bool { return allowed.Get(a.namespace, a.name) != nil }
 	// With no groups named, the API server adds those of a ServiceAccount.
 	user := transport.ImpersonationConfig{UserName: "system:serviceaccount:" + a.namespace + ":" + a.name}
-	httpClient := &http.Client{Transport: transport.NewImpersonatingRoundTripper(user, mgr.GetHTTPClient().Transport)}
+	a.httpClient = &http.Client{Transport: transport.NewImpersonatingRoundTripper(user, mgr.GetHTTPClient().Transport)}
 	var err error
-	a.objects, err = dynamic.NewForConfigAndClient(mgr.GetConfig(), httpClient)
+	a.objects, err = dynamic.NewForConfigAndClient(mgr.GetConfig(), a.httpClient)
 	return a, err
 }
 
@@ -168,10 +174,9 @@ func (a *account) Get(ctx context.Context, ref v1alpha1.CreatedObject) (found *u
 	return found, err
 }
 
-func (a *account) Delete(ctx context.Context, ref v1alpha1.CreatedObject) error {
+func (a *account) Delete(ctx context.Context, ref v1alpha1.CreatedObject, dependents metav1.DeletionPropagation) error {
 	return a.call(ctx, trigger.KindOf(ref), func(ctx context.Context, objects dynamic.ResourceInterface) error {
-		// A Job would leave its pods behind by default.
-		options := metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground)}
+		options := metav1.DeleteOptions{PropagationPolicy: &dependents}
 		if ref.UID != "" {
 			options.Preconditions = metav1.NewUIDPreconditions(string(ref.UID))
 		}
@@ -180,6 +185,22 @@ func (a *account) Delete(ctx context.Context, ref v1alpha1.CreatedObject) error 
 		}
 		return nil
 	})
+}
+
+func (a *account) Pods(ctx context.Context, job *batchv1.Job) ([]corev1.Pod, error) {
+	var pods corev1.PodList
+	kind := corev1.SchemeGroupVersion.WithKind("Pod")
+	err := a.call(ctx, kind, func(ctx context.Context, objects dynamic.ResourceInterface) error {
+		list, err := objects.List(ctx, metav1.ListOptions{
+			LabelSelector: metav1.FormatLabelSelector(job.Spec.Selector), FieldSelector: "status.phase!=Succeeded",
+			Limit: maxPods,
+		})
+		if err != nil {
+			return err
+		}
+		return runtime.DefaultUnstructuredConverter.FromUnstructured(list.UnstructuredContent(), &pods)
+	})
+	return pods.Items, err
 }
 
 func (a *account) Patch(ctx context.Context, name string, patch rollout.Patch) (generation int64, err error) {

@@ -63,7 +63,14 @@ func (c *machineClient) recordEvents(notices []trigger.Notice) {
 		if i > 0 {
 			action += strconv.Itoa(i + 1)
 		}
-		c.recorder.Eventf(regarding, nil, eventType, notice.Reason, action, "%s", notice.Message)
+		if on := notice.On; on != nil {
+			c.recorder.Eventf(&corev1.ObjectReference{
+				APIVersion: rollout.Kind.GroupVersion().String(), Kind: rollout.Kind.Kind,
+				Namespace: c.key.Namespace, Name: on.Rollout, UID: on.RolloutUID,
+			}, regarding, eventType, notice.Reason, action, "%s", notice.Message)
+		} else {
+			c.recorder.Eventf(regarding, nil, eventType, notice.Reason, action, "%s", notice.Message)
+		}
 	}
 }
 

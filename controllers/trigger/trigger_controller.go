@@ -78,11 +78,16 @@ func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 		Reconciler: r, account: account,
 		key: req.NamespacedName, resourceVersion: current.ResourceVersion, status: &current.Status,
 	}
+	rollouts := w.viewsFor(current)
 	machine := trigger.Machine{
-		Trigger: &current.RolloutTrigger, Program: current.program(), Rollouts: w.viewsFor(current),
-		AccountAllowed: account.isAllowed(), Client: client, Now: time.Now,
+		Trigger: &current.RolloutTrigger, Program: current.program(), RunNow: current.runNow, Rollouts: rollouts,
+		AccountAllowed: account.isAllowed(), MissingRight: r.missingRight(ctx, current, account, rollouts),
+		Client: client, Now: time.Now,
 	}
 	requeueAt, err := machine.Advance(ctx)
+	if due := current.rights.due; !due.IsZero() && (requeueAt.IsZero() || due.Before(requeueAt)) {
+		requeueAt = due
+	}
 	// The stored status says which watches are still needed, so that a failed write loses nothing that one has seen.
 	r.objectWatches.keepOnly(req.NamespacedName, awaitedObjects(client.status, account))
 	return capability.Result(requeueAt, time.Millisecond, err)

@@ -71,6 +71,7 @@ func (r *Reconciler) startWatches(ctx context.Context) *watches {
 		Summarize: informer.FromUnstructured(func(object *unstructured.Unstructured) *trigger.View {
 			return trigger.ReadView(object, time.Now())
 		}),
+		Inherit: trigger.InheritView,
 		Changed: func(key types.NamespacedName, before, after *trigger.View) {
 			enqueueIf(r.triggers.In(key.Namespace), func(t *cachedTrigger) bool {
 				return t.selection.Matches(before) || t.selection.Matches(after)
@@ -152,6 +153,9 @@ type cachedTrigger struct {
 	program func() *trigger.Program
 	// selection is apart from program, so that an event handler never waits for CEL to compile.
 	selection trigger.Selection
+	runNow    trigger.RunNow
+	// rights is written by the trigger's reconciles, of which there is one at a time.
+	rights *rightsReview
 }
 
 // readTrigger returns nil for a trigger that is being deleted, since the garbage collector is deleting its objects.
@@ -159,7 +163,7 @@ func readTrigger(object *unstructured.Unstructured) *cachedTrigger {
 	if object.GetDeletionTimestamp() != nil {
 		return nil
 	}
-	s := &cachedTrigger{}
+	s := &cachedTrigger{runNow: trigger.ReadRunNow(object), rights: &rightsReview{}}
 	s.ObjectMeta = metav1.ObjectMeta{
 		Namespace: object.GetNamespace(), Name: object.GetName(), UID: object.GetUID(), Generation: object.GetGeneration(),
 		ResourceVersion: object.GetResourceVersion(), CreationTimestamp: object.GetCreationTimestamp(),
@@ -191,6 +195,6 @@ func decodePart[T any](object *unstructured.Unstructured, name string, into *T) 
 
 func inheritProgram(before, after *cachedTrigger) {
 	if before.UID == after.UID && before.Generation == after.Generation {
-		after.Spec, after.program = before.Spec, before.program
+		after.Spec, after.program, after.rights = before.Spec, before.program, before.rights
 	}
 }

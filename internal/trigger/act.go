@@ -46,8 +46,23 @@ func (m *Machine) actOnRollout(ctx context.Context, s step) error {
 	default:
 		s.state.Generation = generation
 		s.end(v1alpha1.TriggerSucceeded, fmt.Sprintf("%s was applied to revision %d", s.action.Rollout, r.Revision))
+		m.tellRollout(s)
 	}
 	return nil
+}
+
+// tellRollout leaves an Event where the people who watch a release look first.
+func (m *Machine) tellRollout(s step) {
+	verb := s.action.Rollout
+	message := fmt.Sprintf("RolloutTrigger %s applied %s to revision %d, in run %s", m.Trigger.Name, verb, s.run.Revision,
+		s.run.ID)
+	if s.run.Failing {
+		message += ", because " + s.run.Message
+	}
+	m.notices = append(m.notices, Notice{
+		Reason: "Trigger" + string(verb), Message: message, On: s.run.Event,
+		Warning: s.run.Failing || verb == v1alpha1.ActionAbort,
+	})
 }
 
 // checkPrecondition reports whether the action can be done now. If not, it has ended the step or set it waiting.
@@ -59,17 +74,24 @@ func (m *Machine) checkPrecondition(ctx context.Context, s step) (r rollout.Roll
 	if object != nil {
 		r = readRollout(object)
 	}
-	p := precondition{step: s, rollout: r, cursor: m.cursorOf(s.run.Event), now: m.Now()}
+	p := precondition{step: s, rollout: r, cursor: *m.cursorOf(s.run.Event), now: m.Now()}
 	switch v := p.check(); v.answer {
 	case proceed:
 		return r, true, nil
 	case done:
 		s.end(v1alpha1.TriggerSucceeded, v.why)
+		if s.state.Intent == s.action.Rollout {
+			m.tellRollout(s)
+		}
 	case notYet:
 		m.waitUntil(m.Now().Add(controllerWait), s, v.why)
 	case impossible:
 		return r, false, Terminalf("%s", v.why)
 	case movedOn:
+		if cursor := m.cursorOf(s.run.Event); r.Aborted && r.UID == cursor.UID && r.Revision == cursor.Revision {
+			// If this abort is withdrawn before the controller or the cache has it, the pause stays, and needs a new run.
+			markAbort(cursor, r)
+		}
 		s.end(v1alpha1.TriggerSuperseded, v.why)
 		message := fmt.Sprintf("action %s was not done: %s", s.action.Name, v.why)
 		if s.run.Failing {
@@ -82,13 +104,13 @@ func (m *Machine) checkPrecondition(ctx context.Context, s step) (r rollout.Roll
 }
 
 // cursorOf returns what the trigger has seen of the event's revision by now.
-func (m *Machine) cursorOf(event *v1alpha1.TriggerEvent) v1alpha1.RolloutCursor {
-	for _, cursor := range m.status.Memory.Rollouts {
+func (m *Machine) cursorOf(event *v1alpha1.TriggerEvent) *v1alpha1.RolloutCursor {
+	for i, cursor := range m.status.Memory.Rollouts {
 		if cursor.UID == event.RolloutUID && cursor.Revision == event.Revision {
-			return cursor
+			return &m.status.Memory.Rollouts[i]
 		}
 	}
-	return v1alpha1.RolloutCursor{Attempt: event.Attempt}
+	return &v1alpha1.RolloutCursor{Attempt: event.Attempt}
 }
 
 func patchFor(s step, r rollout.Rollout) rollout.Patch {

@@ -39,7 +39,8 @@ func (m *Machine) handleOccurrence(ctx context.Context, view *View, attempt int3
 	}
 	if matched && m.isSatisfied(ctx, event) {
 		m.enqueue(v1alpha1.TriggerRun{
-			ID:      digest(m.Trigger.UID, view.UID, view.Revision, view.PodHash, attempt, o.key),
+			ID: digest(m.Trigger.UID, view.UID, view.Revision, view.PodHash, attempt, o.key, view.pause().At,
+				m.status.Memory.RunNowCount),
 			Rollout: view.Name, Revision: view.Revision, Event: &event, Events: maps.Clone(m.status.Met),
 		})
 		m.status.Met = nil
@@ -47,27 +48,31 @@ func (m *Machine) handleOccurrence(ctx context.Context, view *View, attempt int3
 	return true
 }
 
-// describeEvent returns the event, and the variables for the filters.
-func (m *Machine) describeEvent(
-	ctx context.Context, view *View, o occurrence, filters []dependency,
-) (v1alpha1.TriggerEvent, expression.Values, error) {
+func eventOf(view *View, o occurrence) v1alpha1.TriggerEvent {
 	event := v1alpha1.TriggerEvent{
 		Type: o.kind, Rollout: view.Name, RolloutUID: view.UID, Revision: view.Revision, Step: o.step,
-		PodTemplateHash: view.PodHash, Message: shorten(o.message),
+		PodTemplateHash: view.PodHash, Message: shorten(o.message), Images: boundImages(view.Images),
 	}
 	if view.PausedAt != nil {
 		event.PausedAt = new(view.PausedAt.Unix())
 	}
-	var err error
-	images := view.Images
+	return event
+}
+
+// describeEvent returns the event, and the variables for the filters.
+func (m *Machine) describeEvent(
+	ctx context.Context, view *View, o occurrence, filters []dependency,
+) (v1alpha1.TriggerEvent, expression.Values, error) {
+	event := eventOf(view, o)
 	if view.Workload != nil {
-		images, err = m.Client.Images(ctx, *view.Workload)
+		images, err := m.Client.Images(ctx, *view.Workload)
 		if err != nil {
 			return event, nil, err
 		}
+		event.Images = boundImages(images)
 	}
-	event.Images = boundImages(images)
 
+	var err error
 	values := expression.Values{expression.Event: eventValue(event)}
 	if slices.ContainsFunc(filters, func(d dependency) bool { return d.filter.Uses(expression.Rollout) }) {
 		err = m.addRollout(ctx, values, &event)

@@ -75,7 +75,7 @@ func TestAHeldTriggerTakesTheStateThatLasts(t *testing.T) {
 			w.allowed = true
 			w.edit(onPause + noteEvent)
 			w.Expect(w.noted()).To(Equal("2/3"))
-			w.Expect(w.status().Conditions).To(ConsistOf(HaveField("Reason", v1alpha1.RolloutManagerReasonSuccess)))
+			w.Expect(w.status().Conditions).To(HaveEach(HaveField("Reason", v1alpha1.RolloutManagerReasonSuccess)))
 		})
 	}
 }

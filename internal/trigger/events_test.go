@@ -86,19 +86,41 @@ func TestWhatHappensWhileTheOperatorIsDown(t *testing.T) {
 		w.do(w.reconcile)
 		w.Expect(w.noted()).To(Equal("2/1"))
 	})
-	t.Run("a pause that came and went does not, and nor does a retry", func(t *testing.T) {
+	t.Run("a pause that came and went does not", func(t *testing.T) {
 		w := start(t, onPause+noteEvent)
-		w.do(func() { w.web.deploy("v2"); w.reconcile(); w.web.promote(); w.reconcile() })
-		w.do(func() {
-			w.abort()
-			w.reconcile()
-			w.retry()
-			w.reconcile()
-			w.web.promote()
-			w.reconcile()
-		})
+		w.unseen(func() { w.web.deploy("v2") }, w.web.promote)
 		w.Expect(w.noted()).To(Equal("2/3"))
 	})
+	t.Run("an abort and a retry start a new run, which releases", func(t *testing.T) {
+		w := started(t, gate)
+		w.unseen(w.abort, w.retry)
+		w.do(func() { endJob(w.created[0], "Complete") })
+		w.expectRuns("2 Superseded: test Succeeded, go Superseded", "2 Running: test Running")
+		w.do(w.passJob, w.passJob)
+		w.Expect(w.web.stable).To(Equal("v2"))
+	})
+	t.Run("so they do at a later step, and at an earlier one", func(t *testing.T) {
+		w := started(t, onPause+noteEvent)
+		w.do(w.web.promote)
+		w.unseen(w.abort, w.retry, w.web.promote)
+		w.unseen(w.abort, w.retry)
+		w.do(w.web.promote)
+		w.Expect(w.noted()).To(Equal("2/1 2/3 2/3 2/1 2/3"))
+	})
+	t.Run("a retry and another abort are another Aborted", func(t *testing.T) {
+		w := started(t, on("Aborted")+noteEvent)
+		w.do(w.abort)
+		w.unseen(w.retry, w.abort)
+		w.Expect(w.created).To(HaveLen(2))
+	})
+}
+
+func TestAnEditOfTheStepsStartsThemOver(t *testing.T) {
+	w := started(t, gate)
+	w.do(w.passJob, w.web.editSteps)
+	w.Expect(w.web.String()).To(Equal("2/1"))
+	w.do(w.passJob, w.passJob)
+	w.Expect(w.web.stable).To(Equal("v2"))
 }
 
 func TestRolloutsThatComeAndGo(t *testing.T) {
@@ -143,15 +165,15 @@ func TestACursorMadeBetweenTheControllersWritesRecovers(t *testing.T) {
 }
 
 func TestAnalysesThatCount(t *testing.T) {
+	ended := func(*rollout.Analysis) {}
 	terminated := func(run *rollout.Analysis) { run.Terminated = true }
-	background := func(run *rollout.Analysis) { run.Terminated, run.Background, run.Step = true, true, nil }
 	for name, c := range map[string]struct {
 		runs []func(*rollout.Analysis)
 		want string
 	}{
-		"two at one step are one occurrence": {[]func(*rollout.Analysis){background, background}, "2/1"},
+		"two at one step are one occurrence": {[]func(*rollout.Analysis){ended, ended}, "2/1"},
 		"one that was cut short is none":     {[]func(*rollout.Analysis){terminated}, ""},
-		"and does not hide the next":         {[]func(*rollout.Analysis){terminated, background}, "2/1"},
+		"and does not hide the next":         {[]func(*rollout.Analysis){terminated, ended}, "2/1"},
 		"nor is one of an older revision":    {[]func(*rollout.Analysis){func(run *rollout.Analysis) { run.Revision-- }}, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -163,4 +185,23 @@ func TestAnalysesThatCount(t *testing.T) {
 			w.Expect(w.noted()).To(Equal(c.want))
 		})
 	}
+}
+
+func TestABackgroundAnalysisThatIsStoppedCountsOnlyWithTheRelease(t *testing.T) {
+	stop := func(w *world) func() {
+		return func() {
+			w.web.analyse(rollout.AnalysisSuccessful, func(run *rollout.Analysis) {
+				run.Terminated, run.Background, run.Step = true, true, nil
+			})
+		}
+	}
+	w := started(t, on("AnalysisSucceeded")+noteEvent)
+	w.do(w.abort, stop(w), w.retry, w.web.promote, w.web.promote)
+	w.Expect(w.noted()).To(BeEmpty(), "the abort stopped it")
+
+	w = started(t, on("AnalysisSucceeded")+noteEvent)
+	w.do(w.web.editSteps, stop(w))
+	w.Expect(w.noted()).To(BeEmpty(), "the edit stopped it")
+	w.do(w.web.promote, w.web.promote, stop(w))
+	w.Expect(w.noted()).To(Equal("2/4"))
 }

@@ -8,6 +8,9 @@ import (
 	"slices"
 
 	. "github.com/onsi/gomega"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -137,11 +140,23 @@ func (p *fakeClient) Watch(ref v1alpha1.CreatedObject) WatchState {
 	return WatchState{Object: p.created[at].DeepCopy(), Gone: p.objects[describe(&ref)] == nil}
 }
 
-func (p *fakeClient) Delete(_ context.Context, ref v1alpha1.CreatedObject) error {
+// Delete leaves an object that waits for its dependents, until the test removes it.
+func (p *fakeClient) Delete(_ context.Context, ref v1alpha1.CreatedObject, how metav1.DeletionPropagation) error {
 	return p.call("Delete", func() error {
-		delete(p.objects, describe(&ref))
+		if object := p.objects[describe(&ref)]; object != nil && how == metav1.DeletePropagationForeground {
+			object.SetDeletionTimestamp(new(metav1.NewTime(p.now)))
+		} else {
+			delete(p.objects, describe(&ref))
+		}
 		return nil
 	})
+}
+
+func (p *fakeClient) Pods(context.Context, *batchv1.Job) ([]corev1.Pod, error) {
+	if err := p.call("Pods", func() error { return nil }); err != nil {
+		return nil, err
+	}
+	return p.pods, nil
 }
 
 func (p *fakeClient) Patch(_ context.Context, name string, patch rollout.Patch) (generation int64, err error) {

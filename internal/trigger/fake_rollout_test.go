@@ -39,6 +39,9 @@ type canary struct {
 	pausedAt, abortedAt                 time.Time
 	controllerPause, abort, promoteFull bool
 	timedOut                            bool
+	pauseReason                         string
+	// restored says that the revision's annotation is the one from a backup. stepsEdited lasts until the controller sees it.
+	restored, stepsEdited bool
 	// verdict is that of the present step's analysis.
 	verdict  string
 	analyses []rollout.Analysis
@@ -59,14 +62,22 @@ func (c *canary) object() *unstructured.Unstructured {
 		"canary":      map[string]any{"currentStepAnalysisRunStatus": map[string]any{"status": c.verdict}},
 	}
 	if !c.pausedAt.IsZero() {
-		status["pauseConditions"] = []any{map[string]any{"startTime": stamp(c.pausedAt)}}
+		status["pauseConditions"] = []any{map[string]any{"startTime": stamp(c.pausedAt), "reason": c.pauseReason}}
 	}
 	if !c.abortedAt.IsZero() || c.timedOut {
 		status["phase"], status["message"] = rollout.PhaseDegraded, "it went wrong"
 	}
+	operation := "Update"
+	if c.restored {
+		operation = "Apply"
+	}
+	owner := map[string]any{"operation": operation, "fieldsV1": map[string]any{"f:metadata": map[string]any{
+		"f:annotations": map[string]any{"f:" + rollout.AnnotationRevision: map[string]any{}},
+	}}}
 	return &unstructured.Unstructured{Object: map[string]any{
 		"metadata": map[string]any{
-			"name": c.name, "uid": string(c.uid), "resourceVersion": strconv.FormatInt(c.version, 10),
+			"managedFields": []any{owner},
+			"name":          c.name, "uid": string(c.uid), "resourceVersion": strconv.FormatInt(c.version, 10),
 			"generation": c.generation, "labels": c.labels,
 			"creationTimestamp": stamp(c.created),
 			"annotations":       map[string]any{"rollout.argoproj.io/revision": strconv.FormatInt(c.revision, 10)},
@@ -84,14 +95,18 @@ func (c *canary) object() *unstructured.Unstructured {
 
 // write makes one change, which is one version.
 func (c *canary) write(change func()) {
-	template, paused, restartAt := c.template, c.paused, c.restartAt
+	template, paused, restartAt, revision := c.template, c.paused, c.restartAt, c.revision
 	change()
+	c.restored = c.restored && revision == c.revision
 	if template != c.template || paused != c.paused || !restartAt.Equal(c.restartAt) {
 		c.generation++
 	}
 	c.version++
 	view := ReadView(c.object(), c.world.now)
 	view.Analyses = slices.Clone(c.analyses)
+	if len(c.versions) > 0 {
+		InheritView(c.versions[len(c.versions)-1], view)
+	}
 	c.versions = append(c.versions, view)
 }
 
@@ -99,6 +114,10 @@ func (c *canary) deploy(template string) { c.write(func() { c.template = templat
 func (c *canary) setAbort(abort bool)    { c.write(func() { c.abort = abort }) }
 func (c *canary) setPaused(paused bool)  { c.write(func() { c.paused = paused }) }
 func (c *canary) promote()               { c.write(func() { c.pausedAt = time.Time{} }) }
+
+func (c *canary) editSteps() {
+	c.write(func() { c.stepsEdited, c.generation = true, c.generation+1 })
+}
 
 // analyse ends an AnalysisRun of the present step.
 func (c *canary) analyse(phase string, changes ...func(*rollout.Analysis)) {
@@ -134,16 +153,18 @@ func (c *canary) nextWrite() func() {
 		moveTo(step)
 		c.abort, c.abortedAt, c.promoteFull, c.timedOut = false, time.Time{}, false, false
 	}
-	pause := func() { c.pausedAt, c.controllerPause = now, true }
+	pause := func() { c.pausedAt, c.controllerPause, c.pauseReason = now, true, "CanaryPauseStep" }
 	switch {
+	case len(c.replicaSets) == 0:
+		return func() { c.replicaSets, c.revised, c.revision = []string{c.template}, c.template, 1 }
 	case !slices.Contains(c.replicaSets, c.template):
 		// A new ReplicaSet gets its revision before the status follows.
 		return func() {
 			c.replicaSets, c.revised, c.revision = append(c.replicaSets, c.template), c.template, c.revision+1
 		}
-	case c.hash != c.template:
+	case c.hash != c.template, c.stepsEdited:
 		return func() {
-			c.hash = c.template
+			c.hash, c.stepsEdited = c.template, false
 			if c.hash == c.stable {
 				reset(last)
 			} else {
@@ -155,7 +176,7 @@ func (c *canary) nextWrite() func() {
 		return func() { c.revised, c.revision = c.template, c.revision+1 }
 	case c.hash == c.stable && !c.abort:
 		return nil
-	case c.hash == c.stable, c.stable == "", c.promoteFull, c.step == last && !c.abort:
+	case c.hash == c.stable, !slices.Contains(c.replicaSets, c.stable), c.promoteFull, c.step == last && !c.abort:
 		return func() { reset(last); c.stable = c.hash }
 	case c.abort && c.abortedAt.IsZero():
 		return func() { moveTo(0); c.abortedAt = now }
@@ -175,7 +196,7 @@ func (c *canary) nextWrite() func() {
 		case "":
 			return nil
 		case rollout.AnalysisInconclusive:
-			return func() { pause(); c.verdict = verdict }
+			return func() { pause(); c.verdict, c.pauseReason = verdict, "InconclusiveAnalysisRun" }
 		case rollout.AnalysisFailed, rollout.AnalysisError:
 			return func() { moveTo(0); c.abort, c.abortedAt = true, now }
 		}

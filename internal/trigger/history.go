@@ -92,7 +92,8 @@ func (m *Machine) deleteExpired(ctx context.Context) {
 		if !m.canDelete(object) {
 			return false
 		}
-		switch err := m.Client.Delete(ctx, object); {
+		// A Job would leave its pods behind by default.
+		switch err := m.Client.Delete(ctx, object, metav1.DeletePropagationBackground); {
 		case isTerminal(err):
 			m.warn("CleanUpFailed", "%s %s stays until the trigger is deleted: %s", object.Kind, object.Name, err)
 		case err != nil:

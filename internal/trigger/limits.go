@@ -29,6 +29,7 @@ const (
 
 	maxMessageBytes = 512
 	maxHashBytes    = 63
+	maxReasonBytes  = 24
 	// maxKindBytes is for apiVersion and kind together.
 	maxKindBytes   = 128
 	maxImages      = 32

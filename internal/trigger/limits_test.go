@@ -34,14 +34,16 @@ func TestTheLargestStatusCanBeStored(t *testing.T) {
 		Name: long(63), Phase: v1alpha1.TriggerRunning, Message: message, Retries: 10, StartedAt: micro, TroubledSince: now,
 		Object:  &object,
 		Earlier: slices.Repeat([]v1alpha1.CreatedObject{object}, 10), Intent: v1alpha1.ActionPromoteFull,
-		Generation: math.MaxInt32,
+		Generation: math.MaxInt32, TimedOut: true,
 	}
 	cursor := v1alpha1.RolloutCursor{
 		UID: uid, Version: long(19), Revision: math.MaxInt64, PodHash: hash, Attempt: math.MaxInt32,
-		Seen: slices.Repeat([]string{keyAtStep(v1alpha1.EventAnalysisInconclusive, 999)}, maxSeen/MaxRollouts),
+		Seen:      slices.Repeat([]string{keyAtStep(v1alpha1.EventAnalysisInconclusive, 999)}, maxSeen/MaxRollouts),
+		Pause:     v1alpha1.SeenPause{Step: math.MaxInt32, Reason: long(maxReasonBytes), At: w.now.Unix()},
+		AbortedAt: new(w.now.Unix()),
 	}
 	m := Machine{status: &v1alpha1.RolloutTriggerStatus{
-		Conditions: slices.Repeat([]metav1.Condition{{Message: message}}, 3), LastError: message,
+		Conditions: slices.Repeat([]metav1.Condition{{Message: message}}, 4), LastError: message,
 		Met: map[string]v1alpha1.TriggerEvent{},
 		Memory: v1alpha1.TriggerMemory{
 			Rollouts: slices.Repeat([]v1alpha1.RolloutCursor{cursor}, MaxRollouts+maxDeparted),
@@ -105,7 +107,7 @@ func TestAsManyRolloutsAndAnalysesAsAreAllowed(t *testing.T) {
 	w.Expect(w.status().Conditions).To(HaveEach(HaveField("Reason", "Success")))
 
 	w.do(func() { w.web.analyse(rollout.AnalysisFailed) })
-	w.Expect(w.status().Conditions).To(HaveEach(HaveField("Message", ContainSubstring("more than 5000 AnalysisRuns"))))
+	w.expectCondition("Ready", "False", "TooManyRollouts", "more than 5000 AnalysisRuns")
 	w.do(func() { w.add("more") })
-	w.Expect(w.status().Conditions).To(HaveEach(HaveField("Message", ContainSubstring("more than 1000 Rollouts"))))
+	w.expectCondition("Ready", "False", "TooManyRollouts", "more than 1000 Rollouts")
 }

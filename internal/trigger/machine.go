@@ -10,12 +10,10 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/rollout"
 )
 
 // Kind is the kind of a trigger, for owner references and Events.
@@ -30,12 +28,20 @@ type Machine struct {
 	Rollouts []*View
 	// AccountAllowed says that the ServiceAccount exists, and is annotated to allow triggers.
 	AccountAllowed bool
-	Client         Client
-	Now            func() time.Time
+	// MissingRight is the answer of Program.MissingRight.
+	MissingRight string
+	RunNow       RunNow
+	Client       Client
+	Now          func() time.Time
 
 	status, stored *v1alpha1.RolloutTriggerStatus
 	notices        []Notice
-	requeueAt      time.Time
+	matching       metav1.Condition
+	// restored says that the status came from a backup, and has not been stored under this trigger yet.
+	restored bool
+	// runsNow says that the annotation run-now has a new value, which the cursors have yet to follow.
+	runsNow   bool
+	requeueAt time.Time
 	// transientErrs are returned at the end, so that one run's error does not stop the others.
 	transientErrs []error
 	// stalled has the runs, Rollouts and kinds that must wait, and are left alone for the rest of this call.
@@ -51,6 +57,9 @@ func (m *Machine) Advance(ctx context.Context) (requeueAt time.Time, err error) 
 	m.status = m.Trigger.Status.DeepCopy()
 	m.stalled = map[string]bool{}
 	m.filled = map[string]*unstructured.Unstructured{}
+	m.noteRestore()
+	m.noteRunNow()
+	m.matching = m.checkMatching(ctx)
 	for first := true; ; first = false {
 		m.observe(ctx)
 		m.startRuns()
@@ -78,7 +87,7 @@ func (m *Machine) store(ctx context.Context) error {
 		return err
 	}
 	m.stored = m.status.DeepCopy()
-	m.notices = nil
+	m.notices, m.restored = nil, false
 	return nil
 }
 
@@ -113,127 +122,4 @@ func (m *Machine) requeueBy(at time.Time) {
 
 func (m *Machine) warn(reason, format string, args ...any) {
 	m.notices = append(m.notices, Notice{Reason: reason, Message: shorten(fmt.Sprintf(format, args...)), Warning: true})
-}
-
-// holdReason returns why no run may start, or nothing. Occurrences are not handled during a hold, just as while the
-// operator is down: a state that lasts beyond the hold starts its run, and one that came and went does not.
-func (m *Machine) holdReason() (reason, message string) {
-	spec := &m.Trigger.Spec
-	switch {
-	case m.Program.Err != nil:
-		return v1alpha1.RolloutManagerReasonInvalidSpec, m.Program.Err.Error()
-	case !m.AccountAllowed:
-		return v1alpha1.TriggerReasonAccountNotAllowed, fmt.Sprintf(
-			`ServiceAccount %q is missing or has not agreed; annotate it with %s: "true"`,
-			spec.ServiceAccountName, v1alpha1.AnnotationAllowTriggers)
-	case len(m.Rollouts) > MaxRollouts:
-		return v1alpha1.TriggerReasonTooManyRollouts, fmt.Sprintf(
-			"the dependencies match more than %d Rollouts; narrow their selectors", MaxRollouts)
-	case countAnalyses(m.Rollouts) > maxAnalyses:
-		return v1alpha1.TriggerReasonTooManyRollouts, fmt.Sprintf(
-			"the Rollouts that the dependencies match have more than %d AnalysisRuns; narrow their selectors", maxAnalyses)
-	case spec.Suspend:
-		return v1alpha1.RolloutManagerReasonSuspended, "spec.suspend is true, so no run starts"
-	case spec.SuspendOnFailure && m.status.Memory.FailedGeneration == m.Trigger.Generation:
-		return v1alpha1.TriggerReasonSuspendedOnFailure, "a run has failed, so no other starts; change the spec to go on"
-	}
-	return "", ""
-}
-
-func (m *Machine) isHeld() bool {
-	reason, _ := m.holdReason()
-	return reason != ""
-}
-
-// setConditions leaves a trigger that was suspended on purpose Ready.
-func (m *Machine) setConditions() {
-	m.status.ObservedGeneration = m.Trigger.Generation
-	reason, message := m.holdReason()
-	condition := metav1.Condition{
-		Reason: reason, Message: shorten(message), ObservedGeneration: m.Trigger.Generation,
-		LastTransitionTime: metav1.NewTime(m.Now()),
-	}
-	broken := reason != "" && reason != v1alpha1.RolloutManagerReasonSuspended
-	if reason == "" {
-		condition.Reason, condition.Message = v1alpha1.RolloutManagerReasonSuccess, "waiting for events"
-		if m.status.LastError != "" {
-			condition.Message += "; an expression has failed, see status.lastError"
-		}
-	}
-
-	ready := condition
-	ready.Type, ready.Status = v1alpha1.ConditionReady, metav1.ConditionTrue
-	if broken {
-		ready.Status = metav1.ConditionFalse
-	}
-	if meta.SetStatusCondition(&m.status.Conditions, ready) && broken {
-		m.warn(reason, "%s", message)
-	}
-	setWhile := func(kind string, holds bool) {
-		condition.Type, condition.Status = kind, metav1.ConditionTrue
-		if holds {
-			meta.SetStatusCondition(&m.status.Conditions, condition)
-		} else {
-			meta.RemoveStatusCondition(&m.status.Conditions, kind)
-		}
-	}
-	setWhile(v1alpha1.ConditionStalled, broken)
-	suspended := reason == v1alpha1.RolloutManagerReasonSuspended || reason == v1alpha1.TriggerReasonSuspendedOnFailure
-	setWhile(v1alpha1.ConditionSuspended, suspended)
-}
-
-// Client has every request that the machine makes, all in the trigger's namespace. An error other than a
-// TerminalError is taken to be transient, and to leave open whether a write happened.
-type Client interface {
-	// Store writes the status unless someone else has changed the trigger, and then records the notices as Events.
-	Store(ctx context.Context, status *v1alpha1.RolloutTriggerStatus, notices []Notice) error
-	// Rollout reads from the API server, not from a cache. It returns nil for a Rollout that is gone.
-	Rollout(ctx context.Context, name string) (*unstructured.Unstructured, error)
-	// Images returns the images of the workload that a workloadRef names.
-	Images(ctx context.Context, workload rollout.Workload) ([]string, error)
-
-	// The other requests are made as the trigger's ServiceAccount.
-
-	// ReadTemplate returns a ConfigMap's value.
-	ReadTemplate(ctx context.Context, ref v1alpha1.TemplateReference) (string, error)
-	// Create returns the object of that name if the trigger has made it before.
-	Create(ctx context.Context, object *unstructured.Unstructured) (*unstructured.Unstructured, error)
-	// Get returns nil for an object that is gone.
-	Get(ctx context.Context, object v1alpha1.CreatedObject) (*unstructured.Unstructured, error)
-	// Watch returns the object's last known state without blocking, and enqueues the trigger when that changes.
-	Watch(object v1alpha1.CreatedObject) WatchState
-	// Delete succeeds if the object is already gone.
-	Delete(ctx context.Context, object v1alpha1.CreatedObject) error
-	// Patch returns the Rollout's new generation.
-	Patch(ctx context.Context, name string, patch rollout.Patch) (int64, error)
-}
-
-// WatchState is what a watch knows of an object. It is zero until the first event or read.
-type WatchState struct {
-	// Object is its last state, even if it is Gone.
-	Object *unstructured.Unstructured
-	Gone   bool
-	Err    error
-}
-
-// TerminalError is an error that trying again at once would repeat. It fails the action.
-type TerminalError struct{ Err error }
-
-func (r TerminalError) Error() string { return r.Err.Error() }
-func (r TerminalError) Unwrap() error { return r.Err }
-
-// Terminalf formats a TerminalError.
-func Terminalf(format string, args ...any) error { return TerminalError{fmt.Errorf(format, args...)} }
-
-func isTerminal(err error) bool { return errors.As(err, &TerminalError{}) }
-
-// ErrConflict says that a Patch was rejected, because the Rollout has changed since it was read.
-var ErrConflict = errors.New("the Rollout has changed")
-
-// Notice is something that happened, for an Event.
-type Notice struct {
-	Reason, Message string
-	Warning         bool
-	// Ended is the phase of a run that has just ended.
-	Ended v1alpha1.TriggerPhase
 }

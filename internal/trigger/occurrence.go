@@ -19,6 +19,9 @@ type View struct {
 	// Images are empty with a workloadRef.
 	Images        []string
 	Created, Seen time.Time
+	// Restored says that the revision is one that the Rollout was created with.
+	Restored    bool
+	TimedPauses []int32
 	// Analyses are its AnalysisRuns that have ended.
 	Analyses []rollout.Analysis
 }
@@ -28,13 +31,23 @@ func ReadView(object *unstructured.Unstructured, now time.Time) *View {
 	return &View{
 		Rollout: readRollout(object), Labels: object.GetLabels(), Images: rollout.Images(object),
 		Created: object.GetCreationTimestamp().Time, Seen: now,
+		Restored: cameWith(object, rollout.AnnotationRevision), TimedPauses: rollout.TimedPauses(object),
 	}
 }
 
 func readRollout(object *unstructured.Unstructured) rollout.Rollout {
 	r := rollout.Read(object)
 	r.PodHash, r.StableHash = clip(r.PodHash, maxHashBytes), clip(r.StableHash, maxHashBytes)
+	r.PauseReason = clip(r.PauseReason, maxReasonBytes)
 	return r
+}
+
+// pause identifies the pause that the Rollout is in.
+func (v *View) pause() v1alpha1.SeenPause {
+	if v.PausedAt == nil {
+		return v1alpha1.SeenPause{Step: v.Step, Reason: "spec.paused"}
+	}
+	return v1alpha1.SeenPause{Step: v.Step, Reason: v.PauseReason, At: v.PausedAt.Unix()}
 }
 
 func countAnalyses(views []*View) (count int) {
@@ -85,15 +98,17 @@ func (v *View) occurrences() []occurrence {
 	}
 	add(!v.Released() && !v.Aborted, v1alpha1.EventProgressing, "")
 	for _, run := range v.Analyses {
-		if run.Revision != v.Revision {
+		kind := analysisEvents[run.Phase]
+		// An analysis that is told to stop ends as Successful. That proves something only if it ran beside the steps, and
+		// was stopped by the release, and not by an abort or an edit of the steps.
+		wasStopped := kind == v1alpha1.EventAnalysisSucceeded && run.Terminated
+		if run.Revision != v.Revision || (wasStopped && run.Background && !v.Released() && !v.Aborted) {
 			continue
 		}
-		kind := analysisEvents[run.Phase]
 		step := *cmp.Or(run.Step, &v.Step)
 		found = append(found, occurrence{
 			key: keyAtStep(kind, step), source: analysisKey + digest(run.UID), kind: kind, step: step, message: run.Message,
-			// An analysis that an abort or a skip cut short ends as Successful without having proved anything.
-			silent: kind == v1alpha1.EventAnalysisSucceeded && run.Terminated && (!run.Background || v.Aborted),
+			silent: wasStopped && (!run.Background || v.Aborted),
 		})
 	}
 	add((v.PausedAt != nil || v.PausedByUser) && !v.Aborted, v1alpha1.EventPaused, keyAtStep(v1alpha1.EventPaused, v.Step))

@@ -68,6 +68,9 @@ func (p precondition) check() verdict {
 		if r.Aborted && event.Type != v1alpha1.EventAborted {
 			return verdict{movedOn, "the Rollout is aborted, and a full promotion would revive it"}
 		}
+		if r.PausedByUser && !p.tookEffect() {
+			return p.awaitResume()
+		}
 	case v1alpha1.ActionAbort:
 		if r.Released() && event.Type == v1alpha1.EventCompleted {
 			return verdict{impossible, "a released revision cannot be aborted"}
@@ -106,13 +109,18 @@ func (p precondition) checkPromote() verdict {
 	case r.PausedAt == nil:
 		missing := fmt.Sprintf("the controller has no pause open at step %d", event.Step)
 		return p.expect(v1alpha1.EventAnalysisInconclusive, missing)
-	case r.PausedByUser && p.count(v1alpha1.ActionPause) > p.count(v1alpha1.ActionResume):
-		return verdict{impossible, "this run has paused the Rollout; put a Resume before the Promote"}
 	case r.PausedByUser:
-		// The controller would forget the promotion, and pause at this step again.
-		return verdict{notYet, "waiting for the Rollout to be resumed, as its spec.paused is true"}
+		return p.awaitResume()
 	}
 	return verdict{answer: proceed}
+}
+
+// awaitResume is for a promotion while spec.paused is true. The controller would forget it, or leave a full one undone.
+func (p precondition) awaitResume() verdict {
+	if p.count(v1alpha1.ActionPause) > p.count(v1alpha1.ActionResume) {
+		return verdict{impossible, fmt.Sprintf("this run has paused the Rollout; put a Resume before the %s", p.action.Rollout)}
+	}
+	return verdict{notYet, "waiting for the Rollout to be resumed, as its spec.paused is true"}
 }
 
 // expect waits up to reactionTime for what Argo Rollouts does in answer to the given event.

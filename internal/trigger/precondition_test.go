@@ -83,6 +83,8 @@ func TestRolloutActionsAndTheirGuards(t *testing.T) {
 		{"Completed", "promote promote", "Abort", "Failed", "2/4 released", 0},
 		{"Paused", "", "Pause Promote", "Failed", "2/1 paused", 1},
 		{"Paused", "pause", "Promote", "Running", "2/1 paused", 0},
+		{"Paused", "", "Pause PromoteFull", "Failed", "2/1 paused", 1},
+		{"Paused", "pause", "PromoteFull", "Running", "2/1 paused", 0},
 	} {
 		// The outcome is the same if the Job ends before the controller, or the trigger, has seen the last change.
 		for _, hurried := range []bool{false, true} {

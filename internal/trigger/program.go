@@ -8,6 +8,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
@@ -45,6 +46,8 @@ type action struct {
 	condition, success, failure *expression.Expression
 	// template is nil if it comes from a ConfigMap.
 	template *expression.Template
+	// kind is empty unless that template spells it out.
+	kind schema.GroupVersionKind
 }
 
 // Compile compiles a spec's expressions and templates, and checks what the CRD's schema cannot.
@@ -104,7 +107,7 @@ func (p *Program) compileActions(list string, sources []v1alpha1.TriggerAction) 
 			// What does not parse stays nil, which is refused as no object.
 			_ = json.Unmarshal(source.Create.Resource.Raw, &document)
 			template, err := a.compileTemplate(a.field+".create.resource", document)
-			a.template = template
+			a.template, a.kind = template, fixedKind(document)
 			p.reject(err)
 		}
 		actions[i] = a

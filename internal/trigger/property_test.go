@@ -87,7 +87,7 @@ func (a *audit) pauses() map[string]int {
 	return pauses
 }
 
-// checkPrecondition is for a world at rest.
+// check is for a world at rest.
 func (a *audit) check() {
 	runs, counts := map[string]v1alpha1.TriggerRun{}, map[v1alpha1.TriggerPhase]int64{}
 	for _, version := range a.triggers {
@@ -110,13 +110,7 @@ func (a *audit) check() {
 	a.Expect(counts).NotTo(HaveKey(v1alpha1.TriggerRunning))
 	a.Expect([]int64{a.status().Succeeded, a.status().Failed}).
 		To(Equal([]int64{counts[v1alpha1.TriggerSucceeded], counts[v1alpha1.TriggerFailed]}))
-	if c := a.web; !c.pausedAt.IsZero() {
-		// Only a retry that the trigger did not see leaves a pause open.
-		a.Expect(gates).To(HaveKey(fmt.Sprintf("%d/%s/%d", c.revision, c.hash, c.step)))
-		a.Expect(slices.ContainsFunc(c.versions, func(view *View) bool {
-			return view.Aborted && view.Revision == c.revision
-		})).To(BeTrue())
-	}
+	a.Expect(a.web.pausedAt).To(BeZero(), "a pause is left open after %q", a.runs())
 }
 
 // endJobs reports whether any was running.

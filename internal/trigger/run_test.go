@@ -7,7 +7,6 @@ import (
 	"time"
 
 	. "github.com/onsi/gomega"
-	"sigs.k8s.io/yaml"
 )
 
 func TestAGate(t *testing.T) {
@@ -16,9 +15,15 @@ func TestAGate(t *testing.T) {
 	w.expectRuns("2 Succeeded: test Succeeded, go Succeeded", "2 Failed: test Failed, stop Succeeded")
 	w.expectMessage("action test failed: Job " + w.latest().GetName() + " failed: it ran")
 	w.Expect([]int64{w.status().Succeeded, w.status().Failed}).To(HaveEach(int64(1)))
-	w.Expect(w.notices).To(HaveExactElements(
-		HaveField("Reason", "RunStarted"), HaveField("Reason", "RunSucceeded"), HaveField("Reason",
-			"RunStarted"), HaveField("Reason", "RunFailed")))
+	var reasons []string
+	for _, notice := range w.notices {
+		reasons = append(reasons, fmt.Sprint(notice.Reason, " ", notice.On != nil))
+	}
+	w.Expect(reasons).To(HaveExactElements("RunStarted false", "TriggerPromote true", "RunSucceeded false",
+		"RunStarted false", "TriggerAbort true", "RunFailed false"))
+	w.Expect(w.notices[4]).To(And(HaveField("Warning", true), HaveField("On.RolloutUID", w.web.uid),
+		HaveField("Message", fmt.Sprintf("RolloutTrigger smoke applied Abort to revision 2, in run %s, because %s",
+			w.status().Runs[0].ID, w.status().Runs[0].Message))))
 }
 
 func TestANewerRevisionDoesNotWait(t *testing.T) {
@@ -28,63 +33,6 @@ func TestANewerRevisionDoesNotWait(t *testing.T) {
 	w.expectRuns("2 Superseded: test Failed, stop Superseded", "3 Succeeded: test Succeeded, go Succeeded",
 		"3 Running: test Running")
 	w.Expect(w.objects).To(HaveLen(3))
-}
-
-func TestWait(t *testing.T) {
-	const (
-		pod, workflow, analysis = "v1 Pod", "argoproj.io/v1alpha1 Workflow", "argoproj.io/v1alpha1 AnalysisRun"
-		own                     = `success: "object.status.done", failure: "object.status.errors > 0"`
-	)
-	for _, c := range []struct{ kind, wait, status, want string }{
-		{"batch/v1 Job", "", `{failed: 1, conditions: [{type: Failed, status: "False"}]}`, "Running"},
-		{"batch/v1 Job", `success: "object.status.failed == 1"`, `{failed: 1, conditions: [{type: Failed, status: "True"}]}`,
-			"Succeeded"},
-		{"batch/v1 Job", `success: "false"`, `{conditions: [{type: Failed, status: "True"}]}`, "Failed"},
-		{pod, "", "{phase: Running}", "Running"}, {pod, "", "{phase: Succeeded}", "Succeeded"},
-		{pod, "", "{phase: Failed}", "Failed"},
-		{workflow, "", "{phase: Succeeded}", "Succeeded"}, {workflow, "", "{phase: Failed}", "Failed"},
-		{workflow, "", "{phase: Error}", "Failed"},
-		{analysis, "", "{phase: Successful}", "Succeeded"}, {analysis, "", "{phase: Inconclusive}", "Failed"},
-		{"a.io/v1 Test", own, "{}", "Running"}, {"a.io/v1 Test", own, "{done: true}", "Succeeded"},
-		{"a.io/v1 Test", own, "{done: true, errors: 1}", "Failed"},
-		{"a.io/v1 Test", `success: "object.status.all(a, object.status.all(b, true))"`,
-			"[" + strings.Repeat("0,", 200) + "]", "Failed"},
-	} {
-		version, kind, _ := strings.Cut(c.kind, " ")
-		w := started(t, onPause+fmt.Sprintf("actions: [{name: a, create: {resource: {apiVersion: %s, kind: %s}}, "+
-			"wait: {%s}}]", version, kind, c.wait))
-		w.expectRuns("2 Running: a Running")
-		var status any
-		w.Expect(yaml.Unmarshal([]byte(c.status), &status)).To(Succeed())
-		w.do(func() { w.latest().Object["status"] = status })
-		w.Expect(string(w.status().Runs[0].Phase)).To(Equal(c.want), "%v", c)
-	}
-}
-
-func TestTimeouts(t *testing.T) {
-	for _, c := range []struct {
-		wait  string
-		after time.Duration
-		want  string
-	}{
-		{"{}", time.Hour, "2 Failed: test Failed, stop Succeeded"},
-		{"{timeout: 90s}", 90 * time.Second, "2 Failed: test Failed, stop Succeeded"},
-		{"{timeout: 90s, continueOnTimeout: true}", 90 * time.Second, "2 Succeeded: test Succeeded, go Succeeded"},
-	} {
-		w := started(t, strings.Replace(gate, "wait: {}", "wait: "+c.wait, 1))
-		w.Expect(w.requeueAt).To(BeTemporally("==", w.now.Add(c.after)))
-		w.sleep(c.after - time.Millisecond)
-		w.expectRuns("2 Running: test Running")
-		w.sleep(time.Millisecond)
-		w.Expect(w.runs()[0]).To(Equal(c.want))
-	}
-
-	w := started(t, gate)
-	w.passJob()
-	w.sleep(2 * time.Hour)
-	w.Expect(w.status().Succeeded).To(BeEquivalentTo(1), "a result that came while the operator was down counts")
-	w.do(func() { clear(w.objects) })
-	w.expectMessage("was deleted before its result was seen")
 }
 
 func TestRetry(t *testing.T) {

@@ -40,13 +40,25 @@ func (a *action) compileTemplate(field string, document any) (*expression.Templa
 		return nil, fmt.Errorf("%s: it is not an object; write one manifest, with apiVersion and kind", field)
 	}
 	// A kind that comes from an expression is checked once the template is filled in.
-	manifest := unstructured.Unstructured{Object: object}
-	if !strings.Contains(manifest.GetAPIVersion()+manifest.GetKind(), "${{") {
-		if err := a.checkKind(&manifest); err != nil {
+	if manifest := (&unstructured.Unstructured{Object: object}); !hasComputedKind(manifest) {
+		if err := a.checkKind(manifest); err != nil {
 			return nil, fmt.Errorf("%s: %w", field, err)
 		}
 	}
 	return actionScope.Template(field, object)
+}
+
+func hasComputedKind(manifest *unstructured.Unstructured) bool {
+	return strings.Contains(manifest.GetAPIVersion()+manifest.GetKind(), "${{")
+}
+
+// fixedKind is empty unless a template spells its kind out.
+func fixedKind(document any) schema.GroupVersionKind {
+	object, _ := document.(map[string]any)
+	if manifest := (&unstructured.Unstructured{Object: object}); !hasComputedKind(manifest) {
+		return manifest.GroupVersionKind()
+	}
+	return schema.GroupVersionKind{}
 }
 
 func (a *action) checkKind(object *unstructured.Unstructured) error {

@@ -20,7 +20,11 @@ import (
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/trigger/expression"
 )
 
-const defaultTimeout = time.Hour
+const (
+	defaultTimeout = time.Hour
+	// deletionTimeout is how long an object that has timed out may take to go. A pod's usual grace period is 30 seconds.
+	deletionTimeout = 5 * time.Minute
+)
 
 type outcome struct {
 	succeeded, failed bool
@@ -31,11 +35,20 @@ type outcome struct {
 }
 
 var defaultOutcomes = map[schema.GroupKind]func(*unstructured.Unstructured) outcome{
-	{Group: "batch", Kind: "Job"}:            jobOutcome,
-	{Kind: "Pod"}:                            byPhase("Succeeded", "Failed"),
-	{Group: "argoproj.io", Kind: "Workflow"}: byPhase("Succeeded", "Failed", "Error"),
-	{Group: "argoproj.io", Kind: "AnalysisRun"}: byPhase(rollout.AnalysisSuccessful,
-		rollout.AnalysisFailed, rollout.AnalysisError, rollout.AnalysisInconclusive),
+	{Group: "batch", Kind: "Job"}:               jobOutcome,
+	{Kind: "Pod"}:                               byPhase("Succeeded", "Failed"),
+	{Group: "argoproj.io", Kind: "Workflow"}:    byPhase("Succeeded", "Failed", "Error"),
+	{Group: "argoproj.io", Kind: "AnalysisRun"}: analysisOutcome,
+}
+
+// analysisOutcome does not take one that was told to stop as passed, although its phase is then Successful.
+func analysisOutcome(object *unstructured.Unstructured) outcome {
+	o := byPhase(rollout.AnalysisSuccessful, rollout.AnalysisFailed, rollout.AnalysisError,
+		rollout.AnalysisInconclusive)(object)
+	if stopped, _, _ := unstructured.NestedBool(object.Object, "spec", "terminate"); stopped && o.succeeded {
+		return outcome{failed: true, detail: "it was terminated before it had a result"}
+	}
+	return o
 }
 
 func byPhase(good string, bad ...string) func(*unstructured.Unstructured) outcome {
@@ -82,8 +95,10 @@ func (m *Machine) await(ctx context.Context, s step) error {
 	}
 
 	switch deadline := s.state.StartedAt.Add(timeout); {
+	case s.state.TimedOut:
+		return m.stop(ctx, s, seen, fmt.Sprintf("%s timed out after %s%s", name, timeout, hint))
 	case o.failed:
-		return Terminalf("%s failed: %s", name, o.detail)
+		return Terminalf("%s failed: %s", name, m.explain(ctx, seen.Object, o.detail))
 	case o.succeeded:
 		s.end(v1alpha1.TriggerSucceeded, name+" succeeded")
 	case seen.Gone:
@@ -93,7 +108,36 @@ func (m *Machine) await(ctx context.Context, s step) error {
 	case wait.ContinueOnTimeout:
 		s.end(v1alpha1.TriggerSucceeded, fmt.Sprintf("%s timed out after %s, which continueOnTimeout allows", name, timeout))
 	default:
-		return Terminalf("%s timed out after %s%s", name, timeout, hint)
+		// This is stored before the deletion, which would otherwise be taken for the cause after a crash.
+		s.state.TimedOut = true
+	}
+	return nil
+}
+
+// stop deletes an object that has timed out, and fails the try once it is gone. One that stays gets no retry, which
+// would run beside it.
+func (m *Machine) stop(ctx context.Context, s step, seen WatchState, timedOut string) error {
+	if seen.Gone {
+		return Terminalf("%s, and was deleted", timedOut)
+	}
+	deleted := seen.Object.GetDeletionTimestamp()
+	if deleted == nil {
+		dependents := metav1.DeletePropagationBackground
+		if job, isJob := asJob(seen.Object); isJob && job.Status.Active > 0 {
+			dependents = metav1.DeletePropagationForeground
+		}
+		if err := m.Client.Delete(ctx, *s.state.Object, dependents); isTerminal(err) {
+			m.giveUp(s, fmt.Errorf("%s, and could not be deleted: %w", timedOut, err))
+			return nil
+		} else if err != nil {
+			return err
+		}
+		deleted = new(metav1.NewTime(m.Now()))
+	}
+	if deadline := deleted.Add(deletionTimeout); m.Now().Before(deadline) {
+		m.waitUntil(deadline, s, shorten(timedOut+", and is being deleted"))
+	} else {
+		m.giveUp(s, fmt.Errorf("%s, and is still there %s after its deletion", timedOut, deletionTimeout))
 	}
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
@@ -40,11 +41,15 @@ type world struct {
 	web      *canary
 	canaries []*canary
 	// triggers are all the versions of the trigger.
-	triggers  []*v1alpha1.RolloutTrigger
+	triggers []*v1alpha1.RolloutTrigger
+	// oldest is the index of the first version since a restore.
+	oldest    int
 	programs  map[int64]*Program
 	allowed   bool
 	templates map[string]string
 	objects   map[string]*unstructured.Unstructured
+	pods      []corev1.Pod
+	runNow    RunNow
 
 	created   []*unstructured.Unstructured
 	patches   int
@@ -133,6 +138,34 @@ func (w *world) apply(spec string) {
 	w.triggers, w.programs[next.Generation] = append(w.triggers, &next), Compile(&next.Spec)
 }
 
+// restore replaces web and the trigger with their copies from a backup, and loses all that runs have created.
+func (w *world) restore(withStatus, withReplicaSets bool) {
+	w.now = w.now.Add(time.Minute)
+	c := *w.web
+	c.uid, c.created, c.versions, c.generation, c.restored = types.UID(fmt.Sprint("web", w.now.Unix())), w.now, nil, 1, true
+	if c.observed = 0; withStatus && w.web.observed == w.web.generation {
+		c.observed = 1
+	}
+	if !withStatus {
+		c.hash, c.stable, c.step, c.pausedAt, c.abortedAt = "", "", 0, time.Time{}, time.Time{}
+		c.controllerPause, c.abort, c.promoteFull = false, false, false
+	}
+	if !withReplicaSets {
+		c.replicaSets = nil
+	}
+	c.write(func() {})
+	w.web, w.canaries = &c, []*canary{&c}
+	clear(w.objects)
+
+	copied := *w.trigger()
+	copied.UID, copied.CreationTimestamp = types.UID(fmt.Sprint("trigger", w.now.Unix())), metav1.NewTime(w.now)
+	copied.Generation, w.programs[1], w.runNow.IsOriginal = 1, w.programs[copied.Generation], true
+	if !withStatus {
+		copied.Status = v1alpha1.RolloutTriggerStatus{ObservedGeneration: -1}
+	}
+	w.triggers, w.oldest = append(w.triggers, &copied), len(w.triggers)
+}
+
 // advance is one reconcile.
 func (w *world) advance() (err error) {
 	defer func() {
@@ -143,10 +176,10 @@ func (w *world) advance() (err error) {
 			}
 		}
 	}()
-	version := max(len(w.triggers)-w.lag(), 1)
+	version := max(len(w.triggers)-w.lag(), w.oldest+1)
 	trigger := w.triggers[version-1]
 	m := Machine{
-		Trigger: trigger, Program: w.programs[trigger.Generation], AccountAllowed: w.allowed,
+		Trigger: trigger, Program: w.programs[trigger.Generation], AccountAllowed: w.allowed, RunNow: w.runNow,
 		Client: &fakeClient{world: w, version: version}, Now: func() time.Time { return w.now },
 	}
 	for _, c := range w.canaries {
@@ -226,4 +259,20 @@ func (w *world) expectRuns(runs ...string) {
 func (w *world) expectMessage(part string) {
 	w.t.Helper()
 	w.Expect(w.status().Runs[0].Message).To(ContainSubstring(part))
+}
+
+func (w *world) expectCondition(kind string, status metav1.ConditionStatus, reason, part string) {
+	w.t.Helper()
+	w.Expect(w.status().Conditions).To(ContainElement(And(HaveField("Type", kind), HaveField("Status", status),
+		HaveField("Reason", reason), HaveField("Message", ContainSubstring(part)))))
+}
+
+// unseen makes changes while the operator is down, and then starts it.
+func (w *world) unseen(changes ...func()) {
+	w.t.Helper()
+	for _, change := range changes {
+		change()
+		w.reconcile()
+	}
+	w.converge()
 }

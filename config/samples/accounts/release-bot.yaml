@@ -14,6 +14,10 @@ rules:
   - apiGroups: [batch]
     resources: [jobs]
     verbs: [create, get, watch, delete]
+  # This is for the exit code and termination message of a Job that fails.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [list]
   - apiGroups: [argoproj.io]
     resources: [workflows]
     verbs: [create, get, watch, delete]

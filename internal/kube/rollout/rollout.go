@@ -26,10 +26,10 @@ var (
 // LabelInstanceID names the controller that serves a Rollout.
 const LabelInstanceID = "argo-rollouts.argoproj.io/controller-instance-id"
 
-const (
-	annotationRevision           = "rollout.argoproj.io/revision"
-	annotationWorkloadGeneration = "rollout.argoproj.io/workload-generation"
-)
+// AnnotationRevision is on a Rollout, and on what it has made.
+const AnnotationRevision = "rollout.argoproj.io/revision"
+
+const annotationWorkloadGeneration = "rollout.argoproj.io/workload-generation"
 
 // These are the phases of a Rollout.
 const (
@@ -64,6 +64,8 @@ type Rollout struct {
 
 	// PausedAt is when the controller's open pause last gained a reason. It is nil if there is none.
 	PausedAt *time.Time
+	// PauseReason is that reason.
+	PauseReason string
 	// PausedByUser is spec.paused.
 	PausedByUser bool
 	// Inconclusive says that the present step's analysis needs a person's verdict.
@@ -93,7 +95,7 @@ func Read(object *unstructured.Unstructured) Rollout {
 	for _, condition := range status.objects("pauseConditions") {
 		start := cmp.Or(condition.time("startTime"), &time.Time{})
 		if r.PausedAt == nil || start.After(*r.PausedAt) {
-			r.PausedAt = start
+			r.PausedAt, r.PauseReason = start, condition.text("reason")
 		}
 	}
 
@@ -101,8 +103,10 @@ func Read(object *unstructured.Unstructured) Rollout {
 	observed, err := strconv.ParseInt(status.text("observedGeneration"), 10, 64)
 	r.WorkloadGeneration, _ = strconv.ParseInt(status.text("workloadObservedGeneration"), 10, 64)
 	announced := object.GetAnnotations()[annotationWorkloadGeneration]
+	// For a spec that has never been valid, the controller writes no workloadObservedGeneration.
+	neverValid := r.WorkloadGeneration == 0 && status.text("phase") == PhaseDegraded
 	r.Observed = err == nil && observed >= object.GetGeneration() &&
-		(r.Workload == nil || announced == "" || announced == status.text("workloadObservedGeneration"))
+		(r.Workload == nil || announced == "" || announced == status.text("workloadObservedGeneration") || neverValid)
 
 	r.Phase, r.Message = cmp.Or(status.text("phase"), PhaseProgressing), status.text("message")
 	switch {
@@ -126,12 +130,27 @@ func (r Rollout) StatusIsCurrent() bool {
 
 // RevisionOf reads the revision of a Rollout, or of an object that it has made. It is 0 if there is none.
 func RevisionOf(object metav1.Object) int64 {
-	revision, _ := strconv.ParseInt(object.GetAnnotations()[annotationRevision], 10, 64)
+	revision, _ := strconv.ParseInt(object.GetAnnotations()[AnnotationRevision], 10, 64)
 	return revision
 }
 
 func stepsOf(spec fields) []fields {
 	return spec.object("strategy").object("canary").objects("steps")
+}
+
+// TimedPauses returns the steps whose pause ends by itself. A blue-green release is one step.
+func TimedPauses(object *unstructured.Unstructured) (steps []int32) {
+	spec := fieldsOf(object.Object).object("spec")
+	for i, step := range stepsOf(spec) {
+		if step.object("pause")["duration"] != nil {
+			steps = append(steps, int32(i))
+		}
+	}
+	blueGreen := spec.object("strategy").object("blueGreen")
+	if blueGreen.number("autoPromotionSeconds") > 0 && blueGreen["autoPromotionEnabled"] != false {
+		steps = append(steps, 0)
+	}
+	return steps
 }
 
 // Progress is how far a Rollout's pods and traffic have moved.

@@ -38,6 +38,7 @@ func TestThePhaseIsTheTrueOne(t *testing.T) {
 		own + "status: {observedGeneration: '2', phase: Degraded, controllerPause: true, abort: true}":         "Degraded",
 		referred + "status: {observedGeneration: '2', workloadObservedGeneration: '7', phase: Healthy}":        "Healthy",
 		referred + "status: {observedGeneration: '2', workloadObservedGeneration: '6', phase: Healthy}":        "Progressing",
+		referred + "status: {observedGeneration: '2', phase: Degraded}":                                        "Degraded",
 	} {
 		g := NewWithT(t)
 		g.Expect(rollout.Read(parse(g, content)).Phase).To(Equal(want), content)
@@ -54,12 +55,12 @@ func TestRead(t *testing.T) {
 		status: {observedGeneration: "2", workloadObservedGeneration: "7", phase: Paused, message: why,
 		currentPodHash: new, stableRS: old,
 			currentStepIndex: 1, promoteFull: true, canary: {currentStepAnalysisRunStatus: {status: Inconclusive}},
-			pauseConditions: [{startTime: "2026-01-01T11:00:00Z"}, {startTime: "2026-01-01T12:00:00Z"}, {}]}`,
+			pauseConditions: [{startTime: "2026-01-01T11:00:00Z"}, {startTime: "2026-01-01T12:00:00Z", reason: R}, {}]}`,
 	))).To(Equal(rollout.Rollout{
 		Namespace: "shop", Name: "web", UID: "u", ResourceVersion: "5", Generation: 2, Revision: 3,
 		Workload: &rollout.Workload{Kind: "Deployment", Name: "d"}, WorkloadGeneration: 7,
 		PodHash: "new", StableHash: "old", Observed: true, Phase: "Paused", Message: "why", Step: 1, Steps: 4,
-		PausedAt: &noon, PausedByUser: true, Inconclusive: true, PromotingFull: true, RestartAt: &noon,
+		PausedAt: &noon, PauseReason: "R", PausedByUser: true, Inconclusive: true, PromotingFull: true, RestartAt: &noon,
 	}))
 }
 
@@ -80,6 +81,18 @@ func TestReleasedAndStatusIsCurrent(t *testing.T) {
 	g.Expect(rollout.Rollout{Observed: true, Aborted: true, AbortedAt: &noon}.StatusIsCurrent()).To(BeTrue())
 	g.Expect(rollout.Rollout{Observed: true, AbortedAt: &noon}.StatusIsCurrent()).
 		To(BeFalse(), "the retry is not seen yet")
+}
+
+func TestTimedPauses(t *testing.T) {
+	for strategy, want := range map[string][]int32{
+		"canary: {" + steps + "}": nil,
+		"canary: {steps: [{pause: {duration: 1h}}, {pause: {}}, {pause: {duration: 0}}]}": {0, 2},
+		"blueGreen: {autoPromotionSeconds: 30}":                                           {0},
+		"blueGreen: {autoPromotionSeconds: 30, autoPromotionEnabled: false}":              nil,
+	} {
+		g := NewWithT(t)
+		g.Expect(rollout.TimedPauses(parse(g, "spec: {strategy: {"+strategy+"}}"))).To(Equal(want), strategy)
+	}
 }
 
 func TestWeight(t *testing.T) {

@@ -1,0 +1,48 @@
+package trigger
+
+import (
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+)
+
+// cameWith reports whether an object was created with an annotation, as from a backup. Argo Rollouts and kubectl
+// annotate are managers of their own, which neither apply nor own the spec as a whole.
+func cameWith(object *unstructured.Unstructured, annotation string) bool {
+	found, _, _ := unstructured.NestedFieldNoCopy(object.Object, "metadata", "managedFields")
+	entries, _ := found.([]any)
+	return slices.ContainsFunc(entries, func(item any) bool {
+		entry, _ := item.(map[string]any)
+		owns := func(path ...string) bool {
+			_, found, _ := unstructured.NestedFieldNoCopy(entry, append([]string{"fieldsV1"}, path...)...)
+			return found
+		}
+		// Velero puts the original's entries back.
+		stamp, _ := entry["time"].(string)
+		written, err := time.Parse(time.RFC3339, stamp)
+		isOlder := err == nil && written.Before(object.GetCreationTimestamp().Time)
+		return owns("f:metadata", "f:annotations", "f:"+annotation) &&
+			(isOlder || owns("f:spec", ".") || entry["operation"] == string(metav1.ManagedFieldsOperationApply))
+	})
+}
+
+// InheritView keeps a Rollout restored until its next release. The controller takes the revision's annotation over when
+// it finds no ReplicaSets, and counts from 1 again.
+func InheritView(before, after *View) {
+	if before.UID == after.UID {
+		after.Restored = before.Restored && after.Revision <= before.Revision
+	}
+}
+
+// noteRestore knows a restored status by conditions that are older than the trigger. It makes them anew, so that only
+// one reconcile finds that.
+func (m *Machine) noteRestore() {
+	m.restored = slices.ContainsFunc(m.status.Conditions, func(condition metav1.Condition) bool {
+		return condition.LastTransitionTime.Before(&m.Trigger.CreationTimestamp)
+	})
+	if m.restored {
+		m.status.Conditions, m.status.Memory.ArmedGeneration = nil, 0
+	}
+}

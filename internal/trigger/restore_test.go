@@ -1,0 +1,57 @@
+package trigger
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+)
+
+// eachRestore tries backups with and without status and ReplicaSets. The operator starts first or last.
+func eachRestore(t *testing.T, test func(t *testing.T, restore func(*world), isWhole bool)) {
+	for i := range 8 {
+		withStatus, withReplicaSets, controllerLast := i&1 != 0, i&2 != 0, i&4 != 0
+		name := fmt.Sprintf("status %t, ReplicaSets %t, controller last %t", withStatus, withReplicaSets, controllerLast)
+		t.Run(name, func(t *testing.T) {
+			test(t, func(w *world) {
+				w.restore(withStatus, withReplicaSets)
+				if controllerLast {
+					w.Expect(w.advance()).To(Succeed())
+				} else {
+					w.reconcile()
+				}
+				w.converge()
+				w.sleep(time.Minute)
+			}, withStatus && withReplicaSets)
+		})
+	}
+}
+
+func TestARestoreRepeatsNoRelease(t *testing.T) {
+	eachRestore(t, func(t *testing.T, restore func(*world), _ bool) {
+		w := started(t, on("Completed")+noteEvent)
+		w.do(w.web.promote, w.web.promote)
+		w.Expect(w.noted()).To(Equal("2/4"))
+		restore(w)
+		w.Expect(w.noted()).To(Equal("2/4"))
+
+		w.deploy("v3")
+		w.do(w.web.promote, w.web.promote)
+		w.Expect(w.created).To(HaveLen(2), "the next release counts")
+	})
+}
+
+func TestARestoredPauseGetsANewRun(t *testing.T) {
+	eachRestore(t, func(t *testing.T, restore func(*world), isWhole bool) {
+		w := started(t, gate)
+		restore(w)
+		if !isWhole {
+			w.Expect(w.web.stable).To(Equal("v2"), "the controller has no earlier release to go by")
+			return
+		}
+		w.Expect(w.objects).To(HaveLen(1))
+		w.do(w.passJob, w.passJob)
+		w.Expect(w.web.stable).To(Equal("v2"))
+	})
+}
