@@ -10,6 +10,7 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	batchv1 "k8s.io/api/batch/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -45,18 +46,23 @@ var _ = Describe("manager status", func() {
 		return string(output)
 	}
 
-	It("shows installs, Rollouts and fleets, with trouble first, to a user who may only list them", func() {
+	It("shows installs, Rollouts, triggers and fleets, with trouble first, to a user who may only list them", func() {
 		useOperator(clusterScoped)
 		makeAvailable(install(ns, "{}"))
 		createRollout(ns, "a-healthy")
 		setImage(createRollout(ns, "b-edited"), "app:2")
 		observeRollout(createRollout(ns, "c-failing"), `{phase: Degraded, message: "bad\e]0;title\a\x9b2J\u202e\nrow"}`)
+		shop, web := newShop()
+		armTrigger(shop, "a-idle", jobOnPause+", when: 'false'")
+		armTrigger(shop, "b-failed", gateOnPause)
+		pauseNextRevision(web)
+		endJob(awaitJob(shop), batchv1.JobFailed)
 		patch(namespaceObject(ns), fmt.Sprintf("{metadata: {labels: {fleet: %s}}}", ns))
 		DeferCleanup(remove, create(manifest(`{apiVersion: argoproj.io/v1alpha1, kind: RolloutFleet, metadata: {name: %s},
 			spec: {clusterSelector: {matchLabels: {fleet: %[1]s}}}}`, ns)))
 		DeferCleanup(remove, create(&rbacv1.ClusterRole{
 			ObjectMeta: named("", ns),
-			Rules:      []rbacv1.PolicyRule{rule("argoproj.io", "rolloutmanagers rollouts rolloutfleets", "list")},
+			Rules:      []rbacv1.PolicyRule{rule("argoproj.io", "rolloutmanagers rollouts rollouttriggers rolloutfleets", "list")},
 		}))
 		DeferCleanup(remove,
 			create(manifest(`{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: %s},
@@ -69,6 +75,7 @@ var _ = Describe("manager status", func() {
 			MatchRegexp(
 				`(?s)c-failing +Degraded [^\n]+ bad�]0;title��2J� row\n.*b-edited +Progressing .*`+
 					`a-healthy +Healthy +1 +4/4 +100 +1/1\n`),
+			MatchRegexp(`b-failed +Failed +web +2 +0 +1 +0 +action test failed.*\n.* a-idle +Ready`),
 			MatchRegexp(ns+` +Unknown +1 +1 .* silent: `+ns)))
 		Expect(status("-n", "default")).
 			To(And(ContainSubstring("Rollouts in default\nnone\n"), Not(ContainSubstring("Available"))))
@@ -93,7 +100,7 @@ var _ = Describe("manager status", func() {
 		Expect(seen.Rollouts.Problem).To(BeNil())
 		Expect(seen.Installs.Problem).To(HaveField("Reason", overview.Forbidden))
 		Expect(seen.Fleets.Problem).To(HaveField("Message", ContainSubstring(`cannot list resource "rolloutfleets"`)))
-		Eventually(recording.Requests).Should(And(HaveLen(4), HaveEach(HaveField("URI", ContainSubstring("limit=200")))))
+		Eventually(recording.Requests).Should(And(HaveLen(5), HaveEach(HaveField("URI", ContainSubstring("limit=200")))))
 	})
 
 	It("follows changes, and owns up to a watch that is broken", func() {

@@ -63,6 +63,9 @@ Rollouts
 NAMESPACE  NAME  PHASE     REVISION  STEP  WEIGHT  PODS  MESSAGE
 shop       web   Degraded  -         -     -       0/1
 
+Triggers
+none
+
 Fleets
 not installed: the cluster has no CRD rolloutfleets.argoproj.io
 `,
@@ -73,7 +76,9 @@ func TestStatusFailsInOneLineIfItCanReadNothing(t *testing.T) {
 	for code, want := range map[int32]string{
 		http.StatusUnauthorized: "log in again", http.StatusForbidden: "try -n NAMESPACE",
 	} {
-		kubeconfig := serveKinds(t, map[string]int32{"rolloutmanagers": code, "rollouts": code, "rolloutfleets": code})
+		kubeconfig := serveKinds(t, map[string]int32{
+			"rolloutmanagers": code, "rollouts": code, "rollouttriggers": code, "rolloutfleets": code,
+		})
 		for _, mode := range []string{"--output=json", "--watch"} {
 			got := run(t, nil, "", "status", kubeconfig, mode)
 			NewWithT(t).Expect(got).To(Equal(result{code: 1, stderr: got.stderr}))

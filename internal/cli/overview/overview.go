@@ -1,4 +1,4 @@
-// Package overview is what manager status shows: a row for each install, Rollout and fleet. It is pure.
+// Package overview is what manager status shows: a row for each install, Rollout, trigger and fleet. It is pure.
 // Text is made printable as it enters a row, so that it is safe in every format, also once JSON is decoded.
 package overview
 
@@ -19,10 +19,11 @@ const notSeenYet = "the operator has not seen the latest change yet"
 
 // Overview is a cluster at one moment. Its JSON is the output of -o json.
 type Overview struct {
-	// Namespace limits the installs and the Rollouts. It is empty for all.
+	// Namespace limits all but the fleets. It is empty for all.
 	Namespace string           `json:"namespace,omitempty"`
 	Installs  Section[Install] `json:"installs"`
 	Rollouts  Section[Rollout] `json:"rollouts"`
+	Triggers  Section[Trigger] `json:"triggers"`
 	Fleets    Section[Fleet]   `json:"fleets"`
 }
 
@@ -44,7 +45,7 @@ func newRow(namespace, name, phase, message string) Row {
 	return Row{Namespace: clean(namespace), Name: clean(name), Phase: clean(phase), Message: clean(message)}
 }
 
-// Item is an Install, a Rollout or a Fleet.
+// Item is an Install, a Rollout, a Trigger or a Fleet.
 type Item interface{ row() Row }
 
 func (r Row) row() Row { return r }
@@ -63,11 +64,13 @@ func NewSection[T Item](items []*T, problem *Problem) Section[T] {
 
 // classOf maps the phase of any row to one that a fleet counts.
 func classOf(phase string) string {
-	switch v1alpha1.RolloutControllerPhase(phase) {
-	case v1alpha1.PhaseAvailable:
+	switch phase {
+	case string(v1alpha1.PhaseAvailable), phaseReady:
 		return rollout.PhaseHealthy
-	case v1alpha1.PhaseFailure:
+	case string(v1alpha1.PhaseFailure), phaseStuck:
 		return rollout.PhaseDegraded
+	case phaseSuspended:
+		return rollout.PhasePaused
 	default:
 		return fleet.Classify(phase)
 	}
@@ -104,7 +107,7 @@ func (s Section[T]) wasRead() bool { return s.Problem == nil || len(s.Items) > 0
 
 // NothingRead reports whether nothing at all could be read.
 func (o Overview) NothingRead() bool {
-	return !o.Installs.wasRead() && !o.Rollouts.wasRead() && !o.Fleets.wasRead()
+	return !o.Installs.wasRead() && !o.Rollouts.wasRead() && !o.Triggers.wasRead() && !o.Fleets.wasRead()
 }
 
 // Err returns the problem that makes the command fail, if any. Many users may read only some of the kinds,
@@ -121,7 +124,7 @@ func (o Overview) Err() error {
 }
 
 func (o Overview) firstProblem(reason Reason) *Problem {
-	for _, problem := range []*Problem{o.Installs.Problem, o.Rollouts.Problem, o.Fleets.Problem} {
+	for _, problem := range []*Problem{o.Installs.Problem, o.Rollouts.Problem, o.Triggers.Problem, o.Fleets.Problem} {
 		if problem != nil && problem.Reason == reason {
 			return problem
 		}

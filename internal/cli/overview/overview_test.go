@@ -40,6 +40,7 @@ func overviewOf(all []any) overview.Overview {
 	return overview.Overview{
 		Installs: section(all, "RolloutManager", overview.ReadInstall),
 		Rollouts: section(all, "Rollout", overview.ReadRollout),
+		Triggers: section(all, "RolloutTrigger", overview.ReadTrigger),
 		Fleets:   section(all, "RolloutFleet", overview.ReadFleet),
 	}
 }
@@ -51,7 +52,7 @@ func TestGolden(t *testing.T) {
 	g.Expect(err).NotTo(HaveOccurred())
 	for path, got := range map[string]string{
 		"testdata/tables.golden": seen.Text(overview.Style{}),
-		"testdata/short.golden":  seen.Text(overview.Style{Height: 23}),
+		"testdata/short.golden":  seen.Text(overview.Style{Height: 28}),
 		"testdata/json.golden":   string(encoded) + "\n",
 	} {
 		if *update {
@@ -87,6 +88,7 @@ func TestWhichProblemsFail(t *testing.T) {
 	failed := overview.NewProblem(overview.Failed, "failed")
 	with := func(installs, rollouts, fleets *overview.Problem) (seen overview.Overview) {
 		seen.Installs.Problem, seen.Rollouts.Problem, seen.Fleets.Problem = installs, rollouts, fleets
+		seen.Triggers.Problem = absent
 		return seen
 	}
 	g := NewWithT(t)

@@ -20,7 +20,10 @@ func (o Overview) Text(style Style) string {
 	if o.Namespace != "" {
 		where = " in " + o.Namespace
 	}
-	tables := []table{installTable(o.Installs, where), rolloutTable(o.Rollouts, where), fleetTable(o.Fleets)}
+	tables := []table{
+		installTable(o.Installs, where), rolloutTable(o.Rollouts, where), triggerTable(o.Triggers, where),
+		fleetTable(o.Fleets),
+	}
 	for _, f := range o.Fleets.Items {
 		if len(f.Attention) > 0 {
 			tables = append(tables, attentionTable(f))
@@ -65,6 +68,22 @@ func rolloutTable(section Section[Rollout], where string) table {
 			weight = fmt.Sprint(*r.Weight)
 		}
 		t.rows = append(t.rows, []string{r.Namespace, r.Name, r.Phase, revision, step, weight, r.Progress, r.Message})
+	}
+	return t
+}
+
+func triggerTable(section Section[Trigger], where string) table {
+	columns := strings.Fields("NAMESPACE NAME PHASE ROLLOUT REVISION SUCCEEDED FAILED WAITING MESSAGE")
+	t := table{title: "Triggers" + where, problem: section.Problem, columns: columns}
+	for _, trigger := range section.Items {
+		var name, revision string
+		if run := trigger.Run; run != nil {
+			name, revision = run.Rollout, fmt.Sprint(run.Revision)
+		}
+		t.rows = append(t.rows, []string{
+			trigger.Namespace, trigger.Name, trigger.Phase, name, revision,
+			fmt.Sprint(trigger.Succeeded), fmt.Sprint(trigger.Failed), fmt.Sprint(trigger.Waiting), trigger.Message,
+		})
 	}
 	return t
 }

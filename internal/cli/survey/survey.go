@@ -75,8 +75,9 @@ type survey struct {
 	namespace string
 	installs  *informer.Informer[overview.Install]
 	rollouts  *informer.Informer[overview.Rollout]
+	triggers  *informer.Informer[overview.Trigger]
 	fleets    *informer.Informer[overview.Fleet]
-	// kinds has the same three, in that order.
+	// kinds has the same four, in that order.
 	kinds   []kind
 	changed atomic.Bool
 }
@@ -96,8 +97,10 @@ func newSurvey(client informer.Client, namespace string) *survey {
 	s := &survey{client: client, namespace: namespace}
 	managers := informer.Source{Resource: v1alpha1.GroupVersion.WithResource("rolloutmanagers"), Namespace: namespace}
 	rollouts := informer.Source{Resource: rollout.Resource, Namespace: namespace}
+	triggers := informer.Source{Resource: v1alpha1.GroupVersion.WithResource("rollouttriggers"), Namespace: namespace}
 	s.installs = add(s, "RolloutManagers", managers, overview.ReadInstall)
 	s.rollouts = add(s, "Rollouts", rollouts, overview.ReadRollout)
+	s.triggers = add(s, "RolloutTriggers", triggers, overview.ReadTrigger)
 	s.fleets = add(s, "RolloutFleets", informer.Source{Resource: fleet.Fleets}, overview.ReadFleet)
 	return s
 }
@@ -123,7 +126,8 @@ func (s *survey) overview() overview.Overview {
 		Namespace: s.namespace,
 		Installs:  overview.NewSection(s.installs.All(), s.kinds[0].problem()),
 		Rollouts:  overview.NewSection(s.rollouts.All(), s.kinds[1].problem()),
-		Fleets:    overview.NewSection(s.fleets.All(), s.kinds[2].problem()),
+		Triggers:  overview.NewSection(s.triggers.All(), s.kinds[2].problem()),
+		Fleets:    overview.NewSection(s.fleets.All(), s.kinds[3].problem()),
 	}
 }
 

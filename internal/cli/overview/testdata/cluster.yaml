@@ -71,3 +71,60 @@
     attention:
       - {cluster: tokyo, kind: Workflow, namespace: data, name: export, phase: Degraded, message: child failed}
       - {cluster: oslo, kind: Rollout, namespace: shop, name: web, phase: Unknown, message: the cluster is silent}
+- kind: RolloutTrigger
+  metadata: {namespace: shop, name: a-recovered, generation: 1}
+  status:
+    observedGeneration: 1
+    succeeded: 1
+    failed: 1
+    runs: [{id: b, rollout: web, revision: 3, phase: Succeeded}, {id: a, rollout: web, revision: 2, phase: Failed}]
+- kind: RolloutTrigger
+  metadata: {namespace: shop, name: b-running, generation: 1}
+  status:
+    observedGeneration: 1
+    waiting: [{id: d, rollout: cart, revision: 8}]
+    runs:
+      - id: c
+        rollout: web
+        revision: 3
+        phase: Running
+        actions: [{name: test, phase: Running, message: waiting for Job test-c, object: {kind: Job, name: test-c}}]
+- kind: RolloutTrigger
+  metadata: {namespace: shop, name: c-suspended, generation: 1}
+  status: {observedGeneration: 1, conditions: [{type: Suspended, status: "True", message: spec.suspend is true}]}
+- kind: RolloutTrigger
+  metadata: {namespace: shop, name: d-misspelt, generation: 1}
+  status: {observedGeneration: 1, conditions: [{type: Matching, status: "False", message: the namespace has no Rollout wbe}]}
+- kind: RolloutTrigger
+  metadata: {namespace: shop, name: e-powerless, generation: 1}
+  status:
+    observedGeneration: 1
+    conditions: [{type: Ready, status: "False", reason: AccountLacksRights, message: the ServiceAccount may not create jobs.batch}]
+- kind: RolloutTrigger
+  metadata: {namespace: shop, name: f-edited, generation: 2}
+  status: {observedGeneration: 1}
+- kind: RolloutTrigger
+  metadata: {namespace: shop, name: x-failed, generation: 1}
+  status:
+    observedGeneration: 1
+    succeeded: 1
+    failed: 1
+    runs:
+      - {id: f, rollout: cart, revision: 7, phase: Succeeded}
+      - {id: e, rollout: web, revision: 2, phase: Failed, message: "action test failed: container t exited with code 3"}
+- kind: RolloutTrigger
+  metadata: {namespace: shop, name: y-held-up, generation: 1}
+  status:
+    observedGeneration: 1
+    runs:
+      - id: g
+        rollout: web
+        revision: 3
+        phase: Running
+        actions: [{name: test, phase: Succeeded}, {name: go, phase: Running, message: waiting for the Rollout to be resumed}]
+- kind: RolloutTrigger
+  metadata: {namespace: shop, name: z-halted, generation: 1}
+  status:
+    observedGeneration: 1
+    conditions: [{type: Ready, status: "False", reason: AccountNotAllowed, message: the account has not agreed}]
+    runs: [{id: h, rollout: web, revision: 3, phase: Running}]
