@@ -733,8 +733,8 @@ properties:
             images and the dashboard.
           displayName: Image Pull Secrets
           path: imagePullSecrets
-        - description: InstanceID makes the controller serve only the Rollouts that
-            have this value in the label argo-rollouts.argoproj.io/controller-instance-id.
+        - description: InstanceID makes the controller serve only the Rollouts, analysis
+            templates and AnalysisRuns that have this value in the label argo-rollouts.argoproj.io/controller-instance-id.
           displayName: Instance ID
           path: instanceID
           x-descriptors:
@@ -944,7 +944,8 @@ properties:
           x-descriptors:
           - urn:alm:descriptor:com.tectonic.ui:text
         statusDescriptors:
-        - description: Conditions are Ready, and while they hold Stalled and Suspended.
+        - description: Conditions are Ready and Matching, and while they hold Stalled
+            and Suspended.
           displayName: Conditions
           path: conditions
           x-descriptors:

@@ -24,7 +24,7 @@ const (
 		create: {resource: {apiVersion: batch/v1, kind: Job, spec: {backoffLimit: 0, template: {spec: {
 		restartPolicy: Never, terminationGracePeriodSeconds: 1,
 		securityContext: {runAsNonRoot: true, runAsUser: 65532, seccompProfile: {type: RuntimeDefault}},
-		containers: [{name: test, %[1]s,
+		containers: [{name: test, terminationMessagePolicy: FallbackToLogsOnError, %[1]s,
 		securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}}]}}}}}}`
 	gateSpec = `{dependencies: [{name: paused, rollout: %s, event: Paused}],
 		actions: [%s, {name: promote, rollout: Promote}], onFailure: [{name: abort, rollout: Abort}]}`
@@ -38,6 +38,20 @@ func copyTest(file string) string {
 		fmt.Sprintf("image: %q, command: [/bin/cp, %s, /dev/null]", os.Getenv("E2E_PLUGIN_IMAGE"), file), "5m")
 }
 
+// newShop makes a namespace with the sample account.
+func newShop(ctx context.Context) string {
+	GinkgoHelper()
+	namespace := cluster.NewNamespace(ctx)
+	cluster.Kubectl(ctx, "apply", "--namespace", namespace, "--filename", "../../config/samples/accounts/release-bot.yaml")
+	return namespace
+}
+
+func jobsIn(ctx context.Context, namespace string) ([]batchv1.Job, error) {
+	var list batchv1.JobList
+	err := cluster.List(ctx, &list, client.InNamespace(namespace))
+	return list.Items, err
+}
+
 func armTrigger(ctx context.Context, namespace, name, spec string) *v1alpha1.RolloutTrigger {
 	GinkgoHelper()
 	trigger := &v1alpha1.RolloutTrigger{ObjectMeta: testenv.Named(namespace, name)}
@@ -45,7 +59,7 @@ func armTrigger(ctx context.Context, namespace, name, spec string) *v1alpha1.Rol
 	trigger.Spec.ServiceAccountName = "release-bot"
 	Expect(cluster.Create(ctx, trigger)).To(Succeed())
 	Eventually(ctx, framework.Fetch(ctx, cluster, trigger)).
-		Should(HaveField("Status.Conditions", ConsistOf(HaveField("Reason", "Success"))))
+		Should(HaveField("Status.Conditions", And(HaveLen(2), HaveEach(HaveField("Reason", "Success")))))
 	return trigger
 }
 
@@ -60,9 +74,7 @@ var _ = Describe("RolloutTriggers", func() {
 	It("promote on a pass, abort on a failure or a hang, and wait for both of two Rollouts", func(ctx SpecContext) {
 		cluster.Operator.RunWith(ctx, cluster.ClusterScoped())
 		cluster.Install(ctx, cluster.NewNamespace(ctx), v1alpha1.RolloutManagerSpec{})
-		namespace := cluster.NewNamespace(ctx)
-		cluster.Kubectl(ctx, "apply", "--namespace", namespace, "--filename",
-			"../../config/samples/accounts/release-bot.yaml")
+		namespace := newShop(ctx)
 		rollouts := map[string]*framework.Rollout{}
 		for _, name := range []string{"passes", "fails", "hangs", "front", "back"} {
 			rollouts[name] = cluster.CreateNamedRollout(ctx, namespace, name)
@@ -85,21 +97,21 @@ var _ = Describe("RolloutTriggers", func() {
 
 		awaitOnlyRun(ctx, passes, v1alpha1.TriggerSucceeded, BeEmpty())
 		rollouts["passes"].AwaitPromoted(ctx)
-		awaitOnlyRun(ctx, fails, v1alpha1.TriggerFailed, ContainSubstring("backoff limit"))
+		const why = `container test exited with code 1: .*/missing`
+		awaitOnlyRun(ctx, fails, v1alpha1.TriggerFailed, MatchRegexp(why))
 		rollouts["fails"].AwaitAborted(ctx)
-		awaitOnlyRun(ctx, hangs, v1alpha1.TriggerFailed, ContainSubstring("timed out after 5s"))
+		Eventually(ctx, func() string {
+			return cluster.Kubectl(ctx, "describe", "rollouts.argoproj.io/fails", "--namespace", namespace)
+		}).Should(MatchRegexp(`Warning +TriggerAbort .*RolloutTrigger fails applied Abort to revision 2, .*` + why))
+		awaitOnlyRun(ctx, hangs, v1alpha1.TriggerFailed, ContainSubstring("timed out after 5s, and was deleted"))
+		Expect(cluster.Kubectl(ctx, "get", "pods", "--namespace", namespace)).NotTo(ContainSubstring("hangs-test-"))
 		rollouts["hangs"].AwaitAborted(ctx)
 		awaitOnlyRun(ctx, pair, v1alpha1.TriggerSucceeded, BeEmpty())
 		rollouts["front"].AwaitPause(ctx)
 		rollouts["back"].AwaitPause(ctx)
 
-		jobs := func() ([]batchv1.Job, error) {
-			var list batchv1.JobList
-			err := cluster.List(ctx, &list, client.InNamespace(namespace))
-			return list.Items, err
-		}
-		Expect(jobs()).To(ConsistOf(HaveField("Name", HavePrefix("passes-")), HaveField("Name", HavePrefix("fails-")),
-			HaveField("Name", HavePrefix("hangs-")), HaveField("Name", HavePrefix("pair-"))))
+		Expect(jobsIn(ctx, namespace)).To(ConsistOf(HaveField("Name", HavePrefix("passes-")),
+			HaveField("Name", HavePrefix("fails-")), HaveField("Name", HavePrefix("pair-"))))
 
 		By("deleting the triggers as someone with the built-in role edit, which takes their Jobs")
 		cluster.Kubectl(ctx, "create", "rolebinding", "editor", "--namespace", namespace, "--clusterrole", "edit",
@@ -108,6 +120,6 @@ var _ = Describe("RolloutTriggers", func() {
 			return cluster.Kubectl(ctx, "auth", "can-i", "--list", "--namespace", namespace, "--as", "editor")
 		}).Should(ContainSubstring("rollouttriggers.argoproj.io"))
 		cluster.Kubectl(ctx, "delete", "rollouttriggers.argoproj.io", "--all", "--namespace", namespace, "--as", "editor")
-		Eventually(ctx, jobs).Should(BeEmpty())
+		Eventually(ctx, jobsIn).WithArguments(namespace).Should(BeEmpty())
 	})
 })

@@ -22,8 +22,11 @@ type series struct {
 }
 
 // Metrics scrapes the process.
-func (o *Operator) Metrics(ctx context.Context) (Metrics, error) {
-	text, err := Download(ctx, http.DefaultClient, o.MetricsURL+"/metrics", "text/plain")
+func (o *Operator) Metrics(ctx context.Context) (Metrics, error) { return Scrape(ctx, o.MetricsURL) }
+
+// Scrape reads the metrics of the server at a URL.
+func Scrape(ctx context.Context, server string) (Metrics, error) {
+	text, err := Download(ctx, http.DefaultClient, server+"/metrics", "text/plain")
 	if err != nil {
 		return nil, err
 	}

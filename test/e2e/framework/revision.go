@@ -2,6 +2,7 @@ package framework
 
 import (
 	"context"
+	"fmt"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -26,6 +27,13 @@ func (r *Rollout) AwaitPause(ctx context.Context) {
 func (r *Rollout) EndPause(ctx context.Context) {
 	GinkgoHelper()
 	patch := client.RawPatch(types.MergePatchType, []byte(`{"status": {"pauseConditions": null}}`))
+	Expect(r.cluster.Status().Patch(ctx, r.object, patch)).To(Succeed())
+}
+
+// SetAborted aborts or retries, and does not wait.
+func (r *Rollout) SetAborted(ctx context.Context, aborted bool) {
+	GinkgoHelper()
+	patch := client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"status": {"abort": %t}}`, aborted))
 	Expect(r.cluster.Status().Patch(ctx, r.object, patch)).To(Succeed())
 }
 

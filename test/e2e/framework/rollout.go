@@ -58,6 +58,14 @@ func (r *Rollout) RestoredInto(c *Cluster) *Rollout {
 	return &restored
 }
 
+// In names the copy of the Rollout in another namespace.
+func (r *Rollout) In(namespace string) *Rollout {
+	copied := *r
+	copied.object = r.object.DeepCopy()
+	copied.object.SetNamespace(namespace)
+	return &copied
+}
+
 // Live reads the Rollout, which must exist.
 func (r *Rollout) Live(ctx context.Context) *unstructured.Unstructured {
 	GinkgoHelper()
