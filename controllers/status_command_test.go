@@ -62,7 +62,9 @@ var _ = Describe("manager status", func() {
 			spec: {clusterSelector: {matchLabels: {fleet: %[1]s}}}}`, ns)))
 		DeferCleanup(remove, create(&rbacv1.ClusterRole{
 			ObjectMeta: named("", ns),
-			Rules:      []rbacv1.PolicyRule{rule("argoproj.io", "rolloutmanagers rollouts rollouttriggers rolloutfleets", "list")},
+			Rules: []rbacv1.PolicyRule{
+				rule("argoproj.io", "rolloutmanagers rollouts rollouttriggers rolloutfleets", "list"),
+			},
 		}))
 		DeferCleanup(remove,
 			create(manifest(`{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: %s},

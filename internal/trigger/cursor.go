@@ -160,7 +160,8 @@ func hasStartedOver(view *View, cursor v1alpha1.RolloutCursor) bool {
 		return false
 	}
 	now := view.pause()
-	return now.Step < last.Step || (now.Step == last.Step && now.Reason == last.Reason && now.At != last.At && last.At != 0)
+	pausedAnew := now.Step == last.Step && now.Reason == last.Reason && now.At != last.At && last.At != 0
+	return now.Step < last.Step || pausedAnew
 }
 
 func hasSeenAbort(cursor v1alpha1.RolloutCursor) bool {

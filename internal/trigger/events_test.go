@@ -7,6 +7,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/rollout"
 )
 
@@ -113,6 +114,20 @@ func TestWhatHappensWhileTheOperatorIsDown(t *testing.T) {
 		w.unseen(w.retry, w.abort)
 		w.Expect(w.created).To(HaveLen(2))
 	})
+}
+
+func TestACursorOfTheLastReleaseGoesOn(t *testing.T) {
+	w := started(t, onPause+noteEvent)
+	asReleased := func() {
+		cursor := &w.trigger().Status.Memory.Rollouts[0]
+		cursor.Pause, cursor.AbortedAt = v1alpha1.SeenPause{}, nil
+	}
+	w.do(asReleased)
+	w.Expect(w.noted()).To(Equal("2/1"))
+	w.unseen(w.abort, w.retry)
+	w.do(w.abort)
+	w.unseen(asReleased, w.retry)
+	w.Expect(w.noted()).To(Equal("2/1 2/1 2/1"))
 }
 
 func TestAnEditOfTheStepsStartsThemOver(t *testing.T) {

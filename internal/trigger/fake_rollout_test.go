@@ -40,8 +40,10 @@ type canary struct {
 	controllerPause, abort, promoteFull bool
 	timedOut                            bool
 	pauseReason                         string
-	// restored says that the revision's annotation is the one from a backup. stepsEdited lasts until the controller sees it.
-	restored, stepsEdited bool
+	// restored says that the revision's annotation is the one from a backup.
+	restored bool
+	// stepsEdited lasts until the controller sees the edit.
+	stepsEdited bool
 	// verdict is that of the present step's analysis.
 	verdict  string
 	analyses []rollout.Analysis

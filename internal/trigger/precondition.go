@@ -118,7 +118,7 @@ func (p precondition) checkPromote() verdict {
 // awaitResume is for a promotion while spec.paused is true. The controller would forget it, or leave a full one undone.
 func (p precondition) awaitResume() verdict {
 	if p.count(v1alpha1.ActionPause) > p.count(v1alpha1.ActionResume) {
-		return verdict{impossible, fmt.Sprintf("this run has paused the Rollout; put a Resume before the %s", p.action.Rollout)}
+		return verdict{impossible, "this run has paused the Rollout; put a Resume before the " + string(p.action.Rollout)}
 	}
 	return verdict{notYet, "waiting for the Rollout to be resumed, as its spec.paused is true"}
 }

@@ -142,7 +142,8 @@ func (w *world) apply(spec string) {
 func (w *world) restore(withStatus, withReplicaSets bool) {
 	w.now = w.now.Add(time.Minute)
 	c := *w.web
-	c.uid, c.created, c.versions, c.generation, c.restored = types.UID(fmt.Sprint("web", w.now.Unix())), w.now, nil, 1, true
+	c.uid, c.created = types.UID(fmt.Sprint("web", w.now.Unix())), w.now
+	c.versions, c.generation, c.restored = nil, 1, true
 	if c.observed = 0; withStatus && w.web.observed == w.web.generation {
 		c.observed = 1
 	}

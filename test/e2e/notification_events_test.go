@@ -35,7 +35,8 @@ notifications:
   subscriptions:
   - recipients: [audit]
     triggers: [big, on-rollout-updated, on-rollout-step-completed, on-rollout-paused, on-rollout-completed,
-      on-rollout-aborted, on-scaling-replica-set, on-analysis-run-running, on-analysis-run-failed, on-analysis-run-error]
+      on-rollout-aborted, on-scaling-replica-set, on-analysis-run-running, on-analysis-run-failed,
+      on-analysis-run-error]
 `
 	// analysisTemplate takes a name, and the method with which it asks the receiver. That refuses all but POST.
 	analysisTemplate = `{apiVersion: argoproj.io/v1alpha1, kind: AnalysisTemplate, metadata: {name: %s}, spec: {metrics: [
@@ -108,9 +109,11 @@ var _ = Describe("Each default notification", func() {
 		secondRevision := map[string][]string{
 			"quiet": nil, "big": nil,
 			"promoted": {"RolloutUpdated", "ScalingReplicaSet", "RolloutStepCompleted", "RolloutPaused", "RolloutCompleted"},
-			"passes":   {"RolloutUpdated", "ScalingReplicaSet", "AnalysisRunRunning", "RolloutStepCompleted", "RolloutCompleted"},
-			"fails":    {"RolloutUpdated", "AnalysisRunRunning", "AnalysisRunFailed", "RolloutAborted"},
-			"errs":     {"RolloutUpdated", "AnalysisRunRunning", "AnalysisRunError", "RolloutAborted"},
+			"passes": {
+				"RolloutUpdated", "ScalingReplicaSet", "AnalysisRunRunning", "RolloutStepCompleted", "RolloutCompleted",
+			},
+			"fails": {"RolloutUpdated", "AnalysisRunRunning", "AnalysisRunFailed", "RolloutAborted"},
+			"errs":  {"RolloutUpdated", "AnalysisRunRunning", "AnalysisRunError", "RolloutAborted"},
 		}
 		want := map[notification]bool{{Name: "big", Text: "big"}: true}
 		for name, reasons := range secondRevision {

@@ -71,10 +71,10 @@ func triggerPhase(status v1alpha1.RolloutTriggerStatus) (phase, message string, 
 	for i, run := range status.Runs {
 		// A later run for the same Rollout has put a failure in the past.
 		sameRollout := func(other v1alpha1.TriggerRun) bool { return other.Rollout == run.Rollout }
-		switch isRunning := run.Phase == v1alpha1.TriggerRunning; {
-		case isRunning && isHalted:
+		switch {
+		case isRunning(run) && isHalted:
 			return phaseStuck, notReady, i
-		case isRunning && isStuck(run):
+		case isRunning(run) && isStuck(run):
 			return phaseStuck, doing(run), i
 		case run.Phase == v1alpha1.TriggerFailed && !slices.ContainsFunc(status.Runs[:i], sameRollout):
 			return string(v1alpha1.TriggerFailed), run.Message, i
@@ -82,7 +82,7 @@ func triggerPhase(status v1alpha1.RolloutTriggerStatus) (phase, message string, 
 	}
 	unmatched := messageIf(status.Conditions, v1alpha1.ConditionMatching, metav1.ConditionFalse)
 	suspended := messageIf(status.Conditions, v1alpha1.ConditionSuspended, metav1.ConditionTrue)
-	running := slices.IndexFunc(status.Runs, func(r v1alpha1.TriggerRun) bool { return r.Phase == v1alpha1.TriggerRunning })
+	running := slices.IndexFunc(status.Runs, isRunning)
 	switch {
 	case notReady != "":
 		return phaseNotReady, notReady, 0
@@ -96,6 +96,8 @@ func triggerPhase(status v1alpha1.RolloutTriggerStatus) (phase, message string, 
 		return phaseReady, "", 0
 	}
 }
+
+func isRunning(run v1alpha1.TriggerRun) bool { return run.Phase == v1alpha1.TriggerRunning }
 
 // isStuck reports whether a run waits for something else than its own object's result or its next try.
 func isStuck(run v1alpha1.TriggerRun) bool {

@@ -13,6 +13,10 @@ const (
 	blue   = "#2B6CB0"
 	yellow = "#D69E2E"
 	red    = "#C53030"
+
+	// Argo Rollouts completes a first revision before it has any pod.
+	completedNews = `(ternary "has no earlier release, so this revision is stable at once" "is fully released" ` +
+		`(empty (dig "status" "stableRS" "" .rollout)))`
 )
 
 // event is what a default message is about.
@@ -30,9 +34,7 @@ var usualEvents = []event{
 	{"on-rollout-updated", "rollout-updated", `"has started a new release"`, blue},
 	{"on-rollout-step-completed", "rollout-step-completed", `"has finished a step"`, blue},
 	{"on-rollout-paused", "rollout-paused", `"is paused"`, yellow},
-	// Argo Rollouts completes a first revision before it has any pod.
-	{"on-rollout-completed", "rollout-completed", `(ternary "has no earlier release, so this revision is stable at once" ` +
-		`"is fully released" (empty (dig "status" "stableRS" "" .rollout)))`, green},
+	{"on-rollout-completed", "rollout-completed", completedNews, green},
 	{"on-rollout-aborted", "rollout-aborted", `"has abandoned its release"`, red},
 	{"on-scaling-replica-set", "scaling-replicaset", `"is scaling one of its ReplicaSets"`, blue},
 	{"on-analysis-run-running", "analysis-run-running", `"is being analyzed"`, blue},

@@ -30,7 +30,7 @@ func (b *builder) checkServiceType(path *field.Path, serviceType string) {
 	case isLater && b.isBefore(10):
 		b.invalid(path, fmt.Sprintf(effect+"remove it, or set spec.version to v1.10.0 or later", b.release, serviceType))
 	case !isLater && !slices.Contains(usualServices, serviceType) && b.isBefore(newestKnownMinor+1):
-		b.invalid(path, fmt.Sprintf(effect+"begin the name with a type, as in slack or webhook.audit", b.release, serviceType))
+		b.invalid(path, fmt.Sprintf(effect+"begin with a type, as in slack or webhook.audit", b.release, serviceType))
 	}
 }
 
