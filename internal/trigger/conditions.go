@@ -52,7 +52,7 @@ func (m *Machine) setConditions() {
 	}
 	condition := metav1.Condition{
 		Reason: reason, Message: shorten(message), ObservedGeneration: m.Trigger.Generation,
-		LastTransitionTime: metav1.NewTime(m.Now()),
+		LastTransitionTime: m.transitionTime(),
 	}
 	broken := reason != "" && reason != v1alpha1.RolloutManagerReasonSuspended
 	if reason == "" {
@@ -99,7 +99,7 @@ func (m *Machine) checkMatching(ctx context.Context) metav1.Condition {
 	}
 	condition := metav1.Condition{
 		Type: v1alpha1.ConditionMatching, Status: metav1.ConditionTrue, Reason: v1alpha1.RolloutManagerReasonSuccess,
-		Message: "its Rollouts exist", ObservedGeneration: m.Trigger.Generation, LastTransitionTime: metav1.NewTime(m.Now()),
+		Message: "its Rollouts exist", ObservedGeneration: m.Trigger.Generation, LastTransitionTime: m.transitionTime(),
 	}
 	reason, message := m.mismatch(ctx)
 	if reason != "" {
@@ -137,12 +137,12 @@ func (a action) endsPause() bool {
 }
 
 // mayPass tries the filter on a pause that is still to come. That has no variable rollout, so a filter which comes to
-// read it gets the benefit of the doubt.
+// read it is taken to leave the pause out.
 func (d dependency) mayPass(ctx context.Context, view *View, step int32) bool {
 	if d.filter == nil {
 		return true
 	}
 	event := eventOf(view, occurrence{kind: v1alpha1.EventPaused, step: step})
-	passes, err := d.filter.IsTrue(ctx, expression.Values{expression.Event: eventValue(event)})
-	return passes || (err != nil && d.filter.Uses(expression.Rollout))
+	passes, _ := d.filter.IsTrue(ctx, expression.Values{expression.Event: eventValue(event)})
+	return passes
 }

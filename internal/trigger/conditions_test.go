@@ -26,9 +26,9 @@ func TestAPauseThatEndsByItself(t *testing.T) {
 		return strings.Replace(gate, "event: Paused", fmt.Sprintf("event: Paused, filter: %q", filter), 1)
 	}
 	for spec, warns := range map[string]bool{
-		gate: true, filtered("event.step == 3"): true, filtered("rollout.spec.replicas > 1"): true,
-		filtered("event.step == 1"): false, filtered("event.step == 1 && rollout.spec.replicas > 1"): false,
-		onPause + justNote: false,
+		gate: true, filtered("event.step == 3"): true,
+		filtered("!has(rollout.spec.strategy.canary.steps[event.step].pause.duration)"): false,
+		filtered("event.step == 1"): false, onPause + justNote: false,
 	} {
 		w := newWorld(t)
 		w.web.versions[len(w.web.versions)-1].TimedPauses = []int32{3}

@@ -23,7 +23,8 @@ const statusLag = 30 * time.Second
 // starts a run.
 func (m *Machine) firstCursor(view *View, armed bool) v1alpha1.RolloutCursor {
 	made := m.Trigger.CreationTimestamp.Time
-	unedited := m.Trigger.Generation == 1 && m.isFirstLook()
+	// Beside a restored status, a Rollout may look new only because the controller has numbered it anew.
+	unedited := m.Trigger.Generation == 1 && m.status.ObservedGeneration < 1
 	isNew := (armed && !view.Created.Before(made)) || (unedited && view.Created.After(made))
 	switch {
 	case view.Revision == 0, isNew && !view.Restored:
@@ -114,7 +115,7 @@ func (m *Machine) advanceCursor(ctx context.Context, view *View, cursor *v1alpha
 		cursor.Version, cursor.Revision, cursor.Restored = view.ResourceVersion, view.Revision, false
 	}
 	hadNoStatus := cursor.Restored && cursor.PodHash == ""
-	switch last := cursor.Pause; {
+	switch {
 	case hadNoStatus && view.StableHash == "":
 		return
 	case hadNoStatus && view.Revision <= cursor.Revision:
@@ -131,8 +132,7 @@ func (m *Machine) advanceCursor(ctx context.Context, view *View, cursor *v1alpha
 		cursor.Seen = slices.DeleteFunc(cursor.Seen, func(key string) bool {
 			return key != string(v1alpha1.EventCompleted) && !strings.HasPrefix(key, analysisKey)
 		})
-	case view.PausedAt != nil && last != (v1alpha1.SeenPause{}) && last.Step == view.Step && last != view.pause():
-		// The step has paused for another reason. The run of the former pause may not end this one.
+	case hasPausedAgain(view, cursor.Pause):
 		key := keyAtStep(v1alpha1.EventPaused, view.Step)
 		cursor.Seen = slices.DeleteFunc(cursor.Seen, func(seen string) bool { return seen == key })
 	}
@@ -162,6 +162,13 @@ func hasStartedOver(view *View, cursor v1alpha1.RolloutCursor) bool {
 	now := view.pause()
 	pausedAnew := now.Step == last.Step && now.Reason == last.Reason && now.At != last.At && last.At != 0
 	return now.Step < last.Step || pausedAnew
+}
+
+// hasPausedAgain finds another pause at the same step, which the run of the former one may not end. One for an
+// inconclusive analysis is left to a person, since a gate's second run would promote past it.
+func hasPausedAgain(view *View, last v1alpha1.SeenPause) bool {
+	return view.PausedAt != nil && view.PauseReason != rollout.PauseInconclusive &&
+		last != (v1alpha1.SeenPause{}) && last.Step == view.Step && last != view.pause()
 }
 
 func hasSeenAbort(cursor v1alpha1.RolloutCursor) bool {

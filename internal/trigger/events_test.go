@@ -130,6 +130,17 @@ func TestACursorOfTheLastReleaseGoesOn(t *testing.T) {
 	w.Expect(w.noted()).To(Equal("2/1 2/1 2/1"))
 }
 
+func TestASecondPauseAtOneStep(t *testing.T) {
+	for reason, want := range map[string]string{"BlueGreenPause": "2/3", rollout.PauseInconclusive: "2/1"} {
+		w := started(t, gate)
+		w.do(func() {
+			w.now = w.now.Add(time.Second)
+			w.web.write(func() { w.web.pausedAt, w.web.pauseReason = w.now, reason })
+		}, w.passJob)
+		w.Expect(w.web.String()).To(Equal(want), reason)
+	}
+}
+
 func TestAnEditOfTheStepsStartsThemOver(t *testing.T) {
 	w := started(t, gate)
 	w.do(w.passJob, w.web.editSteps)

@@ -110,7 +110,7 @@ func (m *Machine) finish(run *v1alpha1.TriggerRun, phase v1alpha1.TriggerPhase) 
 	run.Event, run.Events = nil, nil
 	for i := range run.Actions {
 		if state := &run.Actions[i]; state.Phase == v1alpha1.TriggerRunning {
-			step{state: state}.end(v1alpha1.TriggerSkipped, "the spec changed under it")
+			step{state: state}.end(v1alpha1.TriggerSkipped, "the run has ended without it")
 		}
 	}
 	notice := Notice{Reason: "Run" + string(phase), Message: title(run) + " ended as " + string(phase), Ended: phase}

@@ -80,6 +80,9 @@ func (l *lifetime) act() {
 	if l.down || l.random.IntN(2) == 0 {
 		l.reconcile()
 	}
+	if l.down {
+		l.restartOperator()
+	}
 }
 
 // observe runs the operator until it rests, and gives each new run to its occurrence.

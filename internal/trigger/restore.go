@@ -6,6 +6,8 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 )
 
 // cameWith reports whether an object was created with an annotation, as from a backup. Argo Rollouts and kubectl
@@ -42,7 +44,30 @@ func (m *Machine) noteRestore() {
 	m.restored = slices.ContainsFunc(m.status.Conditions, func(condition metav1.Condition) bool {
 		return condition.LastTransitionTime.Before(&m.Trigger.CreationTimestamp)
 	})
-	if m.restored {
-		m.status.Conditions, m.status.Memory.ArmedGeneration = nil, 0
+	if !m.restored {
+		return
 	}
+	// Generations count from 1 again.
+	memory := &m.status.Memory
+	if memory.FailedGeneration == m.status.ObservedGeneration {
+		memory.FailedGeneration = m.Trigger.Generation
+	} else {
+		memory.FailedGeneration = 0
+	}
+	m.status.Conditions, m.status.Met, m.status.Waiting, memory.Rollouts, memory.ArmedGeneration = nil, nil, nil, nil, 0
+	// A run that went on would find its object gone, and then try again, or report a failure that there has not been.
+	for i := range m.status.Runs {
+		if run := &m.status.Runs[i]; isRunning(*run) {
+			run.Message = "it was under way at the time of a backup"
+			m.finish(run, v1alpha1.TriggerSuperseded)
+		}
+	}
+}
+
+// transitionTime is never before the trigger's creation, or a clock that is behind would look like a restore.
+func (m *Machine) transitionTime() metav1.Time {
+	if now := m.Now(); now.After(m.Trigger.CreationTimestamp.Time) {
+		return metav1.NewTime(now)
+	}
+	return m.Trigger.CreationTimestamp
 }

@@ -20,6 +20,7 @@ func eachRestore(t *testing.T, test func(t *testing.T, restore func(*world), isW
 					w.Expect(w.advance()).To(Succeed())
 				} else {
 					w.reconcile()
+					w.restartOperator()
 				}
 				w.converge()
 				w.sleep(time.Minute)
@@ -54,4 +55,36 @@ func TestARestoredPauseGetsANewRun(t *testing.T) {
 		w.do(w.passJob, w.passJob)
 		w.Expect(w.web.stable).To(Equal("v2"))
 	})
+}
+
+func TestARunFromABackupDoesNotGoOn(t *testing.T) {
+	w := started(t, on("Completed")+"actions: [{name: migrate, "+job+", wait: {}, retry: {limit: 1}}]\n"+
+		"onFailure: [{name: page, "+configMap+"}]")
+	w.do(w.web.promote, w.web.promote, func() { w.restore(true, true) })
+	w.sleep(time.Hour)
+	w.expectRuns("2 Superseded: migrate Skipped")
+	w.Expect(w.objects).To(BeEmpty())
+}
+
+func TestARestoreKeepsAHoldAfterAFailureAsItWas(t *testing.T) {
+	const strict = gate + "suspendOnFailure: true\n"
+	restore := func(w *world) func() { return func() { w.restore(true, true) } }
+	w := started(t, strict)
+	w.do(w.failJob)
+	w.edit(strict + "when: d")
+	w.do(restore(w))
+	w.expectCondition("Ready", "True", "Success", "")
+
+	w.edit(strict)
+	w.do(w.retry, w.failJob, restore(w))
+	w.expectCondition("Ready", "False", "SuspendedOnFailure", "")
+}
+
+func TestAClockThatIsBehindIsNoRestore(t *testing.T) {
+	w := newWorld(t)
+	w.apply(gate)
+	w.trigger().CreationTimestamp.Time = w.now.Add(time.Hour)
+	w.converge()
+	w.deploy("v2")
+	w.expectRuns("2 Running: test Running")
 }

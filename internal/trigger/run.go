@@ -134,9 +134,15 @@ func (s step) end(phase v1alpha1.TriggerPhase, message string) {
 // handleError fails the try for a terminal error or a transient one that has lasted too long, and else stalls the
 // run.
 func (m *Machine) handleError(s step, err error) {
-	switch since := s.state.TroubledSince; {
+	since := s.state.TroubledSince
+	switch hasLasted := since != nil && m.Now().Sub(since.Time) > transientErrorTimeout; {
 	case err == nil:
-	case isTerminal(err), since != nil && m.Now().Sub(since.Time) > transientErrorTimeout:
+	case isTerminal(err):
+		m.fail(s, err)
+	case hasLasted && s.state.TimedOut:
+		// A retry would run beside the object.
+		m.giveUp(s, fmt.Errorf("%s timed out, and could not be deleted: %w", describe(s.state.Object), err))
+	case hasLasted:
 		m.fail(s, err)
 	default:
 		if since == nil {

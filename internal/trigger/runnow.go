@@ -41,6 +41,9 @@ func (m *Machine) noteRunNow() {
 
 func forgetPresentStates(view *View, cursor *v1alpha1.RolloutCursor) {
 	for _, o := range view.occurrences() {
-		cursor.Seen = slices.DeleteFunc(cursor.Seen, func(key string) bool { return key == o.key || key == o.source })
+		// The AnalysisRun of an earlier attempt is still there, but its key is not.
+		if slices.Contains(cursor.Seen, o.key) {
+			cursor.Seen = slices.DeleteFunc(cursor.Seen, func(key string) bool { return key == o.key || key == o.source })
+		}
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
+
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/rollout"
 )
 
 func (w *world) setRunNow(value string) {
@@ -40,6 +42,14 @@ func TestRunNow(t *testing.T) {
 		w.do(w.passJob, func() { endJob(w.created[0], "Failed") })
 		w.expectRuns("2 Superseded: test Failed, stop Superseded", "2 Succeeded: test Succeeded, go Succeeded",
 			"2 Running: test Running")
+	})
+	t.Run("takes no analysis of an earlier attempt", func(t *testing.T) {
+		w := started(t, on("AnalysisFailed")+noteEvent)
+		w.do(func() { w.web.analyse(rollout.AnalysisFailed) }, w.abort)
+		w.setRunNow("a")
+		w.do(w.retry)
+		w.setRunNow("b")
+		w.Expect(w.noted()).To(Equal("2/1 2/1"))
 	})
 	t.Run("waits for the end of a hold", func(t *testing.T) {
 		w := start(t, on("Completed")+noteEvent+"\nsuspend: true")

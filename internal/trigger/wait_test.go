@@ -118,6 +118,13 @@ func TestWhatHasTimedOutIsStopped(t *testing.T) {
 		w = timedOut(t, twoTries, func(w *world) { w.breakCalls("Delete", refused) })
 		w.expectRuns("2 Failed: test Failed, stop Succeeded")
 		w.expectMessage("could not be deleted: Delete is forbidden")
+
+		w = started(t, strings.Replace(gate, "wait: {}", twoTries, 1))
+		w.breakCalls("Delete", lostRequest)
+		w.now = w.now.Add(time.Hour)
+		w.Expect(w.advance()).To(MatchError(errLost))
+		w.sleep(2 * transientErrorTimeout)
+		w.expectRuns("2 Failed: test Failed, stop Succeeded")
 	})
 	t.Run("unless the run goes on", func(t *testing.T) {
 		w := timedOut(t, "wait: {continueOnTimeout: true}")

@@ -138,9 +138,14 @@ func (w *world) apply(spec string) {
 	w.triggers, w.programs[next.Generation] = append(w.triggers, &next), Compile(&next.Spec)
 }
 
-// restore replaces web and the trigger with their copies from a backup, and loses all that runs have created.
+// restore replaces web and the trigger with their copies from a backup, and loses all that runs have created. The
+// trigger comes first, which makes web look new, if the backup has anything that shows it not to be.
 func (w *world) restore(withStatus, withReplicaSets bool) {
 	w.now = w.now.Add(time.Minute)
+	made := w.now
+	if withReplicaSets || (withStatus && len(w.status().Conditions) > 0) {
+		w.now = w.now.Add(time.Second)
+	}
 	c := *w.web
 	c.uid, c.created = types.UID(fmt.Sprint("web", w.now.Unix())), w.now
 	c.versions, c.generation, c.restored = nil, 1, true
@@ -159,12 +164,19 @@ func (w *world) restore(withStatus, withReplicaSets bool) {
 	clear(w.objects)
 
 	copied := *w.trigger()
-	copied.UID, copied.CreationTimestamp = types.UID(fmt.Sprint("trigger", w.now.Unix())), metav1.NewTime(w.now)
+	copied.UID, copied.CreationTimestamp = types.UID(fmt.Sprint("trigger", w.now.Unix())), metav1.NewTime(made)
 	copied.Generation, w.programs[1], w.runNow.IsOriginal = 1, w.programs[copied.Generation], true
 	if !withStatus {
 		copied.Status = v1alpha1.RolloutTriggerStatus{ObservedGeneration: -1}
 	}
 	w.triggers, w.oldest = append(w.triggers, &copied), len(w.triggers)
+}
+
+// restartOperator loses what the informer knew from earlier versions of the Rollouts.
+func (w *world) restartOperator() {
+	for _, c := range w.canaries {
+		c.versions[len(c.versions)-1].Restored = ReadView(c.object(), w.now).Restored
+	}
 }
 
 // advance is one reconcile.
@@ -275,5 +287,6 @@ func (w *world) unseen(changes ...func()) {
 		change()
 		w.reconcile()
 	}
+	w.restartOperator()
 	w.converge()
 }

@@ -28,7 +28,7 @@ func (b *builder) checkServiceType(path *field.Path, serviceType string) {
 	const effect = "would silence every notification, because Argo Rollouts v%s has no service of the type %s; "
 	switch isLater := slices.Contains(servicesSince110, serviceType); {
 	case isLater && b.isBefore(10):
-		b.invalid(path, fmt.Sprintf(effect+"remove it, or set spec.version to v1.10.0 or later", b.release, serviceType))
+		b.invalid(path, fmt.Sprintf(effect+"remove it, or first upgrade to v1.10.0 or later", b.release, serviceType))
 	case !isLater && !slices.Contains(usualServices, serviceType) && b.isBefore(newestKnownMinor+1):
 		b.invalid(path, fmt.Sprintf(effect+"begin with a type, as in slack or webhook.audit", b.release, serviceType))
 	}

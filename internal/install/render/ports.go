@@ -1,6 +1,7 @@
 package render
 
 import (
+	"slices"
 	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
@@ -44,7 +45,11 @@ func portsOf(controller corev1.Container) map[string]int32 {
 func followPortFlags(controller *corev1.Container) {
 	listening, usual := portsOf(*controller), portsOf(corev1.Container{})
 	for i, port := range controller.Ports {
-		if port.ContainerPort == usual[port.Name] {
+		// A pod cannot declare one number twice.
+		isTaken := slices.ContainsFunc(controller.Ports, func(other corev1.ContainerPort) bool {
+			return usual[other.Name] == 0 && other.ContainerPort == listening[port.Name]
+		})
+		if port.ContainerPort == usual[port.Name] && !isTaken {
 			controller.Ports[i].ContainerPort = listening[port.Name]
 		}
 	}

@@ -35,3 +35,11 @@ func TestEveryObjectFollowsThePortFlags(t *testing.T) {
 			To(ConsistOf(HaveField("Port.IntVal", want.health), HaveField("Port.IntVal", want.metrics)), spec)
 	}
 }
+
+func TestAPortThatTheUserDeclaresIsNotDeclaredTwice(t *testing.T) {
+	p := renderAll(t, managerFrom(t, `{extraCommandArgs: [--metricsPort=9090],
+		podTemplate: {spec: {containers: [{name: argo-rollouts, ports: [{name: prom, containerPort: 9090}]}]}}}`),
+		nil, render.Facts{})
+	NewWithT(t).Expect(deploymentIn(p).Spec.Template.Spec.Containers[0].Ports).To(ConsistOf(
+		HaveField("ContainerPort", int32(8080)), HaveField("ContainerPort", int32(8090)), HaveField("Name", "prom")))
+}

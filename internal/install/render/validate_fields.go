@@ -47,7 +47,8 @@ func (v *validator) checkArgs() {
 	refuse("leader-elect", func(f flags.Flag) bool { return v.spec.HA.IsEnabled() && f.Is(false) },
 		"contradicts spec.ha.enabled: both replicas would act at once; remove the flag or turn ha off")
 	for _, name := range slices.Sorted(maps.Keys(portFlags)) {
-		refuse(name, func(f flags.Flag) bool { return parsePort(f.Value) == 0 }, "must be a number between 1 and 65535")
+		refuse(name, func(f flags.Flag) bool { return parsePort(f.Value) == 0 && !strings.Contains(f.Value, "$(") },
+			"must be a number between 1 and 65535")
 	}
 }
 

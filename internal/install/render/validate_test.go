@@ -120,7 +120,7 @@ func TestValidateNamesThePathAndTheValue(t *testing.T) {
 		{`plugins: {metric: [{name: a/b, location: "file:/p"}], step: [{name: a/b, location: "file:/q"}]}`,
 			"spec.plugins.step[0].name", "another source"},
 		{`{version: v1.9.3, notifications: {services: {teams-workflows: {}}}}`,
-			"spec.notifications.services[teams-workflows]", "set spec.version to v1.10.0 or later"},
+			"spec.notifications.services[teams-workflows]", "first upgrade to v1.10.0 or later"},
 		{`dashboard: {enabled: true, podTemplate: {spec: {serviceAccountName: argo-rollouts}}}`,
 			"spec.dashboard.podTemplate.spec.serviceAccountName", "argo-rollouts"},
 	} {
@@ -140,6 +140,7 @@ func TestValidateAcceptsWhatContradictsNothing(t *testing.T) {
 		`plugins: {metric: [{name: a/b, location: "file:///p"}, {name: a/b, location: ignored}]}`,
 		`plugins: {metric: [{name: a/b, location: "file:/p"}], step: [{name: a/b, location: "file:/p"}]}`,
 		`{version: v1.9.3, instanceID: Team_A}`,
+		`extraCommandArgs: ["--metricsPort=$(PORT)"]`,
 		`env: [{name: POD_NAMESPACE, value: other}]`,
 		`notifications: {services: {teams-workflows: {}}}`,
 		`nodePlacement: {tolerations: [{operator: Exists}]}`,

@@ -31,6 +31,9 @@ const AnnotationRevision = "rollout.argoproj.io/revision"
 
 const annotationWorkloadGeneration = "rollout.argoproj.io/workload-generation"
 
+// PauseInconclusive is the reason of a pause for an analysis that gave no verdict.
+const PauseInconclusive = "InconclusiveAnalysisRun"
+
 // These are the phases of a Rollout.
 const (
 	PhaseHealthy     = "Healthy"
