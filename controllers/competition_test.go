@@ -52,8 +52,7 @@ var _ = Describe("Competing RolloutManagers", underRaceDetector, func() {
 		},
 		Entry("with only its account", namespaceScoped, tenant, namespaceTaken, false),
 		Entry("with only its Role", namespaceScoped, tenant, namespaceTaken, true),
-		Entry("with only the Role for a plugin", clusterScoped,
-			"{plugins: {trafficManagement: [{name: argoproj-labs/gatewayAPI, location: 'file:///g'}]}}", clusterTaken, true),
+		Entry("with only the Role for its Secrets", clusterScoped, "{rbac: {listSecrets: false}}", clusterTaken, true),
 	)
 
 	Context("in a cluster", func() {

@@ -124,9 +124,11 @@ var _ = Describe("A full configuration", func() {
 			{name: argoproj-labs/gatewayAPI, location: 'file:///a'}, {name: argoproj-labs/contour, location: 'file:///b'},
 			{name: solo-io/glooplatform, location: 'file:///c'}, {name: argoproj-labs/openshift, location: 'file:///d'}]}}`)
 		Expect(get(extra(clusterRole()))).To(And(grant("update", "gateway.networking.k8s.io", "httproutes"),
+			grant("create", "", "configmaps"),
 			grant("patch", "projectcontour.io", "httpproxies"), grant("patch", "networking.gloo.solo.io", "routetables")))
 		Expect(get(clusterRole())).To(grant("update", "route.openshift.io", "routes"))
-		expectKeptAndRemoved(extra(role(ns)), extra(roleBinding(ns)))
+		expectKeptAndRemoved()
+		Expect(get(extra(clusterRole()))).NotTo(grant("create", "", "configmaps"))
 	})
 
 	It("of the dashboard and monitoring is installed, kept and removed", func() {
