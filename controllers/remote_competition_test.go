@@ -135,7 +135,10 @@ func remoteCompetitionSpecs() {
 		Expect(writes()).To(BeEmpty())
 		onHost(func() {
 			Expect(uids(clusterInstall(fleet)...)).To(Equal(before))
+			// The API server goes on with a deleted policy for up to a second, which the next spec must not meet.
+			expectHeld("every install", ownCRDs()...)
 			remove(rolloutManager(fleet, "main"))
+			Eventually(tryDeleting).WithArguments(ownCRDs()[0]).Should(Succeed())
 		})
 	})
 }
