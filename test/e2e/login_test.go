@@ -148,8 +148,6 @@ var _ = Describe("The dashboard's login", Ordered, framework.Local, func() {
 			rollout.AwaitPause(ctx)
 			editor.expect(ctx, http.StatusOK, http.MethodPut, app+"/promote")
 			rollout.AwaitPromoted(ctx)
-			editor.expect(ctx, http.StatusOK, http.MethodPut, app+"/restart")
-			Expect(rollout.Live(ctx).Object["spec"]).To(HaveKey("restartAt"))
 
 			By("taking the viewer's right away, and the account behind another token")
 			Expect([]bool{watch.Closed(), leaversWatch.Closed()}).To(HaveEach(BeFalse()))
@@ -163,6 +161,9 @@ var _ = Describe("The dashboard's login", Ordered, framework.Local, func() {
 			Eventually(spec).Should(ContainSubstring("image:cluster.test/other:7"))
 			go send("/undo/2")
 			Eventually(spec).ShouldNot(ContainSubstring("cluster.test/other"))
+			// This comes last, since the dashboard gives up setting an image if the controller writes at the same time.
+			editor.expect(ctx, http.StatusOK, http.MethodPut, app+"/restart")
+			Expect(rollout.Live(ctx).Object["spec"]).To(HaveKey("restartAt"))
 			Eventually(watch.Closed).Should(BeTrue())
 			Eventually(leaversWatch.Closed).Should(BeTrue())
 

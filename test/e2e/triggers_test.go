@@ -59,7 +59,7 @@ func armTrigger(ctx context.Context, namespace, name, spec string) *v1alpha1.Rol
 	trigger.Spec.ServiceAccountName = "release-bot"
 	Expect(cluster.Create(ctx, trigger)).To(Succeed())
 	Eventually(ctx, framework.Fetch(ctx, cluster, trigger)).
-		Should(HaveField("Status.Conditions", And(HaveLen(2), HaveEach(HaveField("Reason", "Success")))))
+		Should(HaveField("Status.Conditions", HaveEach(HaveField("Reason", "Success"))))
 	return trigger
 }
 

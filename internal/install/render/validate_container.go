@@ -8,7 +8,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/utils/ptr"
 
+	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/flags"
 )
@@ -57,7 +59,9 @@ func (v *validator) checkOwnNamespace(env []corev1.EnvVar) {
 			!strings.Contains(variable.Value, "$(")
 	})
 	hasPlugins := slices.ContainsFunc(pluginLists(v.spec), func(list pluginList) bool { return len(list.plugins) > 0 })
-	if at >= 0 && (hasPlugins || v.spec.Notifications != nil) {
+	n := ptr.Deref(v.spec.Notifications, v1alpha1.NotificationsSpec{})
+	hasNotifications := n.Defaults || len(n.Services)+len(n.Templates)+len(n.Triggers)+len(n.Subscriptions) > 0
+	if at >= 0 && (hasPlugins || hasNotifications) {
 		v.add(field.Invalid(specPath.Child("env").Key(env[at].Name), env[at].Value,
 			"would make the controller look for spec.plugins and spec.notifications in that namespace; remove it"))
 	}
