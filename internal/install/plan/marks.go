@@ -96,9 +96,6 @@ var PluginKeys = []string{KeyTrafficPlugins, KeyMetricPlugins, KeyStepPlugins}
 // PluginConfigMapName is the ConfigMap that Argo Rollouts reads its plugins from.
 const PluginConfigMapName = AppName + "-config"
 
-// LeaseName is that of the controller's Lease. From Argo Rollouts 1.10, an instance id is appended to it.
-const LeaseName = AppName + "-controller-lock"
-
 // DashboardName is that of the dashboard's objects, and of its container.
 const DashboardName = AppName + "-dashboard"
 

@@ -43,11 +43,10 @@ func (v *validator) checkReplacedArgs(args []string) {
 // checkLeaseName is for 1.10 and later, whose Lease has the instance id in its name.
 func (v *validator) checkLeaseName(args []string) {
 	id, release := flags.Last(args, "instance-id").Value, v.release()
-	if id == "" || release == nil || (release.Major() == 1 && release.Minor() < 10) ||
-		strings.Contains(id, "$(") || flags.Last(args, "leader-elect").Is(false) {
+	if release == nil || strings.Contains(id, "$(") || flags.Last(args, "leader-elect").Is(false) {
 		return
 	}
-	v.require(len(validation.IsDNS1123Subdomain(plan.LeaseName+"-"+id)) == 0, specPath.Child("instanceID"), id,
+	v.require(len(validation.IsDNS1123Subdomain(plan.LeaseNameIn(release, id))) == 0, specPath.Child("instanceID"), id,
 		fmt.Sprintf("cannot be part of a Lease's name, so Argo Rollouts v%s would never lead; "+
 			"use only lower-case letters, digits and dashes", release))
 }

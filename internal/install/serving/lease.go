@@ -11,26 +11,17 @@ import (
 // LeaseRef names the Lease that Argo Rollouts takes with this instance id, from 1.10 on. Earlier releases take the one
 // for no id, whatever their own.
 func LeaseRef(namespace, instanceID string) plan.Ref {
-	ref := plan.Ref{Kind: plan.Lease, Namespace: namespace, Name: plan.LeaseName}
-	if instanceID != "" {
-		ref.Name += "-" + instanceID
-	}
-	return ref
+	return plan.Ref{Kind: plan.Lease, Namespace: namespace, Name: plan.LeaseNameWith(instanceID)}
 }
 
 // leaseNames returns the Lease that a pod takes, or both candidates if its image does not tell the release.
 func leaseNames(pod *observed.Object) []string {
-	withID := LeaseRef(pod.Namespace, pod.Pod.InstanceID).Name
 	// An image that does not parse has no tag, and so no release.
 	reference, _ := image.Parse(pod.Pod.ContainerImage)
-	switch release := reference.Release(); {
-	case release == nil:
-		return slices.Compact([]string{withID, plan.LeaseName})
-	case release.Major() <= 1 && release.Minor() < 10:
-		return []string{plan.LeaseName}
-	default:
-		return []string{withID}
+	if release := reference.Release(); release != nil {
+		return []string{plan.LeaseNameIn(release, pod.Pod.InstanceID)}
 	}
+	return slices.Compact([]string{plan.LeaseNameWith(pod.Pod.InstanceID), plan.LeaseName})
 }
 
 // Lapsed returns the Lease of the proven leader if that seems to have expired, and otherwise nil.
