@@ -49,3 +49,12 @@ func TestAJobWhosePodsCannotBeReadStillAborts(t *testing.T) {
 		w.Expect(w.status().Runs[0].Message).To(HaveSuffix(want))
 	}
 }
+
+func TestAFailedPodTellsHowItsOwnContainerEnded(t *testing.T) {
+	w := started(t, onPause+"actions: [{name: a, create: {resource: {apiVersion: v1, kind: Pod}}, wait: {}}]")
+	var status any
+	w.Expect(yaml.Unmarshal([]byte("{phase: Failed, containerStatuses: [{name: t, state: {terminated: {exitCode: 3}}}]}"),
+		&status)).To(Succeed())
+	w.do(func() { w.latest().Object["status"] = status })
+	w.expectMessage("failed: container t exited with code 3 (its phase is Failed)")
+}

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	. "github.com/onsi/gomega"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/yaml"
 )
 
 // eachRestore tries backups with and without status and ReplicaSets. The operator starts first or last.
@@ -87,4 +89,32 @@ func TestAClockThatIsBehindIsNoRestore(t *testing.T) {
 	w.converge()
 	w.deploy("v2")
 	w.expectRuns("2 Running: test Running")
+}
+
+func TestARolloutThatIsRestoredAloneRepeatsNoRelease(t *testing.T) {
+	w := started(t, on("Completed")+noteEvent)
+	w.do(w.web.promote, w.web.promote)
+	kept := *w.trigger()
+	w.restore(false, false)
+	*w.trigger() = kept
+	// The controller takes the revision's annotation over before the trigger's next reconcile.
+	w.do(w.reconcile)
+	w.Expect(w.noted()).To(Equal("2/4"))
+}
+
+func TestWhoseAnnotationCameWithItsObject(t *testing.T) {
+	const annotation = `"f:metadata": {"f:annotations": {"f:a": {}}}`
+	for entry, want := range map[string]bool{
+		`operation: Update, fieldsV1: {` + annotation + `, "f:spec": {".": {}}}`:        true,
+		`operation: Apply, fieldsV1: {` + annotation + `}`:                              true,
+		`time: "2025-12-31T23:59:59Z", fieldsV1: {` + annotation + `}`:                  true,
+		`time: "2026-01-01T00:00:00Z", fieldsV1: {` + annotation + `}`:                  false,
+		`operation: Update, fieldsV1: {` + annotation + `, "f:spec": {"f:paused": {}}}`: false,
+		`operation: Apply, fieldsV1: {"f:spec": {".": {}}}`:                             false,
+	} {
+		g, object := NewWithT(t), &unstructured.Unstructured{}
+		manifest := `metadata: {creationTimestamp: "2026-01-01T00:00:00Z", managedFields: [{` + entry + `}]}`
+		g.Expect(yaml.Unmarshal([]byte(manifest), &object.Object)).To(Succeed())
+		g.Expect(cameWith(object, "a")).To(Equal(want), entry)
+	}
 }
