@@ -117,8 +117,11 @@ func (m *Machine) mismatch(ctx context.Context) (reason, message string) {
 			return v1alpha1.TriggerReasonRolloutNotFound, fmt.Sprintf(
 				"the namespace has no Rollout %s; create it, or correct spec.dependencies[%d].rollout", d.Rollout, i)
 		}
+		if !isGate || d.Event != v1alpha1.EventPaused {
+			continue
+		}
 		for _, view := range m.Rollouts {
-			if !isGate || d.Event != v1alpha1.EventPaused || !d.matches(view) {
+			if !d.matches(view) {
 				continue
 			}
 			if at := slices.IndexFunc(view.TimedPauses, func(step int32) bool { return d.mayPass(ctx, view, step) }); at >= 0 {

@@ -39,13 +39,19 @@ func (m *Machine) firstCursor(view *View, armed bool) v1alpha1.RolloutCursor {
 	return cursor
 }
 
+// isFirstLook reports whether the operator has yet to store a status under this trigger's UID.
 func (m *Machine) isFirstLook() bool { return m.status.ObservedGeneration < 1 || m.restored }
+
+// newCursor is at the Rollout's present revision, and has seen nothing of it.
+func newCursor(view *View) v1alpha1.RolloutCursor {
+	return v1alpha1.RolloutCursor{
+		UID: view.UID, Version: view.ResourceVersion, Revision: view.Revision, PodHash: view.PodHash,
+	}
+}
 
 // cursorAt has seen the Rollout's present states, except perhaps the controller's pause.
 func cursorAt(view *View, pauseIsNew bool) v1alpha1.RolloutCursor {
-	cursor := v1alpha1.RolloutCursor{
-		UID: view.UID, Version: view.ResourceVersion, Revision: view.Revision, PodHash: view.PodHash,
-	}
+	cursor := newCursor(view)
 	for _, o := range view.occurrences() {
 		if o.kind != v1alpha1.EventPaused || view.PausedAt == nil || !pauseIsNew {
 			markSeen(&cursor, view, o)
@@ -77,12 +83,13 @@ func markSeen(cursor *v1alpha1.RolloutCursor, view *View, o occurrence) {
 	}
 }
 
+// markAbort notes an abort, and then its time once the controller has given it one. That time is never replaced, since
+// hasStartedOver compares a later abort with it.
 func markAbort(cursor *v1alpha1.RolloutCursor, r rollout.Rollout) {
-	switch {
-	case cursor.AbortedAt != nil && (*cursor.AbortedAt != 0 || r.AbortedAt == nil):
-	case r.AbortedAt == nil:
+	if cursor.AbortedAt == nil {
 		cursor.Version, cursor.AbortedAt = r.ResourceVersion, new(int64(0))
-	default:
+	}
+	if *cursor.AbortedAt == 0 && r.AbortedAt != nil {
 		cursor.Version, cursor.AbortedAt = r.ResourceVersion, new(r.AbortedAt.Unix())
 	}
 }
@@ -112,6 +119,7 @@ func (m *Machine) isCurrent(view *View, cursor *v1alpha1.RolloutCursor) bool {
 
 func (m *Machine) advanceCursor(ctx context.Context, view *View, cursor *v1alpha1.RolloutCursor) {
 	if cursor.Restored && view.Revision < cursor.Revision && view.PodHash == cursor.PodHash && view.StableHash != "" {
+		// With no ReplicaSets, the controller gives the restored revision the number 1. What was seen of it still counts.
 		cursor.Version, cursor.Revision, cursor.Restored = view.ResourceVersion, view.Revision, false
 	}
 	hadNoStatus := cursor.Restored && cursor.PodHash == ""
@@ -122,9 +130,7 @@ func (m *Machine) advanceCursor(ctx context.Context, view *View, cursor *v1alpha
 		// With no status, the controller takes the restored revision as stable at once. That is no release.
 		*cursor = cursorAt(view, true)
 	case view.Revision != cursor.Revision || view.PodHash != cursor.PodHash:
-		*cursor = v1alpha1.RolloutCursor{
-			UID: view.UID, Version: view.ResourceVersion, Revision: view.Revision, PodHash: view.PodHash,
-		}
+		*cursor = newCursor(view)
 	case hasStartedOver(view, *cursor):
 		// A retry goes through the states again. The old AnalysisRuns stay, and a revision is released only once.
 		cursor.Version, cursor.Pause, cursor.AbortedAt = view.ResourceVersion, v1alpha1.SeenPause{}, nil

@@ -21,12 +21,14 @@ func cameWith(object *unstructured.Unstructured, annotation string) bool {
 			_, found, _ := unstructured.NestedFieldNoCopy(entry, append([]string{"fieldsV1"}, path...)...)
 			return found
 		}
-		// Velero puts the original's entries back.
+		if !owns("f:metadata", "f:annotations", "f:"+annotation) {
+			return false
+		}
+		// An entry that is older than its object is the original's, which Velero puts back.
 		stamp, _ := entry["time"].(string)
 		written, err := time.Parse(time.RFC3339, stamp)
 		isOlder := err == nil && written.Before(object.GetCreationTimestamp().Time)
-		return owns("f:metadata", "f:annotations", "f:"+annotation) &&
-			(isOlder || owns("f:spec", ".") || entry["operation"] == string(metav1.ManagedFieldsOperationApply))
+		return isOlder || owns("f:spec", ".") || entry["operation"] == string(metav1.ManagedFieldsOperationApply)
 	})
 }
 

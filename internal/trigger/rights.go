@@ -55,7 +55,9 @@ func (p *Program) lackedBy(ctx context.Context, account Reviewer, a action, roll
 		if lacking, err := account.Lacks(ctx, patch); lacking == "" || len(names) == 0 {
 			return lacking, err
 		}
-		for _, patch.Name = range names {
+		// A role may grant the right for Rollouts of certain names only.
+		for _, name := range names {
+			patch.Name = name
 			rights = append(rights, patch)
 		}
 	case a.Create.ConfigMapRef != nil:
