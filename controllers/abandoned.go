@@ -34,8 +34,7 @@ func formerReach(target *cluster.Cluster, manager *v1alpha1.RolloutManager, curr
 	}
 	former := current.controller.Deployment.Template
 	// A tenant can edit its Deployment to look cluster-wide, and must not learn other namespaces' names that way.
-	isOwn := func(role *observed.Object) bool { return role.OwnerUID == manager.UID }
-	former.Namespaced = former.Namespaced || !slices.ContainsFunc(target.OwnClusterRoles(), isOwn)
+	former.Namespaced = former.Namespaced || !target.IsBound(manager.InstallNamespace())
 	return &former
 }
 

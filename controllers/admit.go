@@ -2,7 +2,11 @@ package controllers
 
 import (
 	"context"
+	"fmt"
 	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/cluster"
@@ -28,31 +32,40 @@ func (r *RolloutManagerReconciler) admit(object *stored.RolloutManager) (*v1alph
 	return manager, nil
 }
 
+// checkScope never advises NAMESPACE_SCOPED_ARGO_ROLLOUTS=true, which would end the repairs of cluster-wide installs.
 func (r *RolloutManagerReconciler) checkScope(manager *v1alpha1.RolloutManager) *status.Failure {
-	scoped := manager.Spec.NamespaceScoped
+	operator, namespace := r.settings, manager.Namespace
 	switch {
 	case manager.Spec.HostCluster != nil:
 		// The kubeconfig's rights take the place of the rules on scopes.
-		return checkNamespace(manager, r.settings.RemoteNamespaces, settings.EnvRemoteNamespaces,
+		return checkNamespace(manager, slices.Contains(operator.RemoteNamespaces, namespace), settings.EnvRemoteNamespaces,
 			"a RolloutManager with spec.hostCluster")
-	case scoped != r.settings.NamespaceScoped:
-		admitted := "cluster-scoped"
-		if r.settings.NamespaceScoped {
-			admitted = "namespace-scoped"
+	case manager.Spec.NamespaceScoped && (operator.NamespaceScoped || operator.AdmitsBothScopes()):
+		return checkNamespace(manager, operator.AdmitsTenant(namespace), settings.EnvTenantNamespaces,
+			"a namespace-scoped RolloutManager")
+	case manager.Spec.NamespaceScoped:
+		return status.Fail(v1alpha1.RolloutManagerReasonInvalidScoped,
+			"spec.namespaceScoped is true, but this operator admits only cluster-scoped RolloutManagers; "+
+				"to admit this one beside them, set %s=%s on the operator", settings.EnvTenantNamespaces, namespace)
+	case operator.NamespaceScoped:
+		listed := sets.List(sets.New(operator.ClusterScopedNamespaces...).Insert(namespace))
+		advice := fmt.Sprintf("to admit both, set %s=false, %s=%s and %s=%s on the operator", settings.EnvNamespaceScoped,
+			settings.EnvTenantNamespaces, settings.AllNamespaces,
+			settings.EnvClusterScopedNamespaces, strings.Join(listed, ","))
+		// Narrowing a cluster-wide controller that runs would leave the other namespaces without one.
+		if lastGood := manager.Status.LastGood; lastGood == nil || lastGood.Scope != v1alpha1.ScopeCluster {
+			advice = "set it to true, or " + advice
 		}
 		return status.Fail(v1alpha1.RolloutManagerReasonInvalidScoped,
-			"spec.namespaceScoped is %t, but this operator admits only %s RolloutManagers; "+
-				"set it to %t, or set %s=%t on the operator", scoped, admitted, !scoped, settings.EnvNamespaceScoped, scoped)
-	case scoped:
-		return nil
+			"spec.namespaceScoped is false, but this operator admits only namespace-scoped RolloutManagers; %s", advice)
 	default:
-		return checkNamespace(manager, r.settings.ClusterScopedNamespaces, settings.EnvClusterScopedNamespaces,
+		return checkNamespace(manager, operator.AdmitsClusterScoped(namespace), settings.EnvClusterScopedNamespaces,
 			"a cluster-scoped RolloutManager")
 	}
 }
 
-func checkNamespace(manager *v1alpha1.RolloutManager, allowed []string, variable, what string) *status.Failure {
-	if slices.Contains(allowed, manager.Namespace) {
+func checkNamespace(manager *v1alpha1.RolloutManager, isAllowed bool, variable, what string) *status.Failure {
+	if isAllowed {
 		return nil
 	}
 	return status.Fail(v1alpha1.RolloutManagerReasonInvalidNamespace,
@@ -65,9 +78,11 @@ func checkNamespace(manager *v1alpha1.RolloutManager, allowed []string, variable
 func (r *RolloutManagerReconciler) acquireInstall(
 	ctx context.Context, target *cluster.Cluster, manager *v1alpha1.RolloutManager, reservation *reservation,
 ) error {
-	reserved := reservation.add(reservationKeys(target, manager)...)
+	reach := render.ReachOf(manager, r.settings)
+	reserved := reservation.addReach(target.ID, reach)
 	// A refusal needs no reservation, so a rival that takes long to reconcile does not keep this one from reporting it.
-	if err := r.checkRivals(ctx, target, manager); err != nil {
+	if err := r.checkRivals(ctx, target, manager, reach); err != nil {
+		reservation.dropReaches()
 		return err
 	}
 	if !reserved {

@@ -30,11 +30,11 @@ var _ = Describe("manager adopt stops", func() {
 	})
 
 	It("at a change of behaviour, until it is accepted", func() {
-		r.store(2, "deployed", "{providerRBAC: {additionalRules: [{verbs: [get]}]}}")
+		r.store(2, "deployed", "{createClusterAggregateRoles: false}")
 		patch(r.object("ServiceAccount", r.Name()), "{metadata: {annotations: {eks.amazonaws.com/role-arn: rollouts}}}")
 		create(manifest(`{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {namespace: %s, name: mesh},
 			roleRef: {kind: ClusterRole, name: view}, subjects: [{kind: ServiceAccount, name: %s}]}`, r.ns, r.Name()))
-		stop := exitWith(1, "change: values: providerRBAC.additionalRules: ", "annotations eks.amazonaws.com/role-arn;",
+		stop := exitWith(1, "change: values: createClusterAggregateRoles: ", "annotations eks.amazonaws.com/role-arn;",
 			"the RoleBinding "+r.ns+"/mesh does not name", "--accept-changes")
 		Expect(r.adoptWithoutWrites()).To(And(stop, HaveField("Stdout", ContainSubstring("kind: RolloutManager"))))
 		Expect(r.adoptWithoutWrites("--dry-run")).To(stop)

@@ -11,6 +11,7 @@ import (
 	"github.com/onsi/gomega/gbytes"
 	"github.com/onsi/gomega/gexec"
 	gomegatypes "github.com/onsi/gomega/types"
+	rbacv1 "k8s.io/api/rbac/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/test/foreign"
@@ -43,6 +44,23 @@ func exitWith(code int, parts ...string) gomegatypes.GomegaMatcher {
 }
 
 var _ = Describe("manager adopt", func() {
+	It("gives the controller its additional rules before the operator rewrites the release's role", func() {
+		useOperator(clusterScoped)
+		r := newHelmRelease(releaseOfOurName).
+			store(1, "deployed", "{providerRBAC: {additionalRules: [{apiGroups: [a.test], resources: [b], verbs: [get]}]}}")
+		name := named("", "argo-rollouts-additional-rules-"+r.ns)
+		role, binding := &rbacv1.ClusterRole{ObjectMeta: name}, &rbacv1.ClusterRoleBinding{ObjectMeta: name}
+		DeferCleanup(remove, role)
+		DeferCleanup(remove, binding)
+		Expect(r.adoptWithoutWrites("--dry-run")).To(And(exitWith(0), HaveField("Stdout", ContainSubstring(name.Name))))
+
+		got := r.adopt()
+		Expect(got).To(exitWith(0, "is retired"))
+		Expect(got.Stderr).To(MatchRegexp(`(?s)applied ClusterRoleBinding .*created RolloutManager`))
+		Expect(get(role)).To(haveRule("b", "get"))
+		Expect(get(binding).Subjects).To(ConsistOf(And(HaveField("Namespace", r.ns), HaveField("Name", appName))))
+	})
+
 	It("finds the objects of a release whose record is in another namespace, as with Flux's targetNamespace", func() {
 		useOperator(clusterScoped)
 		r := newHelmRelease(releaseOfOtherName)

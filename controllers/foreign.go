@@ -1,13 +1,13 @@
 package controllers
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/cluster"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/observed"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/render"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/status"
 )
@@ -25,15 +25,8 @@ func (r *RolloutManagerReconciler) checkForeignInstalls(
 			return conflict("%s cannot be adopted yet: %s", theirs.Ref, why)
 		}
 	}
-	if binding := target.Cache.Get(plan.Ref{Kind: plan.ClusterRoleBinding, Name: render.Name}); binding != nil {
-		if err := checkForeignBinding(target, manager, binding); err != nil {
-			return err
-		}
-		if err := checkUnheldBinding(ctx, target, manager, binding); err != nil {
-			return err
-		}
-	}
-	return render.CheckUserPlugins(manager, r.settings, current.facts)
+	err := cmp.Or(checkForeignBinding(target, manager), checkOrphan(ctx, target, manager))
+	return cmp.Or(err, render.CheckUserPlugins(manager, r.settings, current.facts))
 }
 
 func conflict(format string, args ...any) error {
@@ -60,37 +53,30 @@ func foreignControllers(target *cluster.Cluster, namespace string) []*observed.O
 
 // checkForeignBinding keeps an adoption from taking the rights of a controller in another namespace. That one has a
 // Lease of its own, and would not be replaced.
-func checkForeignBinding(target *cluster.Cluster, manager *v1alpha1.RolloutManager, binding *observed.Object) error {
-	if manager.Spec.NamespaceScoped || binding.Made || binding.SubjectNamespace == manager.InstallNamespace() ||
-		len(foreignControllers(target, binding.SubjectNamespace)) == 0 {
+func checkForeignBinding(target *cluster.Cluster, manager *v1alpha1.RolloutManager) error {
+	binding := target.Cache.Get(render.BindingRef(render.Name))
+	if manager.Spec.NamespaceScoped || binding == nil || binding.Made {
 		return nil
 	}
-	return conflict("%s belongs to an Argo Rollouts in the namespace %q, and spec.adopt takes over only one in this "+
-		"namespace; create the RolloutManager there, or uninstall that one with its binding",
-		binding.Ref, binding.SubjectNamespace)
-}
-
-// checkUnheldBinding protects a cluster-wide controller that runs without a RolloutManager of ours: an orphan, or one
-// of a host cluster's own v0.0.x operator.
-func checkUnheldBinding(
-	ctx context.Context, target *cluster.Cluster, manager *v1alpha1.RolloutManager, binding *observed.Object,
-) error {
-	if !binding.IsOurs(target.HomeID) || binding.OwnerUID == manager.UID ||
-		target.Cache.Get(render.DeploymentRef(binding.SubjectNamespace)) == nil {
-		return nil
-	}
-	sameNamespace := binding.SubjectNamespace == manager.InstallNamespace()
-	takesWholeInstall := sameNamespace && !manager.Spec.NamespaceScoped
-	leavesItAlone := !sameNamespace && manager.Spec.NamespaceScoped
-	if takesWholeInstall || leavesItAlone {
-		return nil
-	}
-	if ofHostsOperator := target.ID != target.HomeID && binding.HomeCluster == ""; !ofHostsOperator {
-		orphan, err := target.UnownedController(ctx, binding.SubjectNamespace)
-		if orphan == nil || !orphan.Made || orphan.OwnerUID == manager.UID {
-			return err
+	for _, namespace := range binding.SubjectNamespaces {
+		if namespace != manager.InstallNamespace() && len(foreignControllers(target, namespace)) > 0 {
+			return conflict("%s belongs to an Argo Rollouts in the namespace %q, and spec.adopt takes over only one in this "+
+				"namespace; first adopt that one with a RolloutManager there", binding.Ref, namespace)
 		}
 	}
-	return conflict("%s belongs to a cluster-scoped Argo Rollouts in the namespace %q that no RolloutManager here holds; "+
-		"take it over with a cluster-scoped one for that namespace, or uninstall it", binding.Ref, binding.SubjectNamespace)
+	return nil
+}
+
+// checkOrphan keeps a tenant from taking an orphaned cluster-wide controller away from the other namespaces.
+func checkOrphan(ctx context.Context, target *cluster.Cluster, manager *v1alpha1.RolloutManager) error {
+	namespace := manager.InstallNamespace()
+	if !manager.Spec.NamespaceScoped || !target.IsBound(namespace) || holdsController(target, manager) {
+		return nil
+	}
+	orphan, err := target.UnownedController(ctx, namespace)
+	if orphan == nil || !orphan.Made || orphan.Deployment.Namespaced {
+		return err
+	}
+	return conflict("spec.namespaceScoped is true, but %s serves every namespace and has no RolloutManager here; "+
+		"set that to false to take it over", orphan.Ref)
 }

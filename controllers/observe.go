@@ -53,6 +53,9 @@ func observe(target *cluster.Cluster, manager *v1alpha1.RolloutManager, mounts m
 		Routes:          target.Serves(plan.Route),
 		AssignsUserIDs:  target.Cache.Get(cluster.SecurityAPI) != nil,
 		Predecessor:     len(current.predecessors) > 0,
+		PodsRepel: slices.ContainsFunc(current.controller.Pods, func(pod *observed.Object) bool {
+			return pod.Pod.Repels
+		}),
 		KeepClusterRoles: slices.ContainsFunc(current.controller.Pods, func(pod *observed.Object) bool {
 			return !pod.Pod.Namespaced
 		}),
@@ -84,7 +87,7 @@ func observe(target *cluster.Cluster, manager *v1alpha1.RolloutManager, mounts m
 		current.facts.UserAccountAnnotations = account.Annotations
 	}
 	if configMap := get(plan.ConfigMap, render.PluginConfigMapName); configMap != nil {
-		current.plugins = configMap.Plugins
+		current.plugins, current.facts.Sharing.OwnPlugins = configMap.Plugins, configMap.Plugins
 		current.pluginsAsSent = target.Applier.PluginsAsSent(configMap)
 		current.facts.UserPlugins = userPlugins(configMap)
 	}

@@ -43,6 +43,43 @@ func remoteCompetitionSpecs() {
 		Entry("for a namespace, with two", "other", "", "namespaceScoped: true", namespaceTaken),
 	)
 
+	DescribeTable("shares the cluster roles between ids, and removes them with the last", func(secret string) {
+		main := installOnHost()
+		trial := submit(fleet, "trial", hosted(secret, fleet+"-b", "instanceID: trial"))
+		awaitReconciled(trial)
+		var roles map[string]types.UID
+		onHost(func() {
+			expectBound(clusterRoleBinding(), fleet, fleet+"-b")
+			roles = uids(clusterRBAC()...)
+		})
+		// A suspended install does not take the roles over, so they still record the other when it goes itself.
+		patch(rolloutManager(fleet, "trial"), "spec: {suspend: true}")
+		settle()
+		remove(main)
+		awaitAbsent(main)
+		onHost(func() { Expect(uids(clusterRBAC()...)).To(Equal(roles)) })
+
+		remove(trial)
+		awaitAbsent(trial)
+		onHost(func() { awaitAbsent(clusterRBAC()...) })
+	},
+		Entry("with one Secret", "host"),
+		Entry("with two", "other"),
+	)
+
+	It("keeps a tenant from the Rollouts of a cluster-wide install, and from its ALB weights", func() {
+		main := installOnHost()
+		team := submit(fleet, "team", hosted("other", fleet+"-b", "namespaceScoped: true"))
+		awaitFailure(team, namespaceTaken, fleet+"/main")
+		patch(rolloutManager(fleet, "team"), "spec: {instanceID: blue}")
+		awaitReconciled(team)
+		awaitReconciled(main)
+		onHost(func() {
+			Eventually(read(extra(clusterRole()))).ShouldNot(haveRule("ingresses", "update"))
+			Expect(get(extra(role(fleet + "-b")))).NotTo(haveRule("ingresses", "update"))
+		})
+	})
+
 	It("passes over a rival whose kubeconfig is gone", func() {
 		holder := installOnHost()
 		older := submit(fleet, "older", hosted("other", fleet+"-b"))
@@ -63,7 +100,7 @@ func remoteCompetitionSpecs() {
 		writes := recordWritesOf(host)
 		for _, spec := range []string{hosted("host", fleet+"-b"), hosted("host", fleet, "namespaceScoped: true")} {
 			overlapping := submit(fleet, "overlapping", spec)
-			awaitFailure(overlapping, "Conflict", "ClusterRoleBinding", fleet)
+			awaitFailure(overlapping, "Conflict", "Deployment "+fleet+"/")
 			remove(overlapping)
 			awaitAbsent(overlapping)
 		}

@@ -64,7 +64,7 @@ func remoteConnectionSpecs() {
 					}
 				})
 			})
-			newcomer := submit(fleet, "new", hosted("host", fleet+"-new", "namespaceScoped: true"))
+			newcomer := submit(fleet, "new", hosted("host", fleet+"-new", "namespaceScoped: true", "instanceID: a"))
 			for _, each := range []*v1alpha1.RolloutManager{rm, newcomer} {
 				awaitStatus(each, haveMessage(cause), haveMessage("is forbidden"), haveMessage("config/remote"),
 					HaveField("Conditions", ContainElement(And(
@@ -102,7 +102,7 @@ func remoteConnectionSpecs() {
 			name := fmt.Sprintf("silent-%d", i)
 			l := linkToHost(name)
 			l.silent.Store(true)
-			links[submit(fleet, name, hosted(name, fleet+name, "namespaceScoped: true"))] = l
+			links[submit(fleet, name, hosted(name, fleet+name, "namespaceScoped: true", "instanceID: a"))] = l
 		}
 		Eventually(connections).Should(Equal(20.0))
 

@@ -22,6 +22,7 @@ type checkedPlan struct {
 // render makes the plan for a decision. A rollback is a plan like any other, with a Fallback among its facts.
 func (r *RolloutManagerReconciler) render(
 	ctx context.Context, target *cluster.Cluster, manager *v1alpha1.RolloutManager, decision decision,
+	reservation *reservation,
 ) (checkedPlan, error) {
 	facts, err := r.withLoginFacts(ctx, manager, decision.facts)
 	if err != nil {
@@ -30,7 +31,7 @@ func (r *RolloutManagerReconciler) render(
 	if decision.fallback == nil {
 		return r.renderAndCheck(ctx, target, manager, facts)
 	}
-	fallback, err := readFallback(ctx, target, manager, decision.fallback)
+	fallback, err := r.readFallback(ctx, target, manager, decision.fallback, reservation)
 	if err != nil {
 		return checkedPlan{}, err
 	}

@@ -3,6 +3,7 @@ package controllers
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -11,84 +12,138 @@ import (
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/cluster"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/observed"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/render"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/status"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/stored"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/rollout"
 )
 
-// checkRivals refuses a RolloutManager whose install belongs to another. Rivals are RolloutManagers that ask for the
-// same namespace of one cluster, or that are both cluster-scoped there.
-func (r *RolloutManagerReconciler) checkRivals(
-	ctx context.Context, target *cluster.Cluster, manager *v1alpha1.RolloutManager,
-) error {
-	winner, err := r.holder(ctx, target, manager)
-	if err == nil && winner == nil {
-		winner, err = r.firstInLine(ctx, target, manager)
-	}
-	switch {
-	case err != nil || winner == nil || winner.UID == manager.UID:
-		return err
-	case manager.Spec.NamespaceScoped:
-		return status.Fail(v1alpha1.RolloutManagerReasonMultipleNamespaceScopedRolloutManager,
-			"spec.namespaceScoped is true, and RolloutManager %s has this namespace's one install; delete one of the two",
-			client.ObjectKeyFromObject(winner))
-	default:
-		return status.Fail(v1alpha1.RolloutManagerReasonMultipleClusterScopedRolloutManager,
-			"spec.namespaceScoped is false, and RolloutManager %s has the cluster's one install; delete one of the two",
-			client.ObjectKeyFromObject(winner))
-	}
+// rival is what keeps a RolloutManager from having its controller.
+type rival struct {
+	plan.Reach
+	// manager is nil for a controller that no RolloutManager here holds.
+	manager *stored.RolloutManager
 }
 
-// firstInLine returns who gets an install that has no holder: the oldest RolloutManager that could be admitted.
-// Nil stands for the one that is asking.
-func (r *RolloutManagerReconciler) firstInLine(
-	ctx context.Context, target *cluster.Cluster, asking *v1alpha1.RolloutManager,
-) (*stored.RolloutManager, error) {
-	candidates, err := r.possibleRivals(ctx, target.ID, asking.InstallNamespace())
+// checkRivals refuses a RolloutManager whose namespace has another's install, or whose controller would serve the same
+// Rollouts as another. What runs goes first, then what has been begun, and then the oldest.
+func (r *RolloutManagerReconciler) checkRivals(
+	ctx context.Context, target *cluster.Cluster, manager *v1alpha1.RolloutManager, wanted plan.Reach,
+) error {
+	found, err := r.runningRival(ctx, target, manager, wanted)
+	if err == nil && found == nil && !runsAs(target, manager, wanted) {
+		found, err = r.rivalInLine(ctx, target, manager, wanted)
+	}
+	if err != nil || found == nil {
+		return err
+	}
+	return found.refusalOf(manager, wanted)
+}
+
+// runsAs reports whether a RolloutManager's Deployment has a reach already.
+func runsAs(target *cluster.Cluster, manager *v1alpha1.RolloutManager, reach plan.Reach) bool {
+	deployment := target.Cache.Get(render.DeploymentRef(reach.Namespace))
+	return deployment != nil && deployment.OwnerUID == manager.UID && deployment.Deployment.Reach(reach.Namespace) == reach
+}
+
+// runningRival returns the other holder of the namespace, or a controller elsewhere that competes, or nil.
+func (r *RolloutManagerReconciler) runningRival(
+	ctx context.Context, target *cluster.Cluster, manager *v1alpha1.RolloutManager, wanted plan.Reach,
+) (*rival, error) {
+	holder, err := r.holderOf(ctx, target, wanted.Namespace)
+	if holder != nil && holder.UID != manager.UID {
+		return &rival{plan.Reach{Namespace: wanted.Namespace}, holder}, nil
+	}
+	// A tenant that edits its own Deployment must not stop the repairs of a cluster-wide install.
+	if err != nil || (wanted.ClusterWide && runsAs(target, manager, wanted)) {
+		return nil, err
+	}
+	namespaces, err := r.namespacesInReach(ctx, target, wanted)
 	if err != nil {
 		return nil, err
 	}
-	slices.SortFunc(candidates, byAge)
-
-	var oldest *stored.RolloutManager
-	for _, candidate := range candidates {
-		rival := asking
-		if candidate.UID != asking.UID {
-			var refusal *status.Failure
-			rival, refusal = r.admit(candidate)
-			if refusal != nil || rival.DeletionTimestamp != nil || !areRivals(asking, rival) {
-				continue
-			}
-		}
-		holder, err := r.holderOfNamespace(ctx, target, rival.InstallNamespace())
+	for _, namespace := range namespaces {
+		other, err := r.occupantOf(ctx, target, namespace)
 		if err != nil {
 			return nil, err
 		}
-		usesKubeconfig := rival.Spec.HostCluster != nil || asking.Spec.HostCluster != nil
-		switch {
-		case holder != nil && holder.UID == rival.UID:
-			// Its cluster roles are gone, but the rest of its install is there.
-			return candidate, nil
-		case holder != nil:
-			// Its namespace is taken by a third RolloutManager.
-		case usesKubeconfig && r.hasWritten(ctx, candidate):
-			// It wrote through another connection, and the cache of this one has yet to see that.
-			return candidate, nil
-		case rival.UID == asking.UID || !isUnfit(candidate):
-			oldest = cmp.Or(oldest, candidate)
+		if i := slices.IndexFunc(other.reaches, wanted.Competes); i >= 0 {
+			return &rival{other.reaches[i], other.holder}, nil
 		}
 	}
-	if oldest != nil && asking.CreationTimestamp.Before(&oldest.CreationTimestamp) {
-		// The cache does not show yet that the asking one is pinned to this cluster.
-		return nil, nil
-	}
-	return oldest, nil
+	return nil, nil
 }
 
-// hasWritten reads by name, which unlike a list sees a status that we have only just written.
-func (r *RolloutManagerReconciler) hasWritten(ctx context.Context, manager *stored.RolloutManager) bool {
-	latest, err := r.managers.Get(ctx, client.ObjectKeyFromObject(manager))
-	return err == nil && len(latest.Status.Steps) > 0
+// namespacesInReach lists the other namespaces whose controllers may see the same Rollouts.
+func (r *RolloutManagerReconciler) namespacesInReach(
+	ctx context.Context, target *cluster.Cluster, reach plan.Reach,
+) ([]string, error) {
+	namespaces := sets.New(target.BoundNamespaces()...)
+	if reach.ClusterWide {
+		for _, deployment := range target.Cache.Named(plan.Deployment, render.Name, func(*observed.Object) bool {
+			return true
+		}) {
+			namespaces.Insert(deployment.Namespace)
+		}
+	}
+	// The bindings may have been deleted, and are about to be repaired.
+	managers, err := r.clusterScoped(ctx, target.ID)
+	for _, manager := range managers {
+		namespaces.Insert(manager.InstallNamespace())
+	}
+	return sets.List(namespaces.Delete(reach.Namespace)), err
+}
+
+// rivalInLine returns a RolloutManager that competes, has no controller yet, and is to get one first.
+func (r *RolloutManagerReconciler) rivalInLine(
+	ctx context.Context, target *cluster.Cluster, asking *v1alpha1.RolloutManager, wanted plan.Reach,
+) (*rival, error) {
+	candidates, err := r.possibleRivals(ctx, target.ID, wanted)
+	if err != nil {
+		return nil, err
+	}
+	slices.SortFunc(candidates, func(a, b *stored.RolloutManager) int { return byAge(a, b) })
+	for _, candidate := range candidates {
+		usesKubeconfig := candidate.IsRemote() || asking.Spec.HostCluster != nil
+		deployment := target.Cache.Get(render.DeploymentRef(candidate.InstallNamespace()))
+		if candidate.UID == asking.UID || candidate.DeletionTimestamp != nil ||
+			(!usesKubeconfig && deployment != nil && deployment.OwnerUID == candidate.UID) {
+			continue
+		}
+		candidate = r.managers.Latest(ctx, candidate)
+		other, refusal := r.admit(candidate)
+		if refusal != nil {
+			continue
+		}
+		reach := render.ReachOf(other, r.settings)
+		if !reach.Competes(wanted) {
+			continue
+		}
+		if first, err := r.goesFirst(ctx, target, candidate, other, reach, asking); first || err != nil {
+			return &rival{reach, candidate}, err
+		}
+	}
+	return nil, nil
+}
+
+// goesFirst is for two RolloutManagers that compete, and of which neither has the controller that it asks for.
+func (r *RolloutManagerReconciler) goesFirst(
+	ctx context.Context, target *cluster.Cluster, latest *stored.RolloutManager, other *v1alpha1.RolloutManager,
+	reach plan.Reach, asking *v1alpha1.RolloutManager,
+) (bool, error) {
+	if blocker, err := r.runningRival(ctx, target, other, reach); blocker != nil || err != nil {
+		return false, err
+	}
+	switch {
+	case latest.IsAccepted():
+		// If it wrote through another connection, the cache of this one may have yet to see that.
+		return true, nil
+	case len(ownObjects(target, other)) > 0 && !latest.IsRefused():
+		return true, nil
+	default:
+		return len(ownObjects(target, asking)) == 0 && !isUnfit(latest) && byAge(other, asking) < 0, nil
+	}
 }
 
 // isUnfit reports whether a RolloutManager was refused for a fault of its own, and so lets a younger rival go first.
@@ -103,102 +158,80 @@ func isUnfit(manager *stored.RolloutManager) bool {
 	)
 }
 
-// areRivals is for two RolloutManagers that install on the same cluster.
-func areRivals(a, b *v1alpha1.RolloutManager) bool {
-	return a.InstallNamespace() == b.InstallNamespace() || (!a.Spec.NamespaceScoped && !b.Spec.NamespaceScoped)
-}
-
-// possibleRivals lists the RolloutManagers that may compete for an install in a namespace of a cluster, or for its
-// cluster roles if the namespace is "".
+// possibleRivals lists the RolloutManagers that may compete for a reach in a cluster, whatever its instance id.
 func (r *RolloutManagerReconciler) possibleRivals(
-	ctx context.Context, clusterID, namespace string,
+	ctx context.Context, clusterID string, reach plan.Reach,
 ) ([]*stored.RolloutManager, error) {
 	rivals, err := r.managers.ListPinnedTo(ctx, clusterID)
 	if err != nil || clusterID != r.clusters.Home.ID {
 		return rivals, err
 	}
-	namespaces := sets.New(namespace).Delete("")
-	if !r.settings.NamespaceScoped {
-		namespaces.Insert(r.settings.ClusterScopedNamespaces...)
+	namespace := ""
+	if !reach.ClusterWide {
+		namespace = reach.Namespace
 	}
-	for name := range namespaces {
-		managers, err := r.managers.List(ctx, name)
-		if err != nil {
-			return nil, err
-		}
-		rivals = append(rivals, slices.DeleteFunc(managers, (*stored.RolloutManager).IsRemote)...)
+	local, err := r.managers.List(ctx, namespace)
+	if err == nil && !reach.ClusterWide {
+		var wide []*stored.RolloutManager
+		wide, err = r.clusterScoped(ctx, clusterID)
+		local = append(local, wide...)
 	}
-	return rivals, nil
+	return append(rivals, slices.DeleteFunc(local, (*stored.RolloutManager).IsRemote)...), err
 }
 
-func byAge(a, b *stored.RolloutManager) int {
+// clusterScoped lists the RolloutManagers that ask for the cluster roles of a cluster, and are allowed to.
+func (r *RolloutManagerReconciler) clusterScoped(
+	ctx context.Context, clusterID string,
+) ([]*stored.RolloutManager, error) {
+	managers, err := r.managers.ListClusterScoped(ctx, clusterID)
+	if err == nil && clusterID == r.clusters.Home.ID {
+		var local []*stored.RolloutManager
+		local, err = r.managers.ListClusterScoped(ctx, "")
+		managers = append(managers, local...)
+	}
+	return slices.DeleteFunc(managers, func(manager *stored.RolloutManager) bool {
+		return !r.mayBeClusterWide(manager)
+	}), err
+}
+
+func byAge(a, b client.Object) int {
 	return cmp.Or(
-		a.CreationTimestamp.Compare(b.CreationTimestamp.Time),
-		cmp.Compare(a.Namespace, b.Namespace),
-		cmp.Compare(a.Name, b.Name),
+		a.GetCreationTimestamp().Compare(b.GetCreationTimestamp().Time),
+		cmp.Compare(a.GetNamespace(), b.GetNamespace()),
+		cmp.Compare(a.GetName(), b.GetName()),
 	)
 }
 
-// holder returns the RolloutManager that owns the install which manager asks for, or nil. That is read from the
-// install's objects, so it survives the operator's restarts, and it counts even if the holder is no longer eligible.
-func (r *RolloutManagerReconciler) holder(
-	ctx context.Context, target *cluster.Cluster, manager *v1alpha1.RolloutManager,
-) (*stored.RolloutManager, error) {
-	holder, err := r.holderOfNamespace(ctx, target, manager.InstallNamespace())
-	if err != nil || manager.Spec.NamespaceScoped || (holder != nil && holder.UID != manager.UID) {
-		return holder, err
+// refusalOf never advises a change to the rival, whose controller may be in the middle of a release.
+func (r rival) refusalOf(manager *v1alpha1.RolloutManager, wanted plan.Reach) *status.Failure {
+	reason := v1alpha1.RolloutManagerReasonMultipleClusterScopedRolloutManager
+	if manager.Spec.NamespaceScoped {
+		reason = v1alpha1.RolloutManagerReasonMultipleNamespaceScopedRolloutManager
 	}
-	return r.holderOfClusterRoles(ctx, target)
-}
+	name := render.DeploymentRef(r.Namespace).String() + ", which has no RolloutManager here,"
+	if r.manager != nil {
+		name = fmt.Sprint(plan.OwnerKind, " ", client.ObjectKeyFromObject(r.manager))
+	} else {
+		reason = v1alpha1.RolloutManagerReasonConflict
+	}
+	if r.Namespace == wanted.Namespace {
+		return status.Fail(reason, "%s has the one install that the namespace %q has room for; "+
+			"delete this RolloutManager, or make it for another namespace, with a spec.instanceID of its own",
+			name, r.Namespace)
+	}
 
-// holderOfNamespace takes any one object as proof, because the others may be deleted, or not written yet.
-func (r *RolloutManagerReconciler) holderOfNamespace(
-	ctx context.Context, target *cluster.Cluster, namespace string,
-) (*stored.RolloutManager, error) {
-	neighbours, err := r.managers.List(ctx, namespace)
-	if err != nil {
-		return nil, err
+	field, where := "spec.instanceID", fmt.Sprintf("the namespace %q", r.Namespace)
+	if wanted.InstanceID != manager.Spec.InstanceID {
+		field = "the argument --instance-id"
 	}
-	for _, object := range target.Existing(render.InstallRefs(namespace)...) {
-		for _, neighbour := range neighbours {
-			if neighbour.UID == object.OwnerUID {
-				return neighbour, nil
-			}
-		}
-		if holder, err := r.annotatedOwner(ctx, object); holder != nil || err != nil {
-			return holder, err
-		}
+	if r.ClusterWide {
+		where = "every namespace"
 	}
-	return nil, nil
-}
-
-func (r *RolloutManagerReconciler) holderOfClusterRoles(
-	ctx context.Context, target *cluster.Cluster,
-) (*stored.RolloutManager, error) {
-	for _, object := range target.OwnClusterRoles() {
-		holder, err := r.annotatedOwner(ctx, object)
-		if object.OwnerUID == "" && object.SubjectNamespace != "" {
-			// A v0.0.x binding records no owner, but its subject leads there.
-			holder, err = r.holderOfNamespace(ctx, target, object.SubjectNamespace)
-		}
-		if holder != nil || err != nil {
-			return holder, err
-		}
+	advice := fmt.Sprintf("set %s to an id of its own, and put that in the label %s of the Rollouts that it is to serve",
+		field, rollout.LabelInstanceID)
+	if r.manager == nil && r.ClusterWide && wanted.ClusterWide {
+		advice = "take that over with a cluster-scoped RolloutManager for its namespace"
 	}
-	return nil, nil
-}
-
-// annotatedOwner returns the RolloutManager that an object's annotations name, or nil if there is none.
-func (r *RolloutManagerReconciler) annotatedOwner(
-	ctx context.Context, object *observed.Object,
-) (*stored.RolloutManager, error) {
-	key, annotated := object.OwnerKey()
-	if !annotated {
-		return nil, nil
-	}
-	owner, err := r.managers.Get(ctx, key)
-	if err != nil || owner.UID != object.OwnerUID {
-		return nil, client.IgnoreNotFound(err)
-	}
-	return owner, nil
+	return status.Fail(reason, "%s is %q, and %s serves the id %q in %s, so a Rollout could have two controllers; %s",
+		field, wanted.InstanceID, name, r.InstanceID, where, advice)
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/cluster"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/observed"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/render"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/rollback"
@@ -21,9 +22,10 @@ import (
 )
 
 // readFallback returns what a rollback puts back. The template comes from the last good ReplicaSet, and is nil if that
-// is gone. Nothing else reads ReplicaSets, so they have no watch.
-func readFallback(
+// is gone, or if another controller has taken its Rollouts. Nothing else reads ReplicaSets, so they have no watch.
+func (r *RolloutManagerReconciler) readFallback(
 	ctx context.Context, target *cluster.Cluster, manager *v1alpha1.RolloutManager, lastGood *v1alpha1.LastGood,
+	reservation *reservation,
 ) (render.Fallback, error) {
 	fallback := render.Fallback{Plugins: lastGood.Plugins, RBAC: lastGood.RBAC, Replicas: lastGood.Replicas}
 	if lastGood.ReplicaSet == "" {
@@ -34,23 +36,32 @@ func readFallback(
 	if client.IgnoreNotFound(err) != nil {
 		return fallback, fmt.Errorf("reading the last good ReplicaSet %s: %w", lastGood.ReplicaSet, err)
 	}
-	if owner := metav1.GetControllerOf(&set); owner != nil && owner.Name == render.Name {
-		fallback.Template = &set.Spec.Template
+	if owner := metav1.GetControllerOf(&set); owner == nil || owner.Name != render.Name {
+		return fallback, nil
 	}
+	if reach := observed.ReachOf(&set.Spec.Template, set.Namespace); !runsAs(target, manager, reach) {
+		if !reservation.addReach(target.ID, reach) {
+			return fallback, errReserved
+		}
+		if rival, err := r.runningRival(ctx, target, manager, reach); rival != nil || err != nil {
+			return fallback, err
+		}
+	}
+	fallback.Template = &set.Spec.Template
 	return fallback, nil
 }
 
 // rollBackUnapplied takes back a failed change when the edit that followed it could not be applied. There is no spec
 // to render, so the plan is made from the live objects, and leaves the roles as they are.
 func (r *RolloutManagerReconciler) rollBackUnapplied(
-	ctx context.Context, target *cluster.Cluster, current install, out outcome,
+	ctx context.Context, target *cluster.Cluster, current install, out outcome, reservation *reservation,
 ) error {
 	manager, history := out.Manager, rollback.HistoryOf(new(status.WithDecisions(out.Outcome)))
 	lastGood := history.Newest()
 	if !r.needsRollback(current, history, out) {
 		return nil
 	}
-	fallback, err := readFallback(ctx, target, manager, lastGood)
+	fallback, err := r.readFallback(ctx, target, manager, lastGood, reservation)
 	if err != nil {
 		return err
 	}

@@ -5,6 +5,7 @@
 package controllers
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync/atomic"
@@ -175,7 +176,7 @@ func (r *RolloutManagerReconciler) reconcileInstall(
 
 	current := observe(target, manager, mounts)
 	out = out.withObserved(current).withHistory(current).withProtection(r.clusters.Home, target)
-	out.retryErr = errors.Join(out.retryErr, r.rollBackUnapplied(ctx, target, current, out))
+	out.retryErr = errors.Join(out.retryErr, r.rollBackUnapplied(ctx, target, current, out, reservation))
 	return out
 }
 
@@ -196,6 +197,11 @@ func (r *RolloutManagerReconciler) applySpec(
 	if err := r.checkForeignInstalls(ctx, target, manager, current); err != nil {
 		return out.stoppedBy(err)
 	}
+	var err error
+	current.facts, err = r.withNeighbours(ctx, target, manager, current.facts)
+	if err := cmp.Or(err, render.CheckSharing(manager, current.facts.Sharing)); err != nil {
+		return out.stoppedBy(err)
+	}
 
 	decision, err := decide(manager, r.settings, current, out.observation(current), r.hasPins(manager))
 	if err != nil {
@@ -207,7 +213,7 @@ func (r *RolloutManagerReconciler) applySpec(
 		return out.stoppedBy(errStoreFirst)
 	}
 
-	wanted, err := r.render(ctx, target, manager, decision)
+	wanted, err := r.render(ctx, target, manager, decision, reservation)
 	if err != nil {
 		return out.stoppedBy(err)
 	}

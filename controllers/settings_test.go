@@ -88,6 +88,7 @@ var _ = Describe("The operator's environment", func() {
 		},
 		EntryDescription("%s=%s"),
 		Entry(nil, "CLUSTER_SCOPED_ARGO_ROLLOUTS_NAMESPACES", "good,Not_A_Namespace"),
+		Entry(nil, "TENANT_NAMESPACES", "team-*"),
 		Entry(nil, "ARGO_ROLLOUTS_IMAGE", "not an image"),
 		Entry(nil, "IMAGE_PULL_POLICY", "Sometimes"),
 		Entry(nil, "OPENSHIFT_ROUTE_PLUGIN_LOCATION", "ftp://example.test/plugin"),

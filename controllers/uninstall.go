@@ -61,7 +61,8 @@ func (r *RolloutManagerReconciler) reconcileDeletion(
 	if err != nil {
 		return out.stoppedBy(offerOrphan(err))
 	}
-	if !reservation.add(reservationKeys(target, manager)...) {
+	reach := plan.Reach{Namespace: manager.InstallNamespace(), ClusterWide: !manager.Spec.NamespaceScoped}
+	if !reservation.addReach(target.ID, reach) {
 		return out.stoppedBy(errReserved)
 	}
 
@@ -91,17 +92,25 @@ func (r *RolloutManagerReconciler) uninstall(
 	if err := target.HandOver(ctx, ownObjects(target, manager)); err != nil {
 		return nil, err
 	}
-	wanted, err := render.Removal(manager, r.settings, observe(target, manager, nil).facts)
+	facts, err := r.withNeighbours(ctx, target, manager, observe(target, manager, nil).facts)
+	if err != nil {
+		return nil, err
+	}
+	if target.Cache.Get(render.DeploymentRef(manager.InstallNamespace())) != nil && !holdsController(target, manager) {
+		// The account that is bound in this namespace is another controller's.
+		facts.Sharing.Bound = false
+	}
+	wanted, err := render.Removal(manager, r.settings, facts)
 	if err != nil {
 		return nil, err
 	}
 	var results []status.Step
 	proceed := announced
 	for _, step := range wanted.Steps {
-		// A RolloutManager that was refused takes nothing with it, so only what records this one is removed.
+		// A RolloutManager that was refused takes nothing with it, so only what is this one's is removed.
 		step.Objects = slices.DeleteFunc(step.Objects, func(object plan.Object) bool {
 			current := target.Cache.Get(object.Ref)
-			return current == nil || current.OwnerUID != manager.UID
+			return current == nil || (current.OwnerUID != manager.UID && (object.Namespace != "" || !wanted.Owner.Bound))
 		})
 		result := status.Step{Name: step.Name}
 		if proceed {

@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/cluster"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/render"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/stored"
 )
@@ -66,7 +67,12 @@ func (h eventHandler) otherChangesAndRivals() handler.EventHandler {
 			before, after := e.ObjectOld.(*stored.RolloutManager), e.ObjectNew.(*stored.RolloutManager)
 			if before.Generation != after.Generation || before.UID != after.UID || isUnfit(before) != isUnfit(after) {
 				h.enqueueWithRivals(ctx, q, after, urgent)
-			} else if h.isOwn(after) {
+				return
+			}
+			if before.IsAccepted() != after.IsAccepted() || before.IsRefused() != after.IsRefused() {
+				h.enqueueRivals(ctx, q, after)
+			}
+			if h.isOwn(after) {
 				// This is mostly our own status. With backoff, a failure whose message varies cannot loop.
 				add(q, after, priorityqueue.AddOpts{Priority: new(followUp), RateLimited: true})
 			}
@@ -75,13 +81,20 @@ func (h eventHandler) otherChangesAndRivals() handler.EventHandler {
 }
 
 func (h eventHandler) enqueueWithRivals(ctx context.Context, q queue, changed *stored.RolloutManager, priority int) {
-	clusterID, namespace := h.clusters.Home.ID, changed.Namespace
+	h.enqueue(q, []*stored.RolloutManager{changed}, nil, priority)
+	h.enqueueRivals(ctx, q, changed)
+}
+
+// enqueueRivals gives them a low priority, since a cluster-scoped RolloutManager may have a thousand.
+func (h eventHandler) enqueueRivals(ctx context.Context, q queue, changed *stored.RolloutManager) {
+	clusterID := h.clusters.Home.ID
 	if changed.IsRemote() {
-		manager, _ := changed.Decode()
-		clusterID, namespace = changed.Status.ClusterID, manager.InstallNamespace()
+		clusterID = changed.Status.ClusterID
 	}
-	rivals, err := h.possibleRivals(ctx, clusterID, namespace)
-	h.enqueue(q, append(rivals, changed), err, priority)
+	reach := plan.Reach{Namespace: changed.InstallNamespace(), ClusterWide: h.mayBeClusterWide(changed)}
+	rivals, err := h.possibleRivals(ctx, clusterID, reach)
+	isItself := func(rival *stored.RolloutManager) bool { return rival.UID == changed.UID }
+	h.enqueue(q, slices.DeleteFunc(rivals, isItself), err, background)
 }
 
 // objectChanged enqueues the RolloutManagers that an object of a cluster matters to.
@@ -97,6 +110,11 @@ func (h eventHandler) objectChanged(ctx context.Context, e cluster.Event, q queu
 		}
 		return
 	}
+	if e.IsOfController() || e.Ref == render.BindingRef(render.Name) {
+		isWide := e.Ref.Namespace == "" || e.Cluster.IsBound(e.Ref.Namespace)
+		rivals, err := h.possibleRivals(ctx, e.Cluster.ID, plan.Reach{Namespace: e.Ref.Namespace, ClusterWide: isWide})
+		h.enqueue(q, rivals, err, followUp)
+	}
 	var managers []*stored.RolloutManager
 	var err error
 	priority := urgent
@@ -107,7 +125,7 @@ func (h eventHandler) objectChanged(ctx context.Context, e cluster.Event, q queu
 			priority = followUp
 		}
 	case slices.Contains(render.ClusterRoleRefs, e.Ref):
-		managers, err = h.possibleRivals(ctx, e.Cluster.ID, "")
+		managers, err = h.clusterScoped(ctx, e.Cluster.ID)
 	default:
 		// A shared object has changed, an API has come or gone, or a watch has synced.
 		managers, err = h.managers.List(ctx, "")

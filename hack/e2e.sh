@@ -29,7 +29,7 @@ run_suite() {
 load_images() {
   local rollouts_image=quay.io/argoproj/argo-rollouts:v1.10.2
   go run ./hack/image --output "$out/argo-rollouts.tar" --tag "${E2E_ROLLOUTS_IMAGE:-$rollouts_image}" \
-    --tag "${rollouts_image%:*}:v1.9.0" --tag "${rollouts_image%:*}:v1.9.1" \
+    --tag "${rollouts_image%:*}:v1.9.0" --tag "${rollouts_image%:*}:v1.9.1" --tag "${rollouts_image%:*}:v1.10.1" \
     --user 999 --workdir /home/argo-rollouts --file "$ROLLOUTS_CONTROLLER=/bin/rollouts-controller" -- /bin/rollouts-controller
   go run ./hack/image --output "$out/dashboard.tar" --tag "quay.io/argoproj/kubectl-argo-rollouts:${rollouts_image##*:}" \
     --user 999 --workdir /home/argo-rollouts --file "$ROLLOUTS_DASHBOARD=/bin/kubectl-argo-rollouts" -- /bin/kubectl-argo-rollouts

@@ -39,6 +39,10 @@ type DashboardSpec struct {
 	// +optional
 	PodTemplate *runtime.RawExtension `json:"podTemplate,omitempty"`
 
+	// DeploymentMetadata is put on the dashboard's Deployment alone, and not on its pods.
+	// +optional
+	DeploymentMetadata *ResourceMetadata `json:"deploymentMetadata,omitempty"`
+
 	// Login decides who gets into an exposed dashboard.
 	// +optional
 	Login *DashboardLogin `json:"login,omitempty"`
@@ -102,6 +106,17 @@ type DashboardService struct {
 	// +optional
 	NodePort *int32 `json:"nodePort,omitempty"`
 
+	// ExternalIPs are addresses of nodes that lead to the Service too.
+	// +kubebuilder:validation:MaxItems=64
+	// +kubebuilder:validation:items:MaxLength=64
+	// +optional
+	ExternalIPs []string `json:"externalIPs,omitempty"`
+
+	// LoadBalancerIP asks the load balancer for an address, where its implementation allows that.
+	// +kubebuilder:validation:MaxLength=64
+	// +optional
+	LoadBalancerIP string `json:"loadBalancerIP,omitempty"`
+
 	// LoadBalancerClass chooses the load balancer's implementation.
 	// +kubebuilder:validation:MaxLength=317
 	// +optional
@@ -114,6 +129,9 @@ type DashboardService struct {
 	LoadBalancerSourceRanges []string `json:"loadBalancerSourceRanges,omitempty"`
 }
 
+// AnyHost is the host of a DashboardIngress that answers to every name.
+const AnyHost = "*"
+
 // DashboardIngress is an Ingress for the dashboard.
 type DashboardIngress struct {
 	// ResourceMetadata goes on the Ingress.
@@ -124,11 +142,27 @@ type DashboardIngress struct {
 	// +optional
 	IngressClassName string `json:"ingressClassName,omitempty"`
 
-	// Hosts are the names that it answers to.
+	// Hosts are the names that it answers to. A lone * stands for every name.
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=16
 	// +kubebuilder:validation:items:MaxLength=253
 	Hosts []string `json:"hosts"`
+
+	// Paths lead to the dashboard. The default is /. The login's own, /login and /logout, are added if they lack.
+	// +kubebuilder:validation:MaxItems=16
+	// +kubebuilder:validation:items:MaxLength=1024
+	// +optional
+	Paths []string `json:"paths,omitempty"`
+
+	// PathType says how the paths are matched. The default is Prefix.
+	// +kubebuilder:validation:Enum=Exact;Prefix;ImplementationSpecific
+	// +optional
+	PathType networkingv1.PathType `json:"pathType,omitempty"`
+
+	// ExtraPaths come before those, and have backends of their own, such as a load balancer's redirect.
+	// +kubebuilder:validation:MaxItems=16
+	// +optional
+	ExtraPaths []networkingv1.HTTPIngressPath `json:"extraPaths,omitempty"`
 
 	// TLS is as on an Ingress.
 	// +kubebuilder:validation:MaxItems=16
@@ -151,6 +185,27 @@ type DashboardHTTPRoute struct {
 	// +kubebuilder:validation:items:MaxLength=253
 	// +optional
 	Hostnames []string `json:"hostnames,omitempty"`
+
+	// Rules each lead to the dashboard. The default is one for every path. Unless one has no matches, a rule for the
+	// login's /login and /logout is added.
+	// +kubebuilder:validation:MaxItems=15
+	// +optional
+	Rules []DashboardHTTPRouteRule `json:"rules,omitempty"`
+}
+
+// DashboardHTTPRouteRule is a rule of an HTTPRoute, without its backends. The Gateway API defines its parts.
+type DashboardHTTPRouteRule struct {
+	// Matches choose the requests. The default is all.
+	// +optional
+	Matches []runtime.RawExtension `json:"matches,omitempty"`
+
+	// Filters change them, or send them through a gateway's own authentication.
+	// +optional
+	Filters []runtime.RawExtension `json:"filters,omitempty"`
+
+	// Timeouts bound them.
+	// +optional
+	Timeouts *runtime.RawExtension `json:"timeouts,omitempty"`
 }
 
 // GatewayReference names a Gateway, or one of its listeners.

@@ -4,6 +4,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/intstr"
 )
 
 // RolloutManager installs Argo Rollouts in its namespace and keeps it working.
@@ -54,7 +55,7 @@ type RolloutManagerList struct {
 // +kubebuilder:validation:XValidation:rule="!has(self.reload) || !has(self.hostCluster)",message="reload works only on the operator's own cluster, so it cannot be used with hostCluster"
 type RolloutManagerSpec struct {
 	// NamespaceScoped limits the controller to this namespace, with a Role in place of a ClusterRole.
-	// It must match the operator's NAMESPACE_SCOPED_ARGO_ROLLOUTS.
+	// The operator admits that with TENANT_NAMESPACES, or with NAMESPACE_SCOPED_ARGO_ROLLOUTS.
 	// +optional
 	NamespaceScoped bool `json:"namespaceScoped,omitempty"`
 
@@ -90,6 +91,10 @@ type RolloutManagerSpec struct {
 	// AdditionalMetadata is put on the install's objects and pods.
 	// +optional
 	AdditionalMetadata *ResourceMetadata `json:"additionalMetadata,omitempty"`
+
+	// DeploymentMetadata is put on the controller's Deployment alone, and not on its pods.
+	// +optional
+	DeploymentMetadata *ResourceMetadata `json:"deploymentMetadata,omitempty"`
 
 	// SkipNotificationSecretDeployment leaves out the empty notification Secret.
 	// One that holds data is never removed.
@@ -140,7 +145,7 @@ type RolloutManagerSpec struct {
 	Logging *LoggingSpec `json:"logging,omitempty"`
 
 	// InstanceID makes the controller serve only the Rollouts, analysis templates and AnalysisRuns that have this value
-	// in the label argo-rollouts.argoproj.io/controller-instance-id.
+	// in the label argo-rollouts.argoproj.io/controller-instance-id. Controllers with different ids run side by side.
 	// +kubebuilder:validation:Pattern=`^([A-Za-z0-9]([-_.A-Za-z0-9]*[A-Za-z0-9])?)?$`
 	// +kubebuilder:validation:MaxLength=63
 	// +optional
@@ -231,9 +236,35 @@ type RolloutManagerHASpec struct {
 	Replicas *int32 `json:"replicas,omitempty"`
 
 	// AntiAffinity is Required, the default, which needs a node for each replica, or Preferred,
-	// which also fits on one node.
+	// which also fits on one node. A podAntiAffinity in podTemplate replaces either.
 	// +optional
 	AntiAffinity AntiAffinity `json:"antiAffinity,omitempty"`
+
+	// DisruptionBudget changes the PodDisruptionBudget, which by default has a maxUnavailable of 1.
+	// +optional
+	DisruptionBudget *DisruptionBudgetSpec `json:"disruptionBudget,omitempty"`
+}
+
+// DisruptionBudgetSpec configures the controller's PodDisruptionBudget.
+//
+// +kubebuilder:validation:XValidation:rule="!has(self.minAvailable) || !has(self.maxUnavailable)",message="set minAvailable or maxUnavailable, not both"
+type DisruptionBudgetSpec struct {
+	// Enabled defaults to ha.enabled.
+	// +optional
+	Enabled *bool `json:"enabled,omitempty"`
+
+	// ResourceMetadata goes on the PodDisruptionBudget.
+	ResourceMetadata `json:",inline"`
+
+	// MinAvailable is the number or percentage of pods that a drain must leave.
+	// +kubebuilder:validation:XValidation:rule="type(self) == int ? self >= 0 : self.matches('^(100|[0-9]{1,2})%$')",message="must be a number of pods, or a percentage such as 50%"
+	// +optional
+	MinAvailable *intstr.IntOrString `json:"minAvailable,omitempty"`
+
+	// MaxUnavailable is the number or percentage of pods that a drain may take at once.
+	// +kubebuilder:validation:XValidation:rule="type(self) == int ? self >= 0 : self.matches('^(100|[0-9]{1,2})%$')",message="must be a number of pods, or a percentage such as 50%"
+	// +optional
+	MaxUnavailable *intstr.IntOrString `json:"maxUnavailable,omitempty"`
 }
 
 // AntiAffinity says how strictly replicas are kept on different nodes.
@@ -250,6 +281,14 @@ const (
 // IsEnabled reports whether high availability is on. It is off by default.
 func (s *RolloutManagerHASpec) IsEnabled() bool {
 	return s != nil && s.Enabled
+}
+
+// HasBudget reports whether there is a PodDisruptionBudget. With one replica there is none by default.
+func (s *RolloutManagerHASpec) HasBudget() bool {
+	if s != nil && s.DisruptionBudget != nil && s.DisruptionBudget.Enabled != nil {
+		return *s.DisruptionBudget.Enabled
+	}
+	return s.IsEnabled()
 }
 
 // RolloutManagerNetworkPolicySpec configures the controller's NetworkPolicy.

@@ -663,6 +663,10 @@ spec:
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:select:Delete
         - urn:alm:descriptor:com.tectonic.ui:select:Orphan
+      - description: DeploymentMetadata is put on the controller's Deployment alone,
+          and not on its pods.
+        displayName: Deployment Metadata
+        path: deploymentMetadata
       - description: Env is the controller's environment, in this order. Of repeated
           names the last counts.
         displayName: Env
@@ -701,6 +705,7 @@ spec:
         path: imagePullSecrets
       - description: InstanceID makes the controller serve only the Rollouts, analysis
           templates and AnalysisRuns that have this value in the label argo-rollouts.argoproj.io/controller-instance-id.
+          Controllers with different ids run side by side.
         displayName: Instance ID
         path: instanceID
         x-descriptors:
@@ -712,7 +717,8 @@ spec:
         displayName: Monitoring
         path: monitoring
       - description: NamespaceScoped limits the controller to this namespace, with
-          a Role in place of a ClusterRole. It must match the operator's NAMESPACE_SCOPED_ARGO_ROLLOUTS.
+          a Role in place of a ClusterRole. The operator admits that with TENANT_NAMESPACES,
+          or with NAMESPACE_SCOPED_ARGO_ROLLOUTS.
         displayName: Namespace Scoped
         path: namespaceScoped
         x-descriptors:
@@ -1006,9 +1012,9 @@ spec:
 
     The operator admits nothing until the Subscription sets one of these in `spec.config.env`:
 
-    * `CLUSTER_SCOPED_ARGO_ROLLOUTS_NAMESPACES`: the namespaces, separated by commas, that may hold the one install
+    * `CLUSTER_SCOPED_ARGO_ROLLOUTS_NAMESPACES`: the namespaces, separated by commas, that may hold an install
       that serves the whole cluster. **Whoever may edit such a namespace controls the cluster.**
-    * `NAMESPACE_SCOPED_ARGO_ROLLOUTS=true`: any namespace may hold an install that serves only itself.
+    * `TENANT_NAMESPACES`: those, or `*`, that may hold an install that serves only its own namespace.
 
     ## Uninstalling
 

@@ -168,6 +168,22 @@ spec:
               dashboard:
                 description: Dashboard runs Argo Rollouts' web dashboard.
                 properties:
+                  deploymentMetadata:
+                    description: DeploymentMetadata is put on the dashboard's Deployment
+                      alone, and not on its pods.
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        description: Annotations to add.
+                        type: object
+                      labels:
+                        additionalProperties:
+                          type: string
+                        description: Labels to add. They never enter a selector and
+                          never replace the operator's own.
+                        type: object
+                    type: object
                   enabled:
                     description: Enabled runs the dashboard.
                     type: boolean
@@ -226,6 +242,35 @@ spec:
                         maxItems: 16
                         minItems: 1
                         type: array
+                      rules:
+                        description: |-
+                          Rules each lead to the dashboard. The default is one for every path. Unless one has no matches, a rule for the
+                          login's /login and /logout is added.
+                        items:
+                          description: DashboardHTTPRouteRule is a rule of an HTTPRoute,
+                            without its backends. The Gateway API defines its parts.
+                          properties:
+                            filters:
+                              description: Filters change them, or send them through
+                                a gateway's own authentication.
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                              type: array
+                            matches:
+                              description: Matches choose the requests. The default
+                                is all.
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                              type: array
+                            timeouts:
+                              description: Timeouts bound them.
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                          type: object
+                        maxItems: 15
+                        type: array
                     required:
                     - parentRefs
                     type: object
@@ -242,8 +287,110 @@ spec:
                           type: string
                         description: Annotations to add.
                         type: object
+                      extraPaths:
+                        description: ExtraPaths come before those, and have backends
+                          of their own, such as a load balancer's redirect.
+                        items:
+                          description: |-
+                            HTTPIngressPath associates a path with a backend. Incoming urls matching the
+                            path are forwarded to the backend.
+                          properties:
+                            backend:
+                              description: |-
+                                backend defines the referenced service endpoint to which the traffic
+                                will be forwarded to.
+                              properties:
+                                resource:
+                                  description: |-
+                                    resource is an ObjectRef to another Kubernetes resource in the namespace
+                                    of the Ingress object. If resource is specified, a service.Name and
+                                    service.Port must not be specified.
+                                    This is a mutually exclusive setting with "Service".
+                                  properties:
+                                    apiGroup:
+                                      description: |-
+                                        APIGroup is the group for the resource being referenced.
+                                        If APIGroup is not specified, the specified Kind must be in the core API group.
+                                        For any other third-party types, APIGroup is required.
+                                      type: string
+                                    kind:
+                                      description: Kind is the type of resource being
+                                        referenced
+                                      type: string
+                                    name:
+                                      description: Name is the name of resource being
+                                        referenced
+                                      type: string
+                                  required:
+                                  - kind
+                                  - name
+                                  type: object
+                                  x-kubernetes-map-type: atomic
+                                service:
+                                  description: |-
+                                    service references a service as a backend.
+                                    This is a mutually exclusive setting with "Resource".
+                                  properties:
+                                    name:
+                                      description: |-
+                                        name is the referenced service. The service must exist in
+                                        the same namespace as the Ingress object.
+                                      type: string
+                                    port:
+                                      description: |-
+                                        port of the referenced service. A port name or port number
+                                        is required for a IngressServiceBackend.
+                                      properties:
+                                        name:
+                                          description: |-
+                                            name is the name of the port on the Service.
+                                            This is a mutually exclusive setting with "Number".
+                                          type: string
+                                        number:
+                                          description: |-
+                                            number is the numerical port number (e.g. 80) on the Service.
+                                            This is a mutually exclusive setting with "Name".
+                                          format: int32
+                                          type: integer
+                                      type: object
+                                      x-kubernetes-map-type: atomic
+                                  required:
+                                  - name
+                                  type: object
+                              type: object
+                            path:
+                              description: |-
+                                path is matched against the path of an incoming request. Currently it can
+                                contain characters disallowed from the conventional "path" part of a URL
+                                as defined by RFC 3986. Paths must begin with a '/' and must be present
+                                when using PathType with value "Exact" or "Prefix".
+                              type: string
+                            pathType:
+                              description: |-
+                                pathType determines the interpretation of the path matching. PathType can
+                                be one of the following values:
+                                * Exact: Matches the URL path exactly.
+                                * Prefix: Matches based on a URL path prefix split by '/'. Matching is
+                                  done on a path element by element basis. A path element refers is the
+                                  list of labels in the path split by the '/' separator. A request is a
+                                  match for path p if every p is an element-wise prefix of p of the
+                                  request path. Note that if the last element of the path is a substring
+                                  of the last element in request path, it is not a match (e.g. /foo/bar
+                                  matches /foo/bar/baz, but does not match /foo/barbaz).
+                                * ImplementationSpecific: Interpretation of the Path matching is up to
+                                  the IngressClass. Implementations can treat this as a separate PathType
+                                  or treat it identically to Prefix or Exact path types.
+                                Implementations are required to support all path types.
+                              type: string
+                          required:
+                          - backend
+                          - pathType
+                          type: object
+                        maxItems: 16
+                        type: array
                       hosts:
-                        description: Hosts are the names that it answers to.
+                        description: Hosts are the names that it answers to. A lone
+                          * stands for every name.
                         items:
                           maxLength: 253
                           type: string
@@ -260,6 +407,22 @@ spec:
                         description: Labels to add. They never enter a selector and
                           never replace the operator's own.
                         type: object
+                      pathType:
+                        description: PathType says how the paths are matched. The
+                          default is Prefix.
+                        enum:
+                        - Exact
+                        - Prefix
+                        - ImplementationSpecific
+                        type: string
+                      paths:
+                        description: Paths lead to the dashboard. The default is /.
+                          The login's own, /login and /logout, are added if they lack.
+                        items:
+                          maxLength: 1024
+                          type: string
+                        maxItems: 16
+                        type: array
                       tls:
                         description: TLS is as on an Ingress.
                         items:
@@ -455,6 +618,14 @@ spec:
                           type: string
                         description: Annotations to add.
                         type: object
+                      externalIPs:
+                        description: ExternalIPs are addresses of nodes that lead
+                          to the Service too.
+                        items:
+                          maxLength: 64
+                          type: string
+                        maxItems: 64
+                        type: array
                       labels:
                         additionalProperties:
                           type: string
@@ -465,6 +636,11 @@ spec:
                         description: LoadBalancerClass chooses the load balancer's
                           implementation.
                         maxLength: 317
+                        type: string
+                      loadBalancerIP:
+                        description: LoadBalancerIP asks the load balancer for an
+                          address, where its implementation allows that.
+                        maxLength: 64
                         type: string
                       loadBalancerSourceRanges:
                         description: LoadBalancerSourceRanges are the networks that
@@ -504,6 +680,22 @@ spec:
                 - Delete
                 - Orphan
                 type: string
+              deploymentMetadata:
+                description: DeploymentMetadata is put on the controller's Deployment
+                  alone, and not on its pods.
+                properties:
+                  annotations:
+                    additionalProperties:
+                      type: string
+                    description: Annotations to add.
+                    type: object
+                  labels:
+                    additionalProperties:
+                      type: string
+                    description: Labels to add. They never enter a selector and never
+                      replace the operator's own.
+                    type: object
+                type: object
               env:
                 description: Env is the controller's environment, in this order. Of
                   repeated names the last counts.
@@ -676,11 +868,55 @@ spec:
                   antiAffinity:
                     description: |-
                       AntiAffinity is Required, the default, which needs a node for each replica, or Preferred,
-                      which also fits on one node.
+                      which also fits on one node. A podAntiAffinity in podTemplate replaces either.
                     enum:
                     - Required
                     - Preferred
                     type: string
+                  disruptionBudget:
+                    description: DisruptionBudget changes the PodDisruptionBudget,
+                      which by default has a maxUnavailable of 1.
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        description: Annotations to add.
+                        type: object
+                      enabled:
+                        description: Enabled defaults to ha.enabled.
+                        type: boolean
+                      labels:
+                        additionalProperties:
+                          type: string
+                        description: Labels to add. They never enter a selector and
+                          never replace the operator's own.
+                        type: object
+                      maxUnavailable:
+                        anyOf:
+                        - type: integer
+                        - type: string
+                        description: MaxUnavailable is the number or percentage of
+                          pods that a drain may take at once.
+                        x-kubernetes-int-or-string: true
+                        x-kubernetes-validations:
+                        - message: must be a number of pods, or a percentage such
+                            as 50%
+                          rule: 'type(self) == int ? self >= 0 : self.matches(''^(100|[0-9]{1,2})%$'')'
+                      minAvailable:
+                        anyOf:
+                        - type: integer
+                        - type: string
+                        description: MinAvailable is the number or percentage of pods
+                          that a drain must leave.
+                        x-kubernetes-int-or-string: true
+                        x-kubernetes-validations:
+                        - message: must be a number of pods, or a percentage such
+                            as 50%
+                          rule: 'type(self) == int ? self >= 0 : self.matches(''^(100|[0-9]{1,2})%$'')'
+                    type: object
+                    x-kubernetes-validations:
+                    - message: set minAvailable or maxUnavailable, not both
+                      rule: '!has(self.minAvailable) || !has(self.maxUnavailable)'
                   enabled:
                     description: Enabled runs several replicas, on different nodes,
                       of which one leads.
@@ -759,7 +995,7 @@ spec:
               instanceID:
                 description: |-
                   InstanceID makes the controller serve only the Rollouts, analysis templates and AnalysisRuns that have this value
-                  in the label argo-rollouts.argoproj.io/controller-instance-id.
+                  in the label argo-rollouts.argoproj.io/controller-instance-id. Controllers with different ids run side by side.
                 maxLength: 63
                 pattern: ^([A-Za-z0-9]([-_.A-Za-z0-9]*[A-Za-z0-9])?)?$
                 type: string
@@ -801,9 +1037,31 @@ spec:
                         maxProperties: 64
                         type: object
                     type: object
+                  service:
+                    description: Service is put on the Service argo-rollouts-metrics,
+                      for scrapers that go by its annotations.
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        description: Annotations to add.
+                        type: object
+                      labels:
+                        additionalProperties:
+                          type: string
+                        description: Labels to add. They never enter a selector and
+                          never replace the operator's own.
+                        type: object
+                    type: object
                   serviceMonitor:
                     description: ServiceMonitor has Prometheus scrape the controller.
                     properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        description: Annotations go on the ServiceMonitor.
+                        maxProperties: 64
+                        type: object
                       enabled:
                         description: Enabled defaults to true, on clusters that serve
                           ServiceMonitors.
@@ -821,12 +1079,136 @@ spec:
                           to select it by.
                         maxProperties: 64
                         type: object
+                      metricRelabelings:
+                        description: MetricRelabelings change or drop series after
+                          a scrape.
+                        items:
+                          description: Relabeling is one of Prometheus' relabeling
+                            rules, as a ServiceMonitor spells it.
+                          properties:
+                            action:
+                              description: Action is replace by default.
+                              enum:
+                              - replace
+                              - Replace
+                              - keep
+                              - Keep
+                              - drop
+                              - Drop
+                              - hashmod
+                              - HashMod
+                              - labelmap
+                              - LabelMap
+                              - labeldrop
+                              - LabelDrop
+                              - labelkeep
+                              - LabelKeep
+                              - lowercase
+                              - Lowercase
+                              - uppercase
+                              - Uppercase
+                              - keepequal
+                              - KeepEqual
+                              - dropequal
+                              - DropEqual
+                              type: string
+                            modulus:
+                              description: Modulus is for the action hashmod.
+                              format: int64
+                              minimum: 0
+                              type: integer
+                            regex:
+                              description: Regex must match the whole value. The default
+                                matches any.
+                              type: string
+                            replacement:
+                              description: Replacement is its value, which may refer
+                                to the groups of regex. The default is $1.
+                              type: string
+                            separator:
+                              description: Separator joins them. The default is a
+                                semicolon.
+                              type: string
+                            sourceLabels:
+                              description: SourceLabels name the labels whose values
+                                are joined, and matched against regex.
+                              items:
+                                type: string
+                              type: array
+                            targetLabel:
+                              description: TargetLabel is the label that is written.
+                              type: string
+                          type: object
+                        maxItems: 128
+                        type: array
+                      relabelings:
+                        description: Relabelings change the target's labels before
+                          a scrape.
+                        items:
+                          description: Relabeling is one of Prometheus' relabeling
+                            rules, as a ServiceMonitor spells it.
+                          properties:
+                            action:
+                              description: Action is replace by default.
+                              enum:
+                              - replace
+                              - Replace
+                              - keep
+                              - Keep
+                              - drop
+                              - Drop
+                              - hashmod
+                              - HashMod
+                              - labelmap
+                              - LabelMap
+                              - labeldrop
+                              - LabelDrop
+                              - labelkeep
+                              - LabelKeep
+                              - lowercase
+                              - Lowercase
+                              - uppercase
+                              - Uppercase
+                              - keepequal
+                              - KeepEqual
+                              - dropequal
+                              - DropEqual
+                              type: string
+                            modulus:
+                              description: Modulus is for the action hashmod.
+                              format: int64
+                              minimum: 0
+                              type: integer
+                            regex:
+                              description: Regex must match the whole value. The default
+                                matches any.
+                              type: string
+                            replacement:
+                              description: Replacement is its value, which may refer
+                                to the groups of regex. The default is $1.
+                              type: string
+                            separator:
+                              description: Separator joins them. The default is a
+                                semicolon.
+                              type: string
+                            sourceLabels:
+                              description: SourceLabels name the labels whose values
+                                are joined, and matched against regex.
+                              items:
+                                type: string
+                              type: array
+                            targetLabel:
+                              description: TargetLabel is the label that is written.
+                              type: string
+                          type: object
+                        maxItems: 128
+                        type: array
                     type: object
                 type: object
               namespaceScoped:
                 description: |-
                   NamespaceScoped limits the controller to this namespace, with a Role in place of a ClusterRole.
-                  It must match the operator's NAMESPACE_SCOPED_ARGO_ROLLOUTS.
+                  The operator admits that with TENANT_NAMESPACES, or with NAMESPACE_SCOPED_ARGO_ROLLOUTS.
                 type: boolean
               networkPolicy:
                 description: NetworkPolicy limits the traffic that reaches the controller.

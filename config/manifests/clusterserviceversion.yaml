@@ -24,9 +24,9 @@ spec:
 
     The operator admits nothing until the Subscription sets one of these in `spec.config.env`:
 
-    * `CLUSTER_SCOPED_ARGO_ROLLOUTS_NAMESPACES`: the namespaces, separated by commas, that may hold the one install
+    * `CLUSTER_SCOPED_ARGO_ROLLOUTS_NAMESPACES`: the namespaces, separated by commas, that may hold an install
       that serves the whole cluster. **Whoever may edit such a namespace controls the cluster.**
-    * `NAMESPACE_SCOPED_ARGO_ROLLOUTS=true`: any namespace may hold an install that serves only itself.
+    * `TENANT_NAMESPACES`: those, or `*`, that may hold an install that serves only its own namespace.
 
     ## Uninstalling
 

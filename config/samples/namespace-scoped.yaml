@@ -1,4 +1,5 @@
-# A controller for one team's namespace. The operator needs NAMESPACE_SCOPED_ARGO_ROLLOUTS=true.
+# A controller for one team's namespace. The operator's TENANT_NAMESPACES must list it. Beside a cluster-wide
+# controller it needs an instanceID too.
 apiVersion: argoproj.io/v1alpha1
 kind: RolloutManager
 metadata:

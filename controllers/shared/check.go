@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/apply"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/cluster"
@@ -18,9 +20,9 @@ import (
 
 // CheckObjects returns what is wrong with the CRDs and with the aggregate roles, as one RolloutManager needs them.
 func CheckObjects(c *cluster.Cluster, manager *v1alpha1.RolloutManager) (definitions, roles error) {
-	// A tenant adds nothing to the aggregate roles, so any will do.
+	// Any aggregate roles will do for one that adds nothing to them.
 	wantedRoles := awaited(render.AggregateRoleRefs)
-	if !manager.Spec.NamespaceScoped {
+	if !manager.Spec.NamespaceScoped && !anotherLabelsRoles(c, manager.UID) {
 		wantedRoles.Objects = render.AggregateRoles(manager, c.HomeID)
 	}
 	check := func(name string, step plan.Step) error {
@@ -31,6 +33,13 @@ func CheckObjects(c *cluster.Cluster, manager *v1alpha1.RolloutManager) (definit
 		return cmp.Or(c.SharedResult().Errors[name], err)
 	}
 	return check(render.StepCRDs, awaited(render.CRDRefs)), check(render.StepAggregateRoles, wantedRoles)
+}
+
+// anotherLabelsRoles reports whether the aggregate roles get their additionalMetadata from another RolloutManager: the
+// one that the cluster roles record.
+func anotherLabelsRoles(c *cluster.Cluster, manager types.UID) bool {
+	binding := c.Cache.Get(render.BindingRef(render.Name))
+	return binding != nil && binding.IsOurs(c.HomeID) && binding.OwnerUID != "" && binding.OwnerUID != manager
 }
 
 // CheckGuard returns nil if guards protect both the RolloutManagers at home and the install on target.

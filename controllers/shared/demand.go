@@ -20,9 +20,8 @@ import (
 type demand struct {
 	// writer is an accepted RolloutManager on whose behalf they are written. It is nil if all are suspended or refused.
 	writer *v1alpha1.RolloutManager
-	// rolesHaveOtherWriter says that a cluster-scoped RolloutManager labels the aggregate roles through another
-	// connection to this cluster.
-	rolesHaveOtherWriter bool
+	// adopts says that one which could be the writer is cluster-scoped and has spec.adopt.
+	adopts bool
 	// installs says that some RolloutManager has an install here, even if its spec is refused now.
 	installs bool
 	// undecided says that one may be about to get an install, so nothing is removed yet.
@@ -54,15 +53,12 @@ func demandAtHome(home *cluster.Cluster, managers []*stored.RolloutManager) dema
 			d.released = append(d.released, manager.UID)
 		case manager.IsRemote() && manager.HasFinalizer():
 			d.installsElsewhere = true
-			if manager.Status.ClusterID == home.ID {
-				d.installs = true
-				d.rolesHaveOtherWriter = d.rolesHaveOtherWriter || manager.Status.Scope == v1alpha1.ScopeCluster
-			}
+			d.installs = d.installs || manager.Status.ClusterID == home.ID
 		case manager.IsRemote():
 			// Without the finalizer it has written nothing yet.
 		case manager.IsAccepted():
 			d.installs = true
-			d.offerWriter(manager)
+			d.offerWriter(home, manager)
 		default:
 			d.installs = d.installs || ownsObjects(home, manager)
 			mayBeAccepted := manager.DeletionTimestamp == nil && (!manager.StatusIsCurrent() || awaitsRival(manager))
@@ -87,10 +83,9 @@ func demandOnHost(host *cluster.Cluster, managers []*stored.RolloutManager) dema
 			// It is on its way out, or has written nothing yet.
 		case !isUser:
 			d.undecided = true
-			d.rolesHaveOtherWriter = d.rolesHaveOtherWriter || manager.Status.Scope == v1alpha1.ScopeCluster
 		default:
 			d.installs = true
-			d.offerWriter(manager)
+			d.offerWriter(host, manager)
 		}
 	}
 	// A host cluster may have an operator of its own, or other hubs, so only the last uninstall removes anything there.
@@ -100,12 +95,17 @@ func demandOnHost(host *cluster.Cluster, managers []*stored.RolloutManager) dema
 	return d
 }
 
-// offerWriter prefers a cluster-scoped RolloutManager, whose additionalMetadata goes on the aggregate roles.
-func (d *demand) offerWriter(candidate *stored.RolloutManager) {
+// offerWriter prefers the cluster-scoped RolloutManager whose additionalMetadata goes on the aggregate roles.
+func (d *demand) offerWriter(c *cluster.Cluster, candidate *stored.RolloutManager) {
 	if !candidate.IsAccepted() || (d.writer != nil && candidate.Status.Scope != v1alpha1.ScopeCluster) {
 		return
 	}
-	if manager, err := candidate.Decode(); err == nil && !manager.Spec.Suspend {
+	manager, err := candidate.Decode()
+	if err != nil || manager.Spec.Suspend {
+		return
+	}
+	d.adopts = d.adopts || render.SharedOwner(manager, c.HomeID).Adopt
+	if d.writer == nil || !anotherLabelsRoles(c, manager.UID) {
 		d.writer = manager
 	}
 }

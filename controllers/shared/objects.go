@@ -18,6 +18,7 @@ func applyCRDs(ctx context.Context, c *cluster.Cluster, wanted demand) error {
 		return nil
 	}
 	owner := render.SharedOwner(wanted.writer, c.HomeID)
+	owner.Adopt = wanted.adopts
 	for _, ref := range render.CRDRefs {
 		if c.Cache.Get(ref) != nil {
 			continue
@@ -39,7 +40,7 @@ func reconcileAggregateRoles(ctx context.Context, c *cluster.Cluster, wanted dem
 	switch {
 	case wanted.writer != nil:
 		roles := render.AggregateRoles(wanted.writer, c.HomeID)
-		if wanted.rolesHaveOtherWriter && wanted.writer.Spec.NamespaceScoped {
+		if anotherLabelsRoles(c, wanted.writer.UID) {
 			// Repairing them would take off the labels that the other writer puts on, so only the missing are made.
 			roles = slices.DeleteFunc(roles, func(role plan.Object) bool { return c.Cache.Get(role.Ref) != nil })
 		}
@@ -91,14 +92,30 @@ func (r *Reconciler) isUsed(ctx context.Context, home *cluster.Cluster, role *ob
 	if owner, err := r.Managers.Get(ctx, key); err == nil && owner.UID == role.OwnerUID {
 		return true, nil
 	}
-	controller, err := home.UnownedController(ctx, key.Namespace)
-	// The install was orphaned, or Helm has since installed over it, or its adoption was given up halfway.
-	if err != nil || (controller != nil && (controller.Made || role.InRelease || role.Adopted)) {
-		return true, err
+	for _, namespace := range append(home.BoundNamespaces(), key.Namespace) {
+		if runs, err := r.runsClusterWide(ctx, home, namespace, role); runs || err != nil {
+			return true, err
+		}
 	}
 	// A cache that is behind must not cost a controller its rights.
 	owner, err := r.Managers.GetUncached(ctx, key)
 	return err == nil && owner.UID == role.OwnerUID, client.IgnoreNotFound(err)
+}
+
+// runsClusterWide reports whether a namespace has a controller that needs a role whose recorded owner is gone.
+func (r *Reconciler) runsClusterWide(
+	ctx context.Context, home *cluster.Cluster, namespace string, role *observed.Object,
+) (bool, error) {
+	if !slices.ContainsFunc(home.ControllerTemplates(namespace), func(t observed.Template) bool { return !t.Namespaced }) {
+		return false, nil
+	}
+	// Another RolloutManager shares the role, and has yet to record itself.
+	if home.IsBound(namespace) && !r.isLeftOver(ctx, home, render.DeploymentRef(namespace)) {
+		return true, nil
+	}
+	// The install was orphaned, or Helm has since installed over it, or its adoption was given up halfway.
+	controller, err := home.UnownedController(ctx, namespace)
+	return controller != nil && (controller.Made || role.InRelease || role.Adopted), err
 }
 
 func awaited(refs []plan.Ref) plan.Step {

@@ -171,7 +171,8 @@ func (r *Reconciler) objectChanged(ctx context.Context, e cluster.Event, q queue
 	if e.Cluster == nil || e.Type == cluster.SharedPublished {
 		return
 	}
-	if e.Ref.Namespace == "" || r.isLeftOver(ctx, e.Cluster, e.Ref) {
+	if e.Ref.Namespace == "" || r.isLeftOver(ctx, e.Cluster, e.Ref) ||
+		(e.IsOfController() && e.Cluster.IsBound(e.Ref.Namespace)) {
 		q.Add(e.Cluster)
 	}
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -19,8 +20,9 @@ func convertCommand(process Process) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "convert -f VALUES",
 		Short: "Turn the values of the argo-rollouts Helm chart into a RolloutManager",
-		Long: "Print the RolloutManager that matches the values of the argo-rollouts Helm chart.\n" +
-			"Each value that it does not carry is listed on standard error, with what to do.",
+		Long: "Print the RolloutManager that matches the values of the argo-rollouts Helm chart, and then the objects\n" +
+			"that are yours to apply. The values may be in an Argo CD Application, a Flux HelmRelease or an umbrella\n" +
+			"chart. Each change of behaviour is listed on standard error, with what to do.",
 		Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error { return runConvert(process, files, options) },
 	}
@@ -28,8 +30,10 @@ func convertCommand(process Process) *cobra.Command {
 	set.StringArrayVarP(&files, "filename", "f", nil,
 		"Values `file`, or - for standard input. May be repeated; later files win, as in Helm.")
 	set.StringVar(&options.Name, "name", render.Name, "Name of the RolloutManager.")
-	set.StringVarP(&options.Namespace, "namespace", "n", render.Name,
-		"Namespace of the release. The value namespaceOverride wins over it.")
+	set.StringVarP(&options.Namespace, "namespace", "n", "",
+		"Namespace of the release, in place of the file's or argo-rollouts. The value namespaceOverride wins over it.")
+	set.StringVar(&options.Select, "select", "",
+		"The alias, Application or HelmRelease of this `name`, where the files have several.")
 	set.BoolVar(&options.Adopt, "adopt", true, "Take over the running release. Pass --adopt=false for a new install.")
 	return command
 }
@@ -41,16 +45,17 @@ func runConvert(process Process, paths []string, options helm.Options) error {
 	case len(validation.IsDNS1123Subdomain(options.Name)) > 0:
 		return fmt.Errorf("--name: %q is not a Kubernetes name", options.Name)
 	}
-	if err := settings.CheckNamespace(options.Namespace); err != nil {
+	if err := settings.CheckNamespace(cmp.Or(options.Namespace, render.Name)); err != nil {
 		return fmt.Errorf("--namespace: %w", err)
 	}
 	var files []helm.File
 	for _, path := range paths {
-		name, values, err := readFile(process, path, helm.Read)
+		name, file, err := readFile(process, path, helm.Read)
 		if err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
-		files = append(files, helm.File{Name: name, Values: values})
+		file.Name = name
+		files = append(files, file)
 	}
 	result, err := helm.Convert(files, options)
 	if err != nil {

@@ -60,6 +60,7 @@ func runOperator(ctx context.Context, process Process, flags *daemonFlags, pinni
 	}
 	log.Log.Info("Starting the operator", "build", buildName(),
 		"namespaceScoped", operator.NamespaceScoped, "clusterScopedNamespaces", operator.ClusterScopedNamespaces,
+		"tenantNamespaces", operator.TenantNamespaces,
 		"defaultImage", operator.Image.String())
 	return mgr.Start(ctx)
 }

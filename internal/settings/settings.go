@@ -18,6 +18,7 @@ import (
 const (
 	EnvNamespaceScoped         = "NAMESPACE_SCOPED_ARGO_ROLLOUTS"
 	EnvClusterScopedNamespaces = "CLUSTER_SCOPED_ARGO_ROLLOUTS_NAMESPACES"
+	EnvTenantNamespaces        = "TENANT_NAMESPACES"
 	EnvImage                   = "ARGO_ROLLOUTS_IMAGE"
 	EnvDashboardImage          = "ARGO_ROLLOUTS_DASHBOARD_IMAGE"
 	EnvOperatorImage           = "OPERATOR_IMAGE"
@@ -39,6 +40,9 @@ const (
 // NoRoutePlugin is the RoutePluginLocation that turns the plugin off.
 const NoRoutePlugin = "none"
 
+// AllNamespaces is the value of TENANT_NAMESPACES that stands for every one.
+const AllNamespaces = "*"
+
 // PullPolicies are the valid image pull policies.
 var PullPolicies = []corev1.PullPolicy{corev1.PullAlways, corev1.PullIfNotPresent, corev1.PullNever}
 
@@ -50,6 +54,8 @@ type Settings struct {
 	NamespaceScoped bool
 	// ClusterScopedNamespaces may hold a cluster-scoped RolloutManager.
 	ClusterScopedNamespaces []string
+	// TenantNamespaces may hold a namespace-scoped one beside those.
+	TenantNamespaces []string
 	// RemoteNamespaces may hold RolloutManagers that install on other clusters.
 	RemoteNamespaces []string
 	Image            image.Reference
@@ -78,8 +84,8 @@ func FromEnvironment(getenv func(string) string) (Settings, error) {
 		PodNamespace:    DefaultPodNamespace,
 	}
 	for _, name := range []string{
-		EnvNamespaceScoped, EnvClusterScopedNamespaces, EnvRemoteNamespaces, EnvImage, EnvDashboardImage,
-		EnvOperatorImage, EnvImagePullPolicy, EnvRoutePluginLocation, EnvPodNamespace, EnvPodName,
+		EnvNamespaceScoped, EnvClusterScopedNamespaces, EnvTenantNamespaces, EnvRemoteNamespaces, EnvImage,
+		EnvDashboardImage, EnvOperatorImage, EnvImagePullPolicy, EnvRoutePluginLocation, EnvPodNamespace, EnvPodName,
 	} {
 		value := strings.TrimSpace(getenv(name))
 		if value == "" {
@@ -97,12 +103,33 @@ func FromEnvironment(getenv func(string) string) (Settings, error) {
 	return s, nil
 }
 
+// AdmitsClusterScoped reports whether a namespace may hold a cluster-scoped RolloutManager.
+func (s Settings) AdmitsClusterScoped(namespace string) bool {
+	return !s.NamespaceScoped && slices.Contains(s.ClusterScopedNamespaces, namespace)
+}
+
+// AdmitsTenant reports whether a namespace may hold a namespace-scoped RolloutManager.
+func (s Settings) AdmitsTenant(namespace string) bool {
+	return s.NamespaceScoped || slices.Contains(s.TenantNamespaces, AllNamespaces) ||
+		slices.Contains(s.TenantNamespaces, namespace)
+}
+
+// AdmitsBothScopes reports whether tenants may run beside cluster-wide controllers.
+func (s Settings) AdmitsBothScopes() bool {
+	return !s.NamespaceScoped && len(s.TenantNamespaces) > 0
+}
+
 func (s *Settings) set(name, value string) (err error) {
 	switch name {
 	case EnvNamespaceScoped:
 		s.NamespaceScoped = strings.EqualFold(value, "true")
 	case EnvClusterScopedNamespaces:
 		s.ClusterScopedNamespaces, err = parseNamespaces(value)
+	case EnvTenantNamespaces:
+		s.TenantNamespaces = []string{AllNamespaces}
+		if value != AllNamespaces {
+			s.TenantNamespaces, err = parseNamespaces(value)
+		}
 	case EnvRemoteNamespaces:
 		s.RemoteNamespaces, err = parseNamespaces(value)
 	case EnvImage:

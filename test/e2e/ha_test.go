@@ -91,3 +91,34 @@ var _ = Describe("HA on as many nodes as replicas", func() {
 		Expect(fewestReady()).To(Equal(1))
 	})
 })
+
+var _ = Describe("HA with the anti-affinity Preferred", func() {
+	It("turns on, updates and turns off on one node", func(ctx SpecContext) {
+		cluster.Operator.RunWith(ctx, cluster.ClusterScoped())
+		node := cluster.AwaitOnlyPod(ctx, cluster.Operator.Deployment()).Spec.NodeName
+		hostname := framework.Current(ctx, cluster, &corev1.Node{ObjectMeta: testenv.Named("", node)}).
+			Labels[corev1.LabelHostname]
+		manager := cluster.Install(ctx, cluster.NewNamespace(ctx), v1alpha1.RolloutManagerSpec{
+			NodePlacement: &v1alpha1.RolloutsNodePlacementSpec{NodeSelector: map[string]string{corev1.LabelHostname: hostname}},
+		})
+		deployment := framework.Current(ctx, cluster, manager.Deployment())
+		rollout := cluster.CreateRollout(ctx, manager.Namespace)
+
+		for _, step := range []struct {
+			spec         string
+			pods, fewest int
+		}{
+			{`{"ha": {"enabled": true, "antiAffinity": "Preferred"}}`, 2, 1},
+			{`{"logging": {"format": "json"}}`, 2, 2},
+			{`{"ha": null}`, 1, 1},
+		} {
+			By(step.spec)
+			fewestReady := cluster.WatchReadyPods(ctx, deployment)
+			manager.Edit(ctx, `{"spec": `+step.spec+`}`)
+			manager.AwaitAvailable(ctx)
+			Eventually(ctx, podsOf).WithArguments(deployment).Should(HaveLen(step.pods))
+			Expect(fewestReady()).To(Equal(step.fewest))
+			rollout.Release(ctx)
+		}
+	})
+})

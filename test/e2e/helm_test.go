@@ -98,7 +98,9 @@ var _ = Describe("A Helm release", func() {
 			}
 			returnToHelm(team.values() + "keepCRDs: false")
 
+			fewestReady := cluster.WatchReadyPods(ctx, framework.Current(ctx, cluster, manager.Deployment()))
 			adopt(ctx, release)
+			Expect(fewestReady()).To(Equal(2), "the chart's two replicas should both stay, on the one node")
 			for _, name := range crds.Names {
 				Expect(cluster.Kubectl(ctx, "get", "crd", name, "--output",
 					`jsonpath={.metadata.annotations.helm\.sh/resource-policy}`)).To(Equal("keep"), name)

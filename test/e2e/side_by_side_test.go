@@ -4,7 +4,6 @@ package e2e
 
 import (
 	"context"
-	"maps"
 
 	. "github.com/onsi/ginkgo/v2"
 
@@ -23,13 +22,12 @@ var tenantWithHA = v1alpha1.RolloutManagerSpec{
 // tenantsAndHosts makes the operator admit all that createInstall creates.
 func tenantsAndHosts() framework.Env {
 	env := hubEnv()
-	maps.Copy(env, framework.NamespaceScoped())
+	env["TENANT_NAMESPACES"] = "*"
 	return env
 }
 
-// createInstall creates one of several installs in a new namespace, and does not wait. An operator that admits
-// tenants admits a cluster-scoped spec only on a host cluster, so that one reaches this cluster as its host.
-// It needs an instance id, to keep it from the tenants' Rollouts.
+// createInstall creates one of several installs in a new namespace, and does not wait. A cluster-scoped spec reaches
+// this cluster as its host, so that those paths are covered too. It needs an instance id, which the tenants lack.
 func createInstall(ctx context.Context, spec v1alpha1.RolloutManagerSpec) *framework.Manager {
 	GinkgoHelper()
 	namespace := cluster.NewNamespace(ctx)

@@ -141,6 +141,10 @@ func (a *adoption) install(ctx context.Context, p *proposal) error {
 	if p.exists {
 		a.say("using the existing %s as it is", ref)
 	} else {
+		// These go first: the operator takes the rules out of the release's role, and a later run reads no values.
+		if err := a.grant(ctx, p.rights); err != nil {
+			return err
+		}
 		// The CRD of an older operator would otherwise drop fields without a word.
 		if err := a.client.Create(ctx, p.manager, client.FieldValidation(metav1.FieldValidationStrict)); err != nil {
 			return fmt.Errorf("creating the %s: %w", ref, err)

@@ -24,6 +24,8 @@ type proposal struct {
 	stored  storage
 	release *helm.Release
 	manager *v1alpha1.RolloutManager
+	// rights and extras are the objects beside it. The extras are in the cluster already.
+	rights, extras []plan.Manifest
 	// exists says that the RolloutManager is in the cluster already.
 	exists    bool
 	deletions []replacement
@@ -110,12 +112,12 @@ func (a *adoption) convert(ctx context.Context, p *proposal) error {
 		return fmt.Errorf("%w; correct that, or create the RolloutManager %s yourself with spec.adopt and run this again",
 			err, a.Name)
 	}
-	p.manager = result.Manager
+	p.manager, p.rights, p.extras = result.Manager, result.Rights, result.Extras
 	for _, note := range result.Notes {
-		if note.Effect == helm.Changes {
-			p.changes = append(p.changes, note.String())
-		} else {
+		if note.Usual {
 			p.notes = append(p.notes, note.String())
+		} else {
+			p.changes = append(p.changes, note.String())
 		}
 	}
 	return nil
@@ -123,7 +125,7 @@ func (a *adoption) convert(ctx context.Context, p *proposal) error {
 
 // show prints a manifest that can be applied as it is, or put into Git.
 func (a *adoption) show(out io.Writer, p *proposal) error {
-	manifest, err := helm.Result{Manager: p.manager}.YAML()
+	manifest, err := helm.Result{Manager: p.manager, Rights: p.rights, Extras: p.extras}.YAML()
 	if err != nil {
 		return err
 	}

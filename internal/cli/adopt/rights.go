@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/render"
@@ -58,6 +60,23 @@ func (b binding) grantsTo(account plan.Ref) bool {
 func (b binding) grants(role plan.Ref) bool {
 	return b.role.Kind == string(role.Kind) && b.role.Name == role.Name &&
 		(role.Namespace == "" || role.Namespace == b.ref.Namespace)
+}
+
+// grant applies the role and the binding for the release's additional rules.
+func (a *adoption) grant(ctx context.Context, rights []plan.Manifest) error {
+	for _, object := range rights {
+		content, err := plan.Content(object)
+		request := &unstructured.Unstructured{Object: content}
+		ref := plan.Ref{Kind: plan.Kind(request.GetKind()), Namespace: object.GetNamespace(), Name: object.GetName()}
+		if err == nil {
+			err = a.client.Apply(ctx, client.ApplyConfigurationFromUnstructured(request))
+		}
+		if err != nil {
+			return fmt.Errorf("applying the %s for providerRBAC.additionalRules: %w", ref, err)
+		}
+		a.say("applied %s", ref)
+	}
+	return nil
 }
 
 // chooseDeletions decides which of the replaced objects go, and says what does not follow them to their new names.

@@ -1,6 +1,7 @@
 package helm
 
 import (
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -11,17 +12,22 @@ import (
 // A chartValue is one of the chart's values, set to something other than its default.
 type chartValue struct {
 	path, value string
-	// shows is the text that it adds to the manifest or, after a "!", takes from it. If it is empty, a note
-	// must name the path.
+	// shows is the text that it adds to the manifest or, after a "!", takes from it. Or it is one of the two below.
 	shows string
 }
 
 const (
+	// listed is for a value that a note names, and that the manual gives a reason for.
+	listed = "listed"
+	// harmless is for one that makes no difference.
+	harmless = "harmless"
+
 	token = "xoxb-never-print-this"
 	// switchedOn gives every value an effect.
-	switchedOn = `dashboard: {enabled: true, ingress: {enabled: true, hosts: [a.test]},
+	switchedOn = `dashboard: {enabled: true, service: {type: LoadBalancer}, ingress: {enabled: true, hosts: [a.test]},
   httproute: {enabled: true, parentRefs: [{name: edge}]}}
-notifications: {notifiers: {service.slack: "token: $slack-token"},
+controller: {pdb: {enabled: true}, metrics: {enabled: true, serviceMonitor: {enabled: true}}}
+notifications: {secret: {create: true}, notifiers: {service.slack: "token: $slack-token"},
   templates: {template.hello: "message: hi"}, triggers: {trigger.on-rollout-paused: "- send: [hello]"}}`
 )
 
@@ -30,19 +36,22 @@ func (v chartValue) file() string {
 	return "{" + strings.Join(keys, ": {") + ": " + v.value + strings.Repeat("}", len(keys))
 }
 
-func noted(prefix, value, keys string) (list []chartValue) {
+func each(shows, prefix, value, keys string) (list []chartValue) {
 	for key := range strings.FieldsSeq(keys) {
-		list = append(list, chartValue{prefix + key, value, ""})
+		list = append(list, chartValue{prefix + key, value, shows})
 	}
 	return list
 }
 
 func podValues(section string) []chartValue {
+	either := func(controller, dashboard string) string {
+		return map[string]string{"controller": controller, "dashboard": dashboard}[section]
+	}
 	list := []chartValue{
 		{"replicas", "3", "replicas: 3"},
-		{"component", "other", ""},
-		{"deploymentAnnotations", "{a: mark}", map[string]string{"controller": "a: mark"}[section]},
-		{"deploymentLabels", "{b: mark}", map[string]string{"controller": "b: mark"}[section]},
+		{"component", "other", listed},
+		{"deploymentAnnotations", "{a: mark}", "a: mark"},
+		{"deploymentLabels", "{b: mark}", "b: mark"},
 		{"podAnnotations", "{scrape: true}", `scrape: "true"`},
 		{"podLabels", "{team: shop}", "team: shop"},
 		{"nodeSelector", "{pool: " + section + "}", "pool: " + section},
@@ -51,7 +60,7 @@ func podValues(section string) []chartValue {
 			"topologyKey: rack"},
 		{"topologySpreadConstraints", "[{maxSkew: 1, topologyKey: zone, whenUnsatisfiable: DoNotSchedule}]",
 			"topologyKey: zone"},
-		{"terminationGracePeriodSeconds", "0", "terminationGracePeriodSeconds: 0"},
+		{"terminationGracePeriodSeconds", "5", "terminationGracePeriodSeconds: 5"},
 		{"lifecycle", "{preStop: {sleep: {seconds: 7}}}", "seconds: 7"},
 		{"priorityClassName", "urgent", "priorityClassName: urgent"},
 		{"extraEnv", "[{name: AWS_REGION, value: eu}]", "name: AWS_REGION"},
@@ -62,8 +71,8 @@ func podValues(section string) []chartValue {
 		{"volumeMounts", "[{name: tmp, mountPath: /files}]", "mountPath: /files"},
 		{"livenessProbe", "{periodSeconds: 41, httpGet: {port: 8080}}", "periodSeconds: 41"},
 		{"readinessProbe", "{periodSeconds: 42, httpGet: {port: 8080}}", "periodSeconds: 42"},
-		{"containerPorts.metrics", "9000", ""},
-		{"containerPorts.healthz", "9001", ""},
+		{"containerPorts.metrics", "9000", either("--metricsport=9000", harmless)},
+		{"containerPorts.healthz", "9001", either("--healthzPort=9001", harmless)},
 		{"image.registry", "mirror.test", "mirror.test/argoproj/"},
 		{"image.repository", "team/argo", "quay.io/team/argo"},
 		{"image.tag", "v1.8.3", "v1.8.3"},
@@ -71,11 +80,13 @@ func podValues(section string) []chartValue {
 		{"logging.level", "debug", "debug"},
 		{"logging.kloglevel", "4", "--kloglevel=4"},
 		{"extraArgs", "[--request-timeout=5s]", "--request-timeout=5s"},
-		{"createClusterRole", "false", ""},
-		{"pdb.enabled", "true", ""},
+		{"createClusterRole", "false", listed},
+		{"pdb.enabled", either("false", "true"), either("!disruptionBudget", listed)},
+		{"pdb.minAvailable", "'50%'", either("minAvailable: 50%", harmless)},
+		{"pdb.maxUnavailable", "'2'", either("maxUnavailable: 2", harmless)},
+		{"pdb.labels", "{k: mark}", either("k: mark", harmless)},
+		{"pdb.annotations", "{l: mark}", either("l: mark", harmless)},
 	}
-	list = slices.Concat(list, noted("pdb.", "1", "minAvailable maxUnavailable"),
-		noted("pdb.", "{a: b}", "labels annotations"))
 	for i := range list {
 		list[i].path = section + "." + list[i].path
 	}
@@ -85,25 +96,33 @@ func podValues(section string) []chartValue {
 // chartValues is every value of version 2.41 of the chart.
 var chartValues = slices.Concat(
 	podValues("controller"), podValues("dashboard"),
-	noted("", "false",
-		"installCRDs keepCRDs createClusterAggregateRoles controller.createConfigmap serviceAccount.create "+
-			"dashboard.serviceAccount.create notifications.configmap.create"),
-	noted("", "true", "controller.metrics.enabled notifications.secret.create"),
-	noted("", "other",
-		"nameOverride fullnameOverride kubeVersionOverride serviceAccount.name dashboard.serviceAccount.name "+
-			"controller.metrics.service.portName controller.metrics.serviceMonitor.namespace dashboard.ingress.pathType"),
-	noted("", "{a: b}", "crdAnnotations apiVersionOverrides serviceAnnotations controller.metrics.service.annotations "+
-		"dashboard.serviceAccount.annotations notifications.secret.annotations"),
-	noted("", "[{a: b}]",
-		"extraObjects providerRBAC.additionalRules dashboard.ingress.extraPaths dashboard.httproute.rules"),
-	noted("", "5", "global.revisionHistoryLimit controller.metrics.service.port"),
-	noted("controller.metrics.serviceMonitor.", "{a: b}", "additionalAnnotations tlsConfig"),
-	noted("controller.metrics.serviceMonitor.", "[{action: drop}]", "relabelings metricRelabelings"),
-	noted("providerRBAC.providers.", "false", "contour glooPlatform gatewayAPI"),
-	noted("dashboard.service.", "other", "portName loadBalancerClass loadBalancerIP"),
-	noted("dashboard.service.", "30080", "targetPort nodePort"),
-	noted("dashboard.service.", "[192.0.2.1]", "externalIPs loadBalancerSourceRanges"),
+	each(harmless, "", "false", "installCRDs keepCRDs controller.metrics.enabled notifications.secret.create"),
+	each(harmless, "", "{a: b}", "crdAnnotations notifications.secret.annotations"),
+	each(harmless, "", "5", "global.revisionHistoryLimit kubeVersionOverride apiVersionOverrides.ingress"),
+	each(harmless, "providerRBAC.providers.", "false", "contour glooPlatform gatewayAPI"),
+	each(listed, "", "false",
+		"createClusterAggregateRoles controller.createConfigmap serviceAccount.create dashboard.serviceAccount.create"),
+	each(listed, "", "other", "nameOverride fullnameOverride serviceAccount.name dashboard.serviceAccount.name "+
+		"controller.metrics.service.portName controller.metrics.serviceMonitor.namespace dashboard.service.portName"),
+	each(listed, "", "{a: b}", "dashboard.serviceAccount.annotations controller.metrics.serviceMonitor.tlsConfig"),
+	each(listed, "", "5", "controller.metrics.service.port dashboard.service.targetPort"),
 	[]chartValue{
+		{"extraObjects", "[{apiVersion: v1, kind: ConfigMap, metadata: {name: extra}}]", "name: extra"},
+		{"providerRBAC.additionalRules", "[{apiGroups: [a.test], resources: [things], verbs: [get]}]", "- things"},
+		{"serviceAnnotations", "{m: mark}", "m: mark"},
+		{"controller.metrics.service.annotations", "{o: mark}", "o: mark"},
+		{"controller.metrics.serviceMonitor.additionalAnnotations", "{p: mark}", "p: mark"},
+		{"controller.metrics.serviceMonitor.relabelings", "[{targetLabel: cluster}]", "targetLabel: cluster"},
+		{"controller.metrics.serviceMonitor.metricRelabelings", "[{action: drop}]", "action: drop"},
+		{"dashboard.service.nodePort", "30080", "nodePort: 30080"},
+		{"dashboard.service.externalIPs", "[192.0.2.1]", "192.0.2.1"},
+		{"dashboard.service.loadBalancerIP", "192.0.2.2", "192.0.2.2"},
+		{"dashboard.service.loadBalancerClass", "a.test/inner", "a.test/inner"},
+		{"dashboard.service.loadBalancerSourceRanges", "[10.0.0.0/8]", "10.0.0.0/8"},
+		{"dashboard.ingress.pathType", "ImplementationSpecific", "pathType: ImplementationSpecific"},
+		{"dashboard.ingress.extraPaths", "[{pathType: Exact, backend: {service: {name: redirect}}}]", "name: redirect"},
+		{"dashboard.httproute.rules", "[{filters: [{type: ExternalAuth}]}]", "type: ExternalAuth"},
+		{"notifications.configmap.create", "false", "!services:"},
 		{"clusterInstall", "false", "namespaceScoped: true"},
 		{"namespaceOverride", "kube-public", "namespace: kube-public"},
 		{"podAnnotations", "{port: 8090}", `port: "8090"`},
@@ -124,7 +143,7 @@ var chartValues = slices.Concat(
 		{"controller.metricProviderPlugins", "[{name: a/metric, location: file:///m}]", "a/metric"},
 		{"controller.trafficRouterPlugins", "[{name: a/traffic, location: file:///t}]", "a/traffic"},
 		{"controller.stepPlugins", "[{name: a/step, location: file:///s, disabled: true}]", "a/step"},
-		{"controller.metrics.serviceMonitor.enabled", "true", "serviceMonitor:\n      enabled: true"},
+		{"controller.metrics.serviceMonitor.enabled", "false", "serviceMonitor:\n      enabled: false"},
 		{"controller.metrics.serviceMonitor.additionalLabels", "{release: prometheus}", "release: prometheus"},
 		{"serviceAccount.annotations", "{role: rollouts}", "role: rollouts"},
 		{"providerRBAC.enabled", "false", "providers:\n    - nginx\n"},
@@ -147,7 +166,7 @@ var chartValues = slices.Concat(
 		{"dashboard.ingress.enabled", "false", "!ingress:"},
 		{"dashboard.ingress.ingressClassName", "inner", "ingressClassName: inner"},
 		{"dashboard.ingress.hosts", "[b.test]", "b.test"},
-		{"dashboard.ingress.paths", "[/rollouts]", ""},
+		{"dashboard.ingress.paths", "[/*]", "- /*"},
 		{"dashboard.ingress.tls", "[{secretName: certificate}]", "secretName: certificate"},
 		{"dashboard.ingress.labels", "{e: mark}", "e: mark"},
 		{"dashboard.ingress.annotations", "{f: mark}", "f: mark"},
@@ -156,7 +175,7 @@ var chartValues = slices.Concat(
 		{"dashboard.httproute.hostnames", "[c.test]", "c.test"},
 		{"dashboard.httproute.labels", "{g: mark}", "g: mark"},
 		{"dashboard.httproute.annotations", "{h: mark}", "h: mark"},
-		{"notifications.secret.items", "{slack-token: " + token + "}", ""},
+		{"notifications.secret.items", "{slack-token: " + token + "}", listed},
 		{"notifications.subscriptions", `[{recipients: ["slack:releases"], triggers: [on-rollout-paused]}]`,
 			"slack:releases"},
 		{"notifications.notifiers", `{service.webhook.audit: "url: https://audit.test"}`, "  webhook.audit:"},
@@ -165,20 +184,55 @@ var chartValues = slices.Concat(
 	},
 )
 
-func TestEveryChartValueIsCarriedOrNamed(t *testing.T) {
+func readFile(t *testing.T, path string) string {
+	t.Helper()
+	content, err := os.ReadFile(path)
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
+	return string(content)
+}
+
+const chartDefaultsFile = "testdata/chart-2.41-defaults.yaml"
+
+func TestTheTableHasEveryKeyOfTheChart(t *testing.T) {
+	var check func(path string, value any)
+	check = func(path string, value any) {
+		if slices.ContainsFunc(chartValues, func(v chartValue) bool { return "."+v.path == path }) {
+			return
+		}
+		entries, _ := value.(tree)
+		NewWithT(t).Expect(entries).NotTo(BeEmpty(), "chartValues lacks %s", path)
+		for key, entry := range entries {
+			check(path+"."+key, entry)
+		}
+	}
+	values, err := readValues(readFile(t, chartDefaultsFile))
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
+	check("", values)
+	NewWithT(t).Expect(sortedKeys(values)).To(Equal(chartKeys))
+}
+
+func TestEveryChartValueIsCarriedOrHarmlessOrListed(t *testing.T) {
 	base := mustConvert(t, switchedOn)
 	NewWithT(t).Expect(base.Notes).To(HaveExactElements(HaveField("Path", "dashboard.enabled")))
+	_, manual, _ := strings.Cut(readFile(t, "../../../docs/helm.md"), "### What is not carried")
 	for _, value := range chartValues {
 		t.Run(value.path, func(t *testing.T) {
 			g, got := NewWithT(t), mustConvert(t, switchedOn, value.file())
-			g.Expect(got.notes).NotTo(ContainSubstring(unknownKey))
+			if value.shows == listed {
+				g.Expect(got.notes).To(And(ContainSubstring("2.yaml: "+value.path+": "), Not(ContainSubstring(unknownKey))))
+				g.Expect(manual).To(ContainSubstring("`" + value.path + "`"))
+				return
+			}
+			// The other note is for a mirror with no tag, whose version only the chart knows.
+			g.Expect(got.Notes).NotTo(ContainElement(HaveField("Path", Not(BeElementOf("dashboard.enabled",
+				"controller.image.tag")))))
 			with, without := got, base
 			text, removes := strings.CutPrefix(value.shows, "!")
 			if removes {
 				with, without = base, got
 			}
-			if text == "" {
-				g.Expect(got.notes).To(ContainSubstring("2.yaml: " + value.path + ": "))
+			if value.shows == harmless {
+				g.Expect(got.manifest).To(Equal(base.manifest))
 				return
 			}
 			g.Expect(with.manifest).To(ContainSubstring(text))
@@ -187,10 +241,20 @@ func TestEveryChartValueIsCarriedOrNamed(t *testing.T) {
 	}
 }
 
-func TestValuesOfADisabledDashboardAreNamed(t *testing.T) {
+func TestTheChartsOwnValuesGiveNoNotes(t *testing.T) {
+	g, defaults := NewWithT(t), readFile(t, chartDefaultsFile)
+	g.Expect(mustConvert(t, defaults).notes).To(BeEmpty())
+	got := mustConvert(t, defaults, switchedOn)
+	g.Expect(got.Notes).To(HaveExactElements(HaveField("Path", "dashboard.enabled")))
+	g.Expect(got.manifest).To(Equal(mustConvert(t, switchedOn).manifest))
+}
+
+func TestValuesOfADisabledDashboardMakeNoDifference(t *testing.T) {
+	base := mustConvert(t, "")
 	for _, value := range chartValues {
-		if strings.HasPrefix(value.path, "dashboard.") && !strings.HasSuffix(value.path, ".enabled") {
-			NewWithT(t).Expect(mustConvert(t, value.file()).notes).To(HavePrefix("1.yaml: " + value.path))
+		if strings.HasPrefix(value.path, "dashboard.") {
+			got := mustConvert(t, value.file())
+			NewWithT(t).Expect(got.manifest+got.notes).To(Equal(base.manifest), value.path)
 		}
 	}
 }

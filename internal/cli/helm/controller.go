@@ -3,11 +3,13 @@ package helm
 import (
 	"cmp"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/render"
@@ -30,21 +32,91 @@ func (c *converter) controller() {
 		c.spec.NodePlacement = &placement
 	}
 	c.spec.PodTemplate = c.podPatch("controller", "", render.Name).encode()
+	c.spec.DeploymentMetadata = c.deploymentMetadata("controller")
 	c.replicas()
+	c.budget()
 	c.image()
 	c.flags()
-	c.metadata()
-	monitor := v1alpha1.ServiceMonitorSpec{
-		Enabled: read[*bool](c, "controller.metrics.serviceMonitor.enabled"),
-		Labels:  c.stringMap("controller.metrics.serviceMonitor.additionalLabels"),
-	}
-	if monitor.Enabled != nil || monitor.Labels != nil {
-		c.spec.Monitoring = &v1alpha1.MonitoringSpec{ServiceMonitor: &monitor}
-	}
+	c.monitoring()
 	c.providers()
-	c.spec.Plugins.TrafficManagement = embeddedList[v1alpha1.Plugin](c, "controller", "trafficRouterPlugins")
-	c.spec.Plugins.Metric = embeddedList[v1alpha1.Plugin](c, "controller", "metricProviderPlugins")
-	c.spec.Plugins.Step = embeddedList[v1alpha1.Plugin](c, "controller", "stepPlugins")
+	c.plugins()
+}
+
+func (c *converter) plugins() {
+	plugins := v1alpha1.Plugins{
+		TrafficManagement: embeddedList[v1alpha1.Plugin](c, "controller", "trafficRouterPlugins"),
+		Metric:            embeddedList[v1alpha1.Plugin](c, "controller", "metricProviderPlugins"),
+		Step:              embeddedList[v1alpha1.Plugin](c, "controller", "stepPlugins"),
+	}
+	if read[bool](c, "controller.createConfigmap") {
+		c.spec.Plugins = plugins
+	} else if c.stored == nil {
+		c.note("controller.createConfigmap",
+			"the operator writes the plugin lists of argo-rollouts-config; copy yours from there into spec.plugins")
+	}
+}
+
+const serviceMonitor = "controller.metrics.serviceMonitor."
+
+func (c *converter) monitoring() {
+	var spec v1alpha1.MonitoringSpec
+	monitor := v1alpha1.ServiceMonitorSpec{
+		Enabled:           read[*bool](c, serviceMonitor+"enabled"),
+		Labels:            c.stringMap(serviceMonitor + "additionalLabels"),
+		Annotations:       c.stringMap(serviceMonitor + "additionalAnnotations"),
+		Relabelings:       read[[]v1alpha1.Relabeling](c, serviceMonitor+"relabelings"),
+		MetricRelabelings: read[[]v1alpha1.Relabeling](c, serviceMonitor+"metricRelabelings"),
+	}
+	if !reflect.ValueOf(monitor).IsZero() {
+		spec.ServiceMonitor = &monitor
+	}
+	// Without this switch the chart has no such Service, so its annotations have never made anything scrape.
+	isServed := read[bool](c, "controller.metrics.enabled")
+	annotations := c.stringMap("serviceAnnotations", "controller.metrics.service.annotations")
+	if isServed && annotations != nil {
+		spec.Service = &v1alpha1.ResourceMetadata{Annotations: annotations}
+	}
+	if spec != (v1alpha1.MonitoringSpec{}) {
+		c.spec.Monitoring = &spec
+	}
+
+	isScraped := isServed && ptr.Deref(monitor.Enabled, false)
+	const ownMonitor = "set spec.monitoring.serviceMonitor.enabled to false, and keep a ServiceMonitor of your own"
+	c.omitIf(isScraped, serviceMonitor, "tlsConfig", "the controller serves no TLS; to scrape a sidecar, "+ownMonitor)
+	c.omitIf(isScraped && read[string](c, serviceMonitor+"namespace") != c.namespace, serviceMonitor, "namespace",
+		"the ServiceMonitor is beside the controller; if Prometheus does not look there, "+ownMonitor)
+	c.omitIf(isServed, "controller.metrics.service.", "port portName",
+		"the Service's port is metrics, 8090; update whatever scrapes the old one without the ServiceMonitor")
+}
+
+// budget leaves the operator's own in place of none, since that lets a drain take all replicas but one.
+func (c *converter) budget() {
+	const section = "controller.pdb"
+	if !c.enabled(section) {
+		return
+	}
+	// The chart takes the first of these that is not 0, and otherwise a minAvailable of 0.
+	count := func(key string) *intstr.IntOrString {
+		given := read[*intstr.IntOrString](c, section+"."+key)
+		switch {
+		case given == nil || *given == intstr.FromInt32(0):
+			return nil
+		case given.Type == intstr.String:
+			return new(intstr.Parse(given.StrVal))
+		default:
+			return given
+		}
+	}
+	budget := &v1alpha1.DisruptionBudgetSpec{
+		ResourceMetadata: c.metadataIn(section), MinAvailable: count("minAvailable"), MaxUnavailable: count("maxUnavailable"),
+	}
+	if budget.MinAvailable != nil || budget.MaxUnavailable == nil {
+		budget.MinAvailable, budget.MaxUnavailable = cmp.Or(budget.MinAvailable, new(intstr.FromInt32(0))), nil
+	}
+	if c.spec.HA == nil {
+		c.spec.HA, budget.Enabled = &v1alpha1.RolloutManagerHASpec{}, new(true)
+	}
+	c.spec.HA.DisruptionBudget = budget
 }
 
 func (c *converter) replicas() {
@@ -55,8 +127,7 @@ func (c *converter) replicas() {
 	case *replicas < 0:
 		c.fail(path, "must not be negative")
 	case *replicas == 0:
-		c.note(path, Changes,
-			"not carried: the operator runs at least one replica; apply the RolloutManager only when you want that")
+		c.note(path, "not carried: the operator runs at least one replica; apply the RolloutManager only if you want that")
 	default:
 		// The chart's replicas may share a node.
 		c.spec.HA = &v1alpha1.RolloutManagerHASpec{Enabled: true, AntiAffinity: v1alpha1.AntiAffinityPreferred}
@@ -81,10 +152,13 @@ func (c *converter) image() {
 	}
 	// With neither image nor version, adoption keeps the version that runs.
 	if repository := c.repository("controller.image"); repository != settings.DefaultRepository {
-		c.spec.Image, c.spec.Version = repository, cmp.Or(c.spec.Version, c.appVersion)
+		c.spec.Image = repository
+		if c.stored != nil {
+			c.spec.Version = cmp.Or(c.spec.Version, c.stored.Chart.Metadata.AppVersion)
+		}
 		if c.spec.Version == "" {
 			c.spec.Version = chartAppVersion
-			c.note("controller.image.tag", Changes,
+			c.note("controller.image.tag",
 				"is unset, so spec.version is "+chartAppVersion+", as in chart 2.41; change it if you run another version")
 		}
 	}
@@ -106,6 +180,8 @@ func (c *converter) flags() {
 		verify = []string{"--aws-verify-target-group"}
 	}
 	c.spec.ExtraCommandArgs = slices.Concat(
+		flagFor[*intstr.IntOrString](c, "controller.containerPorts.healthz", "healthzPort"),
+		flagFor[*intstr.IntOrString](c, "controller.containerPorts.metrics", "metricsport"),
 		flagFor[*intstr.IntOrString](c, "controller.logging.kloglevel", "kloglevel"),
 		verify,
 		flagFor[string](c, "controller.awsTargetGroupBindingAPIVersion", "aws-target-group-binding-api-version"),
@@ -131,32 +207,13 @@ func (c *converter) flags() {
 func (c *converter) logField(path, flag string, allowed ...string) string {
 	text := read[string](c, path)
 	switch {
-	case text == "" || !c.changed(path):
-	case render.HasFlag(c.spec, flag):
-		c.note(path, Harmless, "not carried: --"+flag+" in controller.extraArgs overrides it; nothing to do")
+	case text == "" || !c.changed(path), render.HasFlag(c.spec, flag):
 	case slices.Contains(allowed, text):
 		return text
 	default:
 		c.spec.ExtraCommandArgs = slices.Concat(flagFor[string](c, path, flag), c.spec.ExtraCommandArgs)
 	}
 	return ""
-}
-
-func (c *converter) metadata() {
-	wider := func(key string) map[string]string {
-		paths := []string{"global." + key, "controller." + key}
-		for _, path := range paths {
-			if c.changed(path) {
-				c.note(path, Changes,
-					"is carried in spec.additionalMetadata, which also reaches the pods and other objects; remove what must not")
-			}
-		}
-		return c.stringMap(paths...)
-	}
-	labels, annotations := wider("deploymentLabels"), wider("deploymentAnnotations")
-	if labels != nil || annotations != nil {
-		c.spec.AdditionalMetadata = &v1alpha1.ResourceMetadata{Labels: labels, Annotations: annotations}
-	}
 }
 
 var chartProviders = map[string]v1alpha1.Provider{

@@ -2,6 +2,7 @@
 package helm
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"slices"
@@ -19,70 +20,79 @@ import (
 // Options are what the values do not say.
 type Options struct {
 	Name string
-	// Namespace is the release's.
+	// Namespace is the release's. If it is empty, that of an Application or a HelmRelease counts, or else argo-rollouts.
 	Namespace string
 	Adopt     bool
-	// AppVersion is that of the chart, if it is known.
-	AppVersion string
+	// Select names the alias, the Application or the HelmRelease to convert, where the files have several.
+	Select string
+
+	// release is the release's name, and stored its record. Each is empty unless it is known.
+	release string
+	stored  *storedRelease
 }
 
-// Result is a valid RolloutManager, and what it lacks.
+// Result is a valid RolloutManager, the objects that only a user may make, and what they all lack.
 type Result struct {
 	Manager *v1alpha1.RolloutManager
-	Notes   []Note
+	// Rights give the controller's account the additional rules. Extras are the extraObjects.
+	Rights, Extras []plan.Manifest
+	Notes          []Note
 }
 
-// Note is advice on a value that was not carried, or not exactly. It never quotes the value.
+// Note is a change of behaviour, with what to do about it. It never quotes a value.
 type Note struct {
 	File, Path, Advice string
-	Effect             Effect
+	// Usual says that every such install gets the change, and that the controller works as before.
+	Usual bool
 }
-
-// Effect says whether an install behaves differently for what a Note is about.
-type Effect bool
-
-// The effects of a Note.
-const (
-	Harmless Effect = false
-	Changes  Effect = true
-)
 
 func (n Note) String() string {
 	return n.File + ": " + n.Path + ": " + n.Advice
 }
 
-// Convert merges files, of which later ones win, and converts them. An error names the file and the field.
+func (n Note) isUnknownKey() bool {
+	return strings.HasPrefix(n.Advice, unknownKey)
+}
+
+// Convert finds the chart's values in files, of which later ones win, and converts them. An error names the file and
+// the field.
 func Convert(files []File, options Options) (Result, error) {
+	release, err := findRelease(files, options.Select)
+	if err != nil {
+		return Result{}, err
+	}
+	options.Namespace, options.release = cmp.Or(options.Namespace, release.namespace, chartName), release.release
+	if err := settings.CheckNamespace(options.Namespace); err != nil {
+		return Result{}, fmt.Errorf("%s: the release's namespace: %w; pass it with --namespace", files[0].Name, err)
+	}
+	result, err := convertLayers(release.layers, options)
+	result.Notes = append(release.notes, result.Notes...)
+	return result, err
+}
+
+func convertLayers(layers []layer, options Options) (Result, error) {
 	operator, err := settings.FromEnvironment(func(string) string { return "" })
 	if err != nil {
 		return Result{}, err
 	}
 	manager := &v1alpha1.RolloutManager{Spec: v1alpha1.RolloutManagerSpec{Adopt: options.Adopt}}
 	c := &converter{
-		spec: &manager.Spec, operator: operator, appVersion: options.AppVersion, merged: tree{}, asked: map[string]bool{},
+		spec: &manager.Spec, operator: operator, layers: layers, merged: mergeLayers(layers), asked: map[string]bool{},
+		release: options.release, releaseNamespace: options.Namespace, stored: options.stored,
 	}
-	for _, file := range files {
-		if err := c.addFile(file); err != nil {
-			return Result{}, err
-		}
-	}
-	manager.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind(plan.OwnerKind))
-	manager.Name, manager.Namespace = options.Name, cmp.Or(read[string](c, "namespaceOverride"), options.Namespace)
-	if settings.CheckNamespace(manager.Namespace) != nil {
+	c.namespace = cmp.Or(read[string](c, "namespaceOverride"), options.Namespace)
+	if settings.CheckNamespace(c.namespace) != nil {
 		c.fail("namespaceOverride", "is not a namespace's name")
 	}
+	manager.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind(plan.OwnerKind))
+	manager.Name, manager.Namespace = options.Name, c.namespace
 
 	c.controller()
 	c.notifications()
 	c.dashboard()
-	for _, rename := range renames {
-		name, _ := c.get(rename.keys)
-		if name != chartName {
-			c.omit("", rename)
-		}
-	}
-	c.omit("", controllerOmissions...)
-	c.reportUnknown("", c.merged)
+	result := Result{Manager: manager, Rights: c.additionalRules(), Extras: c.extraObjects()}
+	c.noteLogin()
+	c.noteLeftovers()
 	c.checkSizes()
 	if c.err != nil {
 		return Result{}, c.err
@@ -92,20 +102,26 @@ func Convert(files []File, options Options) (Result, error) {
 		return Result{}, c.err
 	}
 	slices.SortStableFunc(c.notes, func(a, b Note) int { return cmp.Compare(a.Path, b.Path) })
-	return Result{manager, slices.Compact(c.notes)}, nil
+	result.Notes = slices.Compact(c.notes)
+	return result, nil
 }
 
-// YAML returns the manifest, without a status or empty fields.
+// YAML returns the RolloutManager, without a status or empty fields, and then the other objects.
 func (r Result) YAML() ([]byte, error) {
-	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(r.Manager)
-	if err != nil {
-		return nil, fmt.Errorf("printing the RolloutManager: %w", err)
+	var documents [][]byte
+	for _, object := range slices.Concat([]plan.Manifest{r.Manager}, r.Rights, r.Extras) {
+		content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(object)
+		if spec, ok := content["spec"].(tree); ok && object == r.Manager && isEmpty(spec["plugins"]) {
+			delete(spec, "plugins")
+		}
+		delete(content, "status")
+		document, encodingErr := yaml.Marshal(content)
+		if err := cmp.Or(err, encodingErr); err != nil {
+			return nil, fmt.Errorf("printing %s: %w", object.GetName(), err)
+		}
+		documents = append(documents, document)
 	}
-	delete(content, "status")
-	if spec, ok := content["spec"].(tree); ok && isEmpty(spec["plugins"]) {
-		delete(spec, "plugins")
-	}
-	return yaml.Marshal(content)
+	return bytes.Join(documents, []byte("---\n")), nil
 }
 
 // sources says which value a field of the spec comes from. The first prefix that matches counts.
@@ -123,7 +139,9 @@ var sources = []struct{ field, value string }{
 	{"plugins.metric", "controller.metricProviderPlugins"},
 	{"plugins.step", "controller.stepPlugins"},
 	{"logging", "controller.logging"},
-	{"monitoring", "controller.metrics.serviceMonitor"},
+	{"ha.disruptionBudget", "controller.pdb"},
+	{"monitoring.serviceMonitor", "controller.metrics.serviceMonitor"},
+	{"monitoring", "controller.metrics.service"},
 	{"serviceAccount", "serviceAccount.annotations"},
 	{"notifications.services", "notifications.notifiers"},
 	{"notifications.templates", "notifications.templates"},
@@ -156,8 +174,11 @@ func (c *converter) checkSizes() {
 	if account := c.spec.ServiceAccount; account != nil {
 		limit("serviceAccount.annotations", len(account.Annotations), 64)
 	}
-	if monitoring := c.spec.Monitoring; monitoring != nil {
-		limit("controller.metrics.serviceMonitor.additionalLabels", len(monitoring.ServiceMonitor.Labels), 64)
+	if monitor := cmp.Or(c.spec.Monitoring, &v1alpha1.MonitoringSpec{}).ServiceMonitor; monitor != nil {
+		limit(serviceMonitor+"additionalLabels", len(monitor.Labels), 64)
+		limit(serviceMonitor+"additionalAnnotations", len(monitor.Annotations), 64)
+		limit(serviceMonitor+"relabelings", len(monitor.Relabelings), 128)
+		limit(serviceMonitor+"metricRelabelings", len(monitor.MetricRelabelings), 128)
 	}
 	subscriptions := cmp.Or(c.spec.Notifications, &v1alpha1.NotificationsSpec{}).Subscriptions
 	limit("notifications.subscriptions", len(subscriptions), 128)
@@ -170,9 +191,15 @@ func (c *converter) checkSizes() {
 	if ingress := dashboard.Ingress; ingress != nil {
 		limit("dashboard.ingress.hosts", len(ingress.Hosts), 16)
 		limit("dashboard.ingress.tls", len(ingress.TLS), 16)
+		limit("dashboard.ingress.paths", len(ingress.Paths), 16)
+		limit("dashboard.ingress.extraPaths", len(ingress.ExtraPaths), 16)
+	}
+	if service := dashboard.Service; service != nil {
+		limit("dashboard.service.externalIPs", len(service.ExternalIPs), 64)
 	}
 	if route := dashboard.HTTPRoute; route != nil {
 		limit("dashboard.httproute.parentRefs", len(route.ParentRefs), 16)
+		limit("dashboard.httproute.rules", len(route.Rules), 15)
 		limit("dashboard.httproute.hostnames", len(route.Hostnames), 16)
 	}
 }

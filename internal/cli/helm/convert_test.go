@@ -4,10 +4,15 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	"sigs.k8s.io/yaml"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/render"
 )
 
@@ -58,9 +63,11 @@ func TestNotesNameFileAndPath(t *testing.T) {
 		{"controller.replicas: 3", "controller.replicas: unknown key, left out; Helm does not split"},
 		{"controller: {volumes: [{name: a, emptydir: {}}]}",
 			`controller.volumes[0].emptydir: unknown key, left out; did you mean "emptyDir"?`},
-		{"rollouts: {controller: {}}", "rollouts: unknown key, left out; if an umbrella chart"},
-		{"{argo-rollouts: {keepCRDs: false}}", "argo-rollouts.keepCRDs: not carried"},
-		{"{argo-rollouts: {}, redis: {}}", "redis: is outside argo-rollouts"},
+		{"controller: {future: 1}", "controller.future: unknown key, left out; chart 2.41 does not read it"},
+		{"{argo-rollouts: {nameOverride: a}}", "argo-rollouts.nameOverride: not carried"},
+		{"{argo-rollouts: {enabled: false}}", "argo-rollouts.enabled: an umbrella chart may leave"},
+		{"controller: {replicas: 0}", "controller.replicas: not carried"},
+		{"controller: {livenessProbe: null}", "controller.livenessProbe: not carried"},
 		{"containerSecurityContext: {seccompProfile: null}", "containerSecurityContext.seccompProfile: not carried"},
 		{"controller: {image: {registry: mirror.test}}", "controller.image.tag: is unset, so spec.version is v1.9.0"},
 		{"notifications: {notifiers: {slack: {}}}",
@@ -76,27 +83,55 @@ func TestNotesNameFileAndPath(t *testing.T) {
 	}
 }
 
-func TestNotesSayWhetherBehaviourChanges(t *testing.T) {
-	for text, want := range map[string]Effect{
-		"{keepCRDs: false, installCRDs: false, extraObjects: [{kind: Job}]}": Harmless,
-		"notifications: {secret: {create: true, items: {a: b}}}":             Harmless,
-		"controller: {metrics: {enabled: true}, createConfigmap: false}":     Harmless,
-		"dashboard: {service: {type: NodePort}}":                             Harmless,
-		"dashboard: {enabled: true, service: {nodePort: 30080}}":             Harmless,
-		"providerRBAC: {additionalRules: [{verbs: [get]}]}":                  Changes,
-		"{fullnameOverride: other, serviceAccount: {name: other}}":           Changes,
-		"controller: {replicas: 0, replica: 3}":                              Changes,
+func TestWhatChangesNothingGetsNoNote(t *testing.T) {
+	for _, text := range []string{
+		"{fullnameOverride: argo-rollouts, serviceAccount: {create: false, name: argo-rollouts}}",
+		"{clusterInstall: false, createClusterAggregateRoles: false, controller: {createClusterRole: false}}",
+		"{clusterInstall: false, controller: {selfServiceNotification: true}}",
+		"notifications: {secret: {items: {a: b}}, configmap: {create: false}, notifiers: {service.slack: a}}",
+		"controller: {metrics: {service: {port: 1}, serviceMonitor: {enabled: true, tlsConfig: {a: b}}}}",
+		"controller: {metrics: {enabled: true, serviceMonitor: {enabled: true, namespace: default}}}",
+		"controller: {logging: {level: debug}, extraArgs: [--loglevel=warn], readinessProbe: null, args: []}",
+		`controller: {extraContainers: [{name: a, image: a, args: ["{{ literal }}"]}]}`,
 	} {
-		NewWithT(t).Expect(mustConvert(t, text).Notes).To(HaveEach(HaveField("Effect", want)), text)
+		NewWithT(t).Expect(mustConvert(t, text).notes).To(BeEmpty(), text)
 	}
-	NewWithT(t).Expect(mustConvert(t, "{fullnameOverride: argo-rollouts, serviceAccount: {name: argo-rollouts}}").Notes).
-		To(BeEmpty())
 }
 
-func TestAnUmbrellaChartsValuesAreUnwrapped(t *testing.T) {
-	NewWithT(t).Expect(
-		mustConvert(t, "{global: {deploymentLabels: {a: b}}, argo-rollouts: {controller: {replicas: 4}}}").manifest).
-		To(Equal(mustConvert(t, "{global: {deploymentLabels: {a: b}}, controller: {replicas: 4}}").manifest))
+func TestTheChartsReplicasFitOnOneNode(t *testing.T) {
+	const own = "controller: {affinity: {podAntiAffinity: {preferredDuringSchedulingIgnoredDuringExecution: " +
+		"[{weight: 5, podAffinityTerm: {topologyKey: rack}}]}}}"
+	for text, preferred := range map[string]int{"{}": 2, own: 1} {
+		got := planned[*appsv1.Deployment](t, mustConvert(t, text), plan.Deployment, render.Name).Spec
+		NewWithT(t).Expect(got).To(And(HaveField("Replicas", HaveValue(BeEquivalentTo(2))),
+			HaveField("Strategy.RollingUpdate.MaxUnavailable.IntVal", BeZero()),
+			HaveField("Template.Spec.Affinity.PodAntiAffinity", And(
+				HaveField("RequiredDuringSchedulingIgnoredDuringExecution", BeEmpty()),
+				HaveField("PreferredDuringSchedulingIgnoredDuringExecution", HaveLen(preferred))))), text)
+	}
+}
+
+func TestTheGatewayPluginMayMakeItsConfigMapBesideEachRoute(t *testing.T) {
+	got := mustConvert(t, "controller: {trafficRouterPlugins: [{name: argoproj-labs/gatewayAPI, location: file:///g}]}")
+	NewWithT(t).Expect(planned[*rbacv1.ClusterRole](t, got, plan.ClusterRole, render.ExtraRoleName).Rules).
+		To(ContainElements(
+			And(HaveField("Resources", ConsistOf("configmaps")), HaveField("Verbs", ConsistOf("create"))),
+			And(HaveField("ResourceNames", ConsistOf("argo-gatewayapi-configmap")), HaveField("Verbs", ConsistOf("update")))))
+}
+
+func TestTheBudgetIsTheChartsOwn(t *testing.T) {
+	for fields, want := range map[string]string{
+		"pdb: {enabled: true}":                                     "minAvailable: 0",
+		"pdb: {enabled: true, maxUnavailable: 0}":                  "minAvailable: 0",
+		"pdb: {enabled: true, minAvailable: 1, maxUnavailable: 2}": "minAvailable: 1",
+		"pdb: {enabled: true, minAvailable: 0, maxUnavailable: 2}": "maxUnavailable: 2",
+		"pdb: {enabled: true, maxUnavailable: '0'}, replicas: 1":   "maxUnavailable: 0",
+	} {
+		got := mustConvert(t, "controller: {"+fields+"}")
+		spec := planned[*policyv1.PodDisruptionBudget](t, got, plan.PodDisruptionBudget, render.Name).Spec
+		spec.Selector, spec.UnhealthyPodEvictionPolicy = nil, nil
+		NewWithT(t).Expect(yaml.Marshal(spec)).To(MatchYAML(want), fields)
+	}
 }
 
 func TestErrorsNameFileAndField(t *testing.T) {
@@ -115,8 +150,6 @@ func TestErrorsNameFileAndField(t *testing.T) {
 		_, err := convert("{}", c.text, "keepCRDs: true")
 		NewWithT(t).Expect(err).To(MatchError(HavePrefix("2.yaml: "+c.want)), c.text)
 	}
-	_, err := convert("{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease}")
-	NewWithT(t).Expect(err).To(MatchError(ContainSubstring("spec.values")))
 }
 
 func TestTokensAreNeverPrinted(t *testing.T) {
@@ -126,6 +159,11 @@ func TestTokensAreNeverPrinted(t *testing.T) {
 		"notifications: {secret: " + token + "}",
 		"notifications: {secret: {create: " + token + ", slack: " + token + ", items: " + token + "}}",
 		"notifications: {secret: {items: [" + token + "]}}",
+		"extraObjects: [{apiVersion: v1, kind: Secret, metadata: {name: a}, stringData: {a: " + token + "}}]",
+		"extraObjects: ['{{ fail \"" + token + "\" }}', '{a: *" + token + "}']",
+		"{notifications: {secret: {items: {a: &t " + token + "}}}, extraObjects: [{apiVersion: v1, kind: A, data: *t}]}",
+		"{notifications: {secret: {items: {a: " + token + "}}}, " +
+			"extraObjects: ['{apiVersion: v1, kind: A, data: {{ toJson .Values.notifications }} }']}",
 		"notifications: {secret: {items: {a: *" + token + "}}}",
 		"notifications: {secret: {items: {a: {{ " + token + " }}}}}",
 		"notifications: {secret: {items: {~: " + token + "}}}",
@@ -152,7 +190,7 @@ func TestATokenUnderAKeyWithADotGetsAReferenceThatArgoCanRead(t *testing.T) {
 
 func TestPatchesGiveTheChartsPods(t *testing.T) {
 	g := NewWithT(t)
-	made := deployments(t, mustConvert(t, `
+	got := mustConvert(t, `
 controller:
   image: {tag: v1.10.2}
   nodeSelector: {pool: infra}
@@ -162,9 +200,9 @@ controller:
   readinessProbe: {periodSeconds: 9}
   logging: {level: debug}
   extraArgs: [--loglevel=warn]
-dashboard: {enabled: true, rootPath: ui}`))
+dashboard: {enabled: true, rootPath: ui}`)
 
-	pod := made[render.Name].Spec.Template.Spec
+	pod := planned[*appsv1.Deployment](t, got, plan.Deployment, render.Name).Spec.Template.Spec
 	g.Expect(pod.Volumes).To(ContainElement(And(HaveField("Name", "tmp"), HaveField("EmptyDir", BeNil()))))
 	g.Expect(pod.Containers[0].Args).To(Equal([]string{"--leader-elect", "true", "--loglevel=warn"}))
 	g.Expect(pod.Containers[0].LivenessProbe).
@@ -172,7 +210,7 @@ dashboard: {enabled: true, rootPath: ui}`))
 	g.Expect(pod.Containers[0].ReadinessProbe).
 		To(And(HaveField("HTTPGet.Path", "/metrics"), HaveField("PeriodSeconds", int32(9))))
 
-	pod = made[render.DashboardName].Spec.Template.Spec
+	pod = planned[*appsv1.Deployment](t, got, plan.Deployment, render.DashboardName).Spec.Template.Spec
 	g.Expect(pod.NodeSelector).To(Equal(map[string]string{corev1.LabelOSStable: "linux"}))
 	g.Expect(pod.Tolerations).To(BeEmpty())
 	g.Expect(pod.Containers[0].Args).To(Equal([]string{"dashboard", "--root-path=ui", "--address=127.0.0.1"}))
@@ -180,10 +218,19 @@ dashboard: {enabled: true, rootPath: ui}`))
 
 func TestOnlyWhatTheValuesExposeIsExposed(t *testing.T) {
 	g := NewWithT(t)
-	hostless := mustConvert(t,
-		"dashboard: {enabled: true, ingress: {enabled: true}, service: {type: ClusterIP, port: 3100}}")
-	g.Expect(hostless.notes).To(ContainSubstring("dashboard.ingress: not carried: without hosts"))
-	g.Expect(hostless.manifest).NotTo(Or(ContainSubstring("ingress:"), ContainSubstring("service:")))
+	g.Expect(mustConvert(t, "dashboard: {enabled: true, service: {type: ClusterIP, port: 3100}}").manifest).
+		NotTo(ContainSubstring("service:"))
+
+	got := mustConvert(t, "dashboard: {enabled: true, service: {type: NodePort, port: 80, nodePort: 31000}}")
+	g.Expect(planned[*corev1.Service](t, got, plan.Service, render.DashboardName).Spec).To(And(
+		HaveField("Type", corev1.ServiceTypeNodePort),
+		HaveField("Ports", HaveExactElements(And(HaveField("Port", int32(80)), HaveField("NodePort", int32(31000)))))))
+
+	got = mustConvert(t, "dashboard: {enabled: true, ingress: {enabled: true, paths: [/rollouts]}}")
+	g.Expect(got.notes).To(ContainSubstring("dashboard.ingress.paths: the login takes /login"))
+	g.Expect(planned[*networkingv1.Ingress](t, got, plan.Ingress, render.DashboardName).Spec.Rules).To(ConsistOf(And(
+		HaveField("Host", ""), HaveField("HTTP.Paths", HaveExactElements(
+			HaveField("Path", "/rollouts"), HaveField("Path", "/login"), HaveField("Path", "/logout"))))))
 
 	g.Expect(mustConvert(t, `dashboard: {enabled: true, service: {type: LoadBalancer, port: 443, nodePort: "30443",
 		loadBalancerClass: example.com/inner, loadBalancerSourceRanges: [10.0.0.0/8]}}`).manifest).To(ContainSubstring(`

@@ -29,8 +29,7 @@ func (c *converter) dashboard() {
 		Ingress:   c.ingress(),
 		HTTPRoute: c.httpRoute(),
 	}
-	c.spec.Dashboard = spec
-	c.noteLogin()
+	c.spec.Dashboard, spec.DeploymentMetadata = spec, c.deploymentMetadata("dashboard")
 	args := slices.Concat(
 		flagFor[string](c, "dashboard.logging.level", "loglevel"),
 		flagFor[*intstr.IntOrString](c, "dashboard.logging.kloglevel", "kloglevel"),
@@ -57,16 +56,18 @@ func (c *converter) dashboard() {
 	}
 	c.placeDashboard(patch.pod)
 	spec.PodTemplate = patch.encode()
-	c.omit("dashboard.", dashboardOmissions...)
+	c.noteDashboardLeftovers()
 }
 
 // noteLogin is for every dashboard, since the chart's is open to each pod of the cluster.
 func (c *converter) noteLogin() {
-	if c.spec.Dashboard.IsExposed() {
-		c.note("dashboard.enabled", Harmless, "the dashboard will ask for a Kubernetes token; "+
+	spec := c.spec.Dashboard
+	switch {
+	case spec.IsExposed():
+		c.announce("dashboard.enabled", "the dashboard will ask for a Kubernetes token; "+
 			"if a gateway of your own guards it, set spec.dashboard.login.mode to None")
-	} else {
-		c.note("dashboard.enabled", Harmless, "only kubectl port-forward will reach the dashboard; "+
+	case spec.IsEnabled():
+		c.announce("dashboard.enabled", "only kubectl port-forward will reach the dashboard; "+
 			"for other pods, or a route of your own, set spec.dashboard.service to {}")
 	}
 }
@@ -78,7 +79,7 @@ func (c *converter) dashboardReplicas() *int32 {
 	case *replicas > 1:
 		return replicas
 	default:
-		c.note(path, Changes, "not carried: the dashboard gets one replica; for none, set spec.dashboard.enabled to false")
+		c.note(path, "not carried: the dashboard gets one replica; for none, set spec.dashboard.enabled to false")
 	}
 	return nil
 }
@@ -86,25 +87,25 @@ func (c *converter) dashboardReplicas() *int32 {
 // dashboardService returns nil for the chart's own Service, which nobody has asked to expose.
 func (c *converter) dashboardService() *v1alpha1.DashboardService {
 	const section = "dashboard.service."
-	service := &v1alpha1.DashboardService{ResourceMetadata: c.exposureMetadata("dashboard.service")}
+	service := &v1alpha1.DashboardService{ExternalIPs: read[[]string](c, section+"externalIPs")}
+	service.Labels = c.stringMap(section + "labels")
+	service.Annotations = c.stringMap("serviceAnnotations", section+"annotations")
 	if c.changed(section + "type") {
 		service.Type = read[corev1.ServiceType](c, section+"type")
 	}
 	if c.changed(section + "port") {
 		service.Port = c.port(section + "port")
 	}
-	unused := func(keys string) {
-		c.omit(section, omission{Harmless, keys, "it has no effect on a Service of this type; nothing to do"})
-	}
+	// Those that the type has no use for have no effect in the chart either.
+	c.ignore(section, "nodePort loadBalancerClass loadBalancerIP loadBalancerSourceRanges")
 	switch service.Type {
 	case "":
-		unused("nodePort loadBalancerClass loadBalancerSourceRanges")
 	case corev1.ServiceTypeNodePort:
 		service.NodePort = c.port(section + "nodePort")
-		unused("loadBalancerClass loadBalancerSourceRanges")
 	case corev1.ServiceTypeLoadBalancer:
 		service.NodePort = c.port(section + "nodePort")
 		service.LoadBalancerClass = read[string](c, section+"loadBalancerClass")
+		service.LoadBalancerIP = read[string](c, section+"loadBalancerIP")
 		service.LoadBalancerSourceRanges = read[[]string](c, section+"loadBalancerSourceRanges")
 	default:
 		c.fail(section+"type", "must be ClusterIP, NodePort or LoadBalancer")
@@ -142,11 +143,8 @@ func (c *converter) placeDashboard(pod tree) {
 	}
 }
 
-func (c *converter) exposureMetadata(section string) v1alpha1.ResourceMetadata {
-	return v1alpha1.ResourceMetadata{
-		Labels: c.stringMap(section + ".labels"), Annotations: c.stringMap(section + ".annotations"),
-	}
-}
+const sharedHost = "the login takes /login and /logout of these hosts too; " +
+	"if another app has those, give the dashboard a host of its own"
 
 func (c *converter) ingress() *v1alpha1.DashboardIngress {
 	const section = "dashboard.ingress"
@@ -154,18 +152,28 @@ func (c *converter) ingress() *v1alpha1.DashboardIngress {
 		return nil
 	}
 	ingress := &v1alpha1.DashboardIngress{
-		ResourceMetadata: c.exposureMetadata(section),
+		ResourceMetadata: c.metadataIn(section),
 		IngressClassName: read[string](c, section+".ingressClassName"),
 		Hosts:            read[[]string](c, section+".hosts"),
 		TLS:              read[[]networkingv1.IngressTLS](c, section+".tls"),
+		ExtraPaths:       read[[]networkingv1.HTTPIngressPath](c, section+".extraPaths"),
 	}
-	c.omit(section+".", omission{Changes, "paths pathType extraPaths",
-		"the Ingress sends every path of its hosts to the dashboard; for less, replace spec.dashboard.ingress with " +
-			"service: {}, and keep your own, with the paths /login and /logout too"})
 	if len(ingress.Hosts) == 0 {
-		c.note(section, Changes,
-			"not carried: without hosts the dashboard would answer on all of them; set "+section+".hosts")
-		return nil
+		ingress.Hosts = []string{""}
+	}
+	for i, host := range ingress.Hosts {
+		ingress.Hosts[i] = cmp.Or(host, v1alpha1.AnyHost)
+	}
+	if c.changed(section + ".pathType") {
+		ingress.PathType = read[networkingv1.PathType](c, section+".pathType")
+	}
+	if path := section + ".paths"; c.changed(path) {
+		ingress.Paths = read[[]string](c, path)
+		if len(ingress.Paths) == 0 {
+			c.note(path, "is empty, so the Ingress gets the path /; name the paths that you want")
+		} else if !slices.Contains(ingress.Paths, "/") && !slices.Contains(ingress.Paths, "/*") {
+			c.note(path, sharedHost)
+		}
 	}
 	return ingress
 }
@@ -184,7 +192,7 @@ func (c *converter) httpRoute() *v1alpha1.DashboardHTTPRoute {
 		return nil
 	}
 	route := &v1alpha1.DashboardHTTPRoute{
-		ResourceMetadata: c.exposureMetadata(section), Hostnames: read[[]string](c, section+".hostnames"),
+		ResourceMetadata: c.metadataIn(section), Hostnames: read[[]string](c, section+".hostnames"),
 	}
 	for _, parent := range read[[]parentReference](c, section+".parentRefs") {
 		if parent.Port != nil && len(validation.IsValidPortNum(int(*parent.Port))) > 0 {
@@ -193,16 +201,41 @@ func (c *converter) httpRoute() *v1alpha1.DashboardHTTPRoute {
 		if cmp.Or(parent.Kind, "Gateway") == "Gateway" && cmp.Or(parent.Group, gatewayGroup) == gatewayGroup {
 			route.ParentRefs = append(route.ParentRefs, parent.GatewayReference)
 		} else {
-			c.note(section+".parentRefs", Changes,
+			c.note(section+".parentRefs",
 				"a parent that is not a Gateway is not carried; keep an HTTPRoute of your own for it")
 		}
 	}
-	c.omit(section+".", omission{Changes, "rules",
-		"the HTTPRoute sends every path to the dashboard, with no filters; to keep your own, replace " +
-			"spec.dashboard.httpRoute with service: {}, and if they guard it add login: {mode: None}"})
+	route.Rules = c.routeRules(section + ".rules")
 	if len(route.ParentRefs) == 0 {
-		c.note(section, Changes, "not carried: it names no Gateway; set "+section+".parentRefs")
+		c.note(section, "not carried: it names no Gateway; set "+section+".parentRefs")
 		return nil
 	}
 	return route
+}
+
+// routeRules returns nil for rules that are the chart's own, however they are spelt.
+func (c *converter) routeRules(path string) []v1alpha1.DashboardHTTPRouteRule {
+	everything := []any{tree{"path": tree{"type": "PathPrefix", "value": "/"}}}
+	var rules []v1alpha1.DashboardHTTPRouteRule
+	isPlain, hasWholeHost := true, false
+	for _, given := range read[[]tree](c, path) {
+		isWhole := isEmpty(given["matches"]) || isSame(given["matches"], everything)
+		hasWholeHost = hasWholeHost || isWhole
+		isPlain = isPlain && isWhole && isEmpty(given["filters"]) && isEmpty(given["timeouts"])
+		// The chart reads only these keys of a rule.
+		var rule v1alpha1.DashboardHTTPRouteRule
+		kept := withoutEmpty(tree{"matches": given["matches"], "filters": given["filters"], "timeouts": given["timeouts"]})
+		if isWhole {
+			delete(kept, "matches")
+		}
+		c.decode(path, kept, &rule)
+		rules = append(rules, rule)
+	}
+	if isPlain {
+		return nil
+	}
+	if !hasWholeHost {
+		c.note(path, sharedHost)
+	}
+	return rules
 }

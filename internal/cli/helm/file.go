@@ -18,11 +18,13 @@ const chartName = "argo-rollouts"
 // A tree is a YAML mapping.
 type tree = map[string]any
 
-// File is a values file that has been read.
+// File is a file that has been read.
 type File struct {
 	// Name is what messages call it.
-	Name   string
-	Values map[string]any
+	Name string
+	// Values are its documents that are no Kubernetes objects, merged in order. They are nil if it has only Objects.
+	Values  map[string]any
+	Objects []map[string]any
 }
 
 // The parser quotes a value that it cannot read, or takes for an alias. That value may be a token.
@@ -31,28 +33,48 @@ var (
 	quotedAlias  = regexp.MustCompile(`unknown anchor '.*' referenced`)
 )
 
-// Read parses a values file. Its documents are merged in order. Errors do not name the file.
-func Read(source io.Reader) (map[string]any, error) {
+// Read parses a file of values, or of objects that hold some. Errors do not name the file.
+func Read(source io.Reader) (File, error) {
 	documents, err := decode.Documents(source)
 	if err != nil {
-		return nil, withoutScalars(err)
+		return File{}, withoutScalars(err)
 	}
-	values := tree{}
+	file := File{Values: tree{}}
 	for _, document := range documents {
 		entries, ok := document.Value.(tree)
-		switch {
-		case !ok:
-			return nil, fmt.Errorf("document %d: must be a mapping of the chart's values", document.Number)
-		case entries["apiVersion"] != nil && entries["kind"] != nil:
-			return nil, fmt.Errorf("document %d: kind: this is a Kubernetes object; pass only the chart's values, "+
-				"such as a HelmRelease's spec.values or an Application's spec.source.helm.valuesObject", document.Number)
+		if !ok {
+			return File{}, fmt.Errorf("document %d: must be a mapping of the chart's values", document.Number)
 		}
-		mergeInto(values, entries)
+		file.add(entries)
 	}
 	// "helm get values" prints one of these above the values.
-	delete(values, "USER-SUPPLIED VALUES")
-	delete(values, "COMPUTED VALUES")
-	return values, nil
+	delete(file.Values, "USER-SUPPLIED VALUES")
+	delete(file.Values, "COMPUTED VALUES")
+	if len(file.Objects) > 0 && len(file.Values) == 0 {
+		file.Values = nil
+	}
+	return file, nil
+}
+
+func (f *File) add(document tree) {
+	items, _ := document["items"].([]any)
+	switch {
+	case document["apiVersion"] == nil || document["kind"] == nil:
+		mergeInto(f.Values, document)
+	case document["kind"] == "List":
+		for _, item := range items {
+			object, _ := item.(tree)
+			f.add(object)
+		}
+	default:
+		f.Objects = append(f.Objects, document)
+	}
+}
+
+// readValues parses values that an object holds as text.
+func readValues(text string) (tree, error) {
+	file, err := Read(strings.NewReader(text))
+	return file.Values, err
 }
 
 func withoutScalars(err error) error {
@@ -76,38 +98,6 @@ func mergeInto(target, source tree) {
 			target[key] = runtime.DeepCopyJSONValue(value)
 		}
 	}
-}
-
-// A layer is what one file gives the chart.
-type layer struct {
-	file string
-	// prefix is the path of the values in the file.
-	prefix string
-	values tree
-}
-
-// addFile merges a file over the earlier ones. Of an umbrella chart's values, the chart sees its own and the global.
-func (c *converter) addFile(file File) error {
-	given := layer{file: file.Name, values: file.Values}
-	if own, umbrella := file.Values[chartName]; umbrella {
-		nested, ok := own.(tree)
-		if !ok && own != nil {
-			return fmt.Errorf("%s: %s: must be a mapping", file.Name, chartName)
-		}
-		given = layer{file: file.Name, prefix: chartName + ".", values: tree{}}
-		mergeInto(given.values, nested)
-		for _, key := range sortedKeys(file.Values) {
-			if key == "global" && file.Values[key] != nil {
-				mergeInto(given.values, tree{key: file.Values[key]})
-			} else if key != "global" && key != chartName {
-				c.notes = append(c.notes, Note{file.Name, key,
-					"is outside " + chartName + ", so the chart never saw it; keep it in the umbrella chart", Harmless})
-			}
-		}
-	}
-	c.layers = append(c.layers, given)
-	mergeInto(c.merged, given.values)
-	return nil
 }
 
 // embeddedList reads a list that older charts pasted into a ConfigMap: it may be YAML in a string,

@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
-	appsv1 "k8s.io/api/apps/v1"
 
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/render"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/settings"
 )
@@ -20,15 +20,20 @@ type outcome struct {
 
 // convert calls its files 1.yaml, 2.yaml and so on.
 func convert(texts ...string) (outcome, error) {
+	return convertWith(Options{Name: "rollouts", Namespace: "default", Adopt: true}, texts...)
+}
+
+func convertWith(options Options, texts ...string) (outcome, error) {
 	var files []File
 	for i, text := range texts {
-		values, err := Read(strings.NewReader(text))
+		file, err := Read(strings.NewReader(text))
 		if err != nil {
 			return outcome{}, err
 		}
-		files = append(files, File{Name: fmt.Sprintf("%d.yaml", i+1), Values: values})
+		file.Name = fmt.Sprintf("%d.yaml", i+1)
+		files = append(files, file)
 	}
-	result, err := Convert(files, Options{Name: "rollouts", Namespace: "default", Adopt: true})
+	result, err := Convert(files, options)
 	if err != nil {
 		return outcome{}, err
 	}
@@ -47,21 +52,17 @@ func mustConvert(t *testing.T, texts ...string) outcome {
 	return got
 }
 
-// deployments returns what the operator would make of a conversion, by name.
-func deployments(t *testing.T, got outcome) map[string]*appsv1.Deployment {
+// planned returns what the operator would make of a conversion.
+func planned[T plan.Manifest](t *testing.T, got outcome, kind plan.Kind, name string) T {
 	t.Helper()
 	g := NewWithT(t)
 	operator, err := settings.FromEnvironment(func(string) string { return "" })
 	g.Expect(err).NotTo(HaveOccurred())
 	rendered, err := render.Plan(got.Manager, operator, render.Facts{})
 	g.Expect(err).NotTo(HaveOccurred())
-	found := map[string]*appsv1.Deployment{}
-	for _, step := range rendered.Steps {
-		for _, object := range step.Objects {
-			if deployment, ok := object.Body.(*appsv1.Deployment); ok {
-				found[deployment.Name] = deployment
-			}
-		}
+	ref := plan.Ref{Kind: kind, Name: name}
+	if !kind.ClusterScoped() {
+		ref.Namespace = got.Manager.Namespace
 	}
-	return found
+	return rendered.Find(ref).Body.(T)
 }

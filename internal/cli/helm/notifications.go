@@ -2,7 +2,9 @@ package helm
 
 import (
 	"fmt"
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime"
@@ -12,25 +14,15 @@ import (
 
 func (c *converter) notifications() {
 	// Nothing of the Secret is decoded, so that no message can quote a token, even a misplaced one.
-	c.omit("notifications.secret.",
-		omission{Harmless, "create", "the operator makes an empty argo-rollouts-notification-secret if there is none, " +
-			"and keeps one that exists; nothing to do"},
-		omission{Harmless, "items", "tokens are never printed; " +
-			"keep them in the Secret argo-rollouts-notification-secret, which adoption leaves as it is"},
-		omission{Harmless, "annotations", "annotate the Secret argo-rollouts-notification-secret yourself"},
-	)
-	selfService := read[bool](c, "controller.selfServiceNotification")
-	if selfService && c.spec.NamespaceScoped {
-		selfService = false
-		c.note("controller.selfServiceNotification", Harmless,
-			"not carried: it reads other namespaces, which a namespace-scoped controller cannot; nothing to do")
-	}
+	c.ignore("notifications.secret.", "create annotations")
+	c.omitIf(c.stored == nil && c.changed("notifications.secret.create"), "notifications.secret.", "items",
+		"tokens are never printed; an adoption keeps the Secret argo-rollouts-notification-secret, "+
+			"and elsewhere you must make it")
+	// Self-service reads other namespaces, which a namespace-scoped controller cannot.
+	selfService := read[bool](c, "controller.selfServiceNotification") && !c.spec.NamespaceScoped
 	if !read[bool](c, "notifications.configmap.create") {
 		// Any spec.notifications would replace the user's own ConfigMap.
-		c.note("notifications.configmap.create", Harmless,
-			"spec.notifications is left unset, so the ConfigMap stays yours; nothing to do")
-		c.omit("notifications.", omission{Harmless, "notifiers templates triggers subscriptions",
-			"it has no effect while notifications.configmap.create is false"})
+		c.ignore("notifications.", "notifiers templates triggers subscriptions")
 		if selfService {
 			c.spec.ExtraCommandArgs = append([]string{"--self-service-notification-enabled"}, c.spec.ExtraCommandArgs...)
 		}
@@ -68,9 +60,9 @@ func (c *converter) entries(spec *v1alpha1.NotificationsSpec, path, prefix strin
 				c.decode(at, entry, &spec.DefaultTriggers)
 			}
 		case strings.HasPrefix(key, "defaultTriggers."):
-			c.note(at, Changes, "not carried: add this key to the ConfigMap argo-rollouts-notification-configmap; it stays")
+			c.note(at, "not carried: add this key to the ConfigMap argo-rollouts-notification-configmap; it stays")
 		case !prefixed:
-			c.note(at, Changes, fmt.Sprintf("not carried: a key here must start with %q; rename it if it should count", prefix))
+			c.note(at, fmt.Sprintf("not carried: a key here must start with %q; rename it if it should count", prefix))
 		case prefix == "service.":
 			carried[name] = encode(c.withSecretReferences(entry))
 		default:
@@ -80,10 +72,29 @@ func (c *converter) entries(spec *v1alpha1.NotificationsSpec, path, prefix strin
 	return carried
 }
 
-// withSecretReferences writes $key where a service repeats a token of the Secret, as a YAML alias makes it do.
-func (c *converter) withSecretReferences(value any) any {
+// tokens returns the items of the notification Secret that must not be printed, by their keys.
+func (c *converter) tokens() map[string]string {
 	// Anything shorter is more likely a port or a word than a token.
 	const shortestToken = 8
+	items, _ := c.get("notifications.secret.items")
+	entries, _ := items.(tree)
+	tokens := map[string]string{}
+	for key, entry := range entries {
+		if token, _ := entry.(string); len(token) >= shortestToken {
+			tokens[key] = token
+		}
+	}
+	return tokens
+}
+
+func (c *converter) quotesToken(text string) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(c.tokens())), func(token string) bool {
+		return strings.Contains(text, token)
+	})
+}
+
+// withSecretReferences writes $key where a service repeats a token of the Secret, as a YAML alias makes it do.
+func (c *converter) withSecretReferences(value any) any {
 	switch typed := value.(type) {
 	case tree:
 		for key, item := range typed {
@@ -94,15 +105,13 @@ func (c *converter) withSecretReferences(value any) any {
 			typed[i] = c.withSecretReferences(item)
 		}
 	case string:
-		items, _ := c.get("notifications.secret.items")
-		tokens, _ := items.(tree)
+		tokens := c.tokens()
 		for _, key := range sortedKeys(tokens) {
-			token, _ := tokens[key].(string)
-			if len(token) >= shortestToken && strings.Contains(typed, token) {
+			if token := tokens[key]; strings.Contains(typed, token) {
 				// Argo Rollouts ends a reference at a dot.
 				if strings.Contains(key, ".") {
 					renamed := strings.ReplaceAll(key, ".", "-")
-					c.note("notifications.secret.items."+key, Changes,
+					c.note("notifications.secret.items."+key,
 						"a service cannot refer to a key with a dot; copy it to the key "+renamed+" of the Secret")
 					key = renamed
 				}

@@ -36,7 +36,8 @@ func (c *converter) podPatch(section, securityPrefix, name string) podPatch {
 		"volumes":                   c.volumes(prefix + "volumes"),
 	}
 	path := prefix + "terminationGracePeriodSeconds"
-	if c.changed(path) {
+	// The chart leaves out a grace period of 0.
+	if c.changed(path) && read[int64](c, path) != 0 {
 		patch.pod["terminationGracePeriodSeconds"] = raw[int64](c, path)
 	}
 	patch.container = tree{
@@ -78,12 +79,12 @@ func securityContext[T any](c *converter, path string) any {
 		"give the value that you want in the podTemplate"
 	value, _ := c.get(path)
 	if value == nil {
-		c.note(path, Changes, advice)
+		c.note(path, advice)
 	}
 	entries, _ := value.(tree)
 	for _, key := range sortedKeys(entries) {
 		if entries[key] == nil && defaultAt(path+"."+key) != nil {
-			c.note(path+"."+key, Changes, advice)
+			c.note(path+"."+key, advice)
 		}
 	}
 	return raw[T](c, path)
@@ -92,9 +93,8 @@ func securityContext[T any](c *converter, path string) any {
 // probe completes a changed probe from the chart's default, and has it replace the operator's.
 func (c *converter) probe(path string) any {
 	value, _ := c.get(path)
-	if value == nil && c.changed(path) {
-		c.note(path, Harmless,
-			"not carried: the controller always has a liveness probe, and no readiness probe by default; nothing to do")
+	if value == nil && c.changed(path) && path == "controller.livenessProbe" {
+		c.note(path, "not carried: the controller always has a liveness probe; loosen it in spec.podTemplate if need be")
 	}
 	if isEmpty(value) || !c.changed(path) {
 		return nil

@@ -52,10 +52,12 @@ func TestTheAPIServerAcceptsEveryConversion(t *testing.T) {
 		}
 	}
 	for _, manifest := range sortedKeys(manifests) {
-		object := &unstructured.Unstructured{}
-		g.Expect(yaml.Unmarshal([]byte(manifest), object)).To(Succeed())
-		g.Expect(cluster.Client.Create(t.Context(), object, client.DryRunAll, client.FieldValidation("Strict"))).
-			To(Succeed(), manifest)
+		for document := range strings.SplitSeq(manifest, "\n---\n") {
+			object := &unstructured.Unstructured{}
+			g.Expect(yaml.Unmarshal([]byte(document), object)).To(Succeed())
+			g.Expect(cluster.Client.Create(t.Context(), object, client.DryRunAll, client.FieldValidation("Strict"))).
+				To(Succeed(), document)
+		}
 	}
 }
 
@@ -83,12 +85,15 @@ func FuzzConvert(f *testing.F) {
 	for _, value := range chartValues {
 		f.Add(value.file())
 	}
+	f.Add(application("helm: {parameters: [{name: 'controller.extraArgs[1]', value: '{a,b}'}]}"))
+	f.Add(helmRelease("valuesFrom: [{kind: Secret, name: a, optional: true}]"))
 	f.Fuzz(func(t *testing.T, text string) {
 		got, err := convert(switchedOn, text)
 		if err != nil {
 			return
 		}
-		file, err := decode.Managers(strings.NewReader(got.manifest))
+		manager, _, _ := strings.Cut(got.manifest, "\n---\n")
+		file, err := decode.Managers(strings.NewReader(manager))
 		NewWithT(t).Expect(err).NotTo(HaveOccurred(), text)
 		NewWithT(t).Expect(file.Managers).To(HaveLen(1), text)
 	})

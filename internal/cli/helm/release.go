@@ -40,6 +40,7 @@ type Release struct {
 
 // storedRelease is the part of Helm's record that matters here. Helm 3 and 4 write it alike.
 type storedRelease struct {
+	Name      string `json:"name"`
 	Namespace string `json:"namespace"`
 	Info      struct {
 		Status string `json:"status"`
@@ -108,9 +109,6 @@ func (r *Release) Values() ([]byte, error) {
 // Convert returns the RolloutManager that adopts the release. pluginConfig is the data of the live
 // plugin ConfigMap, or nil if there is none. It wins over the values, since the controller reads only that.
 func (r *Release) Convert(name string, pluginConfig map[string]string) (Result, error) {
-	given := maps.Clone(r.stored.Config)
-	// This is no umbrella chart, so nothing under that key ever had an effect.
-	delete(given, chartName)
 	// The chart's defaults for what runs differ between its versions and mirrors.
 	defaults := tree{}
 	for _, path := range []string{"controller.image", "controller.replicas", "dashboard.image"} {
@@ -120,16 +118,16 @@ func (r *Release) Convert(name string, pluginConfig map[string]string) (Result, 
 			mergeInto(defaults, tree{section: tree{key: value}})
 		}
 	}
-	files := []File{{Name: "chart", Values: defaults}, {Name: "values", Values: given}}
+	layers := []layer{{file: "chart", values: defaults}, {file: "values", values: r.stored.Config}}
 	if pluginConfig != nil {
-		lists := tree{}
+		lists := tree{"createConfigmap": true}
 		for _, key := range plan.PluginKeys {
 			lists[key] = pluginConfig[key]
 		}
-		files = append(files, File{Name: "ConfigMap " + plan.PluginConfigMapName, Values: tree{"controller": lists}})
+		layers = append(layers, layer{file: "ConfigMap " + plan.PluginConfigMapName, values: tree{"controller": lists}})
 	}
-	return Convert(files, Options{
-		Name: name, Namespace: r.Controller.Namespace, Adopt: true, AppVersion: r.stored.Chart.Metadata.AppVersion,
+	return convertLayers(layers, Options{
+		Name: name, Namespace: r.Controller.Namespace, Adopt: true, release: r.stored.Name, stored: &r.stored,
 	})
 }
 
@@ -178,7 +176,7 @@ func isWanted(kind plan.Kind, name string, spec *v1alpha1.RolloutManagerSpec) bo
 		plan.ClusterRoleBinding:
 		return name != render.ExtraRoleName
 	case plan.PodDisruptionBudget:
-		return spec.HA.IsEnabled()
+		return spec.HA.HasBudget()
 	case plan.ServiceMonitor:
 		return spec.Monitoring == nil || spec.Monitoring.ServiceMonitor == nil ||
 			ptr.Deref(spec.Monitoring.ServiceMonitor.Enabled, true)

@@ -69,7 +69,7 @@ func TestReleasesThatHelmWrote(t *testing.T) {
 			g.Expect(err).NotTo(HaveOccurred())
 			g.Expect(result.Manager.Spec).
 				To(And(HaveField("HA.Replicas", HaveValue(BeEquivalentTo(3))), HaveField("Version", "")))
-			g.Expect(result.Notes).To(HaveEach(HaveField("Effect", Harmless)))
+			g.Expect(result.Notes).To(BeEmpty())
 		})
 	}
 }

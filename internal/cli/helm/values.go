@@ -20,8 +20,12 @@ import (
 type converter struct {
 	spec     *v1alpha1.RolloutManagerSpec
 	operator settings.Settings
-	// appVersion is empty unless the values come from a stored release.
-	appVersion string
+	// stored is nil unless the values come from a release in a cluster, whose Secrets and extra objects stay there.
+	stored *storedRelease
+	// release is the release's name, if that is known.
+	release string
+	// namespace is the controller's, which namespaceOverride can make another than the release's.
+	namespace, releaseNamespace string
 
 	layers []layer
 	merged tree
@@ -36,7 +40,10 @@ func sortedKeys[V any](entries map[string]V) []string {
 
 // find follows a path as far as it leads, and returns the value there and the number of keys that are left.
 func find(root tree, path string) (value any, left int) {
-	keys := strings.Split(path, ".")
+	return findKeys(root, strings.Split(path, "."))
+}
+
+func findKeys(root tree, keys []string) (value any, left int) {
 	value = root
 	for i, key := range keys {
 		entries, _ := value.(tree)
@@ -68,9 +75,15 @@ func (c *converter) origin(path string) layer {
 	return best
 }
 
-func (c *converter) note(path string, effect Effect, advice string) {
+func (c *converter) note(path, advice string) {
 	from := c.origin(path)
-	c.notes = append(c.notes, Note{from.file, from.prefix + path, advice, effect})
+	c.notes = append(c.notes, Note{File: from.file, Path: from.prefix + path, Advice: advice})
+}
+
+// announce notes a change that every such install gets.
+func (c *converter) announce(path, advice string) {
+	c.note(path, advice)
+	c.notes[len(c.notes)-1].Usual = true
 }
 
 func (c *converter) fail(path, problem string) {
@@ -118,7 +131,7 @@ func isEmpty(value any) bool {
 func (c *converter) decode(path string, value, target any) {
 	from := c.origin(path)
 	err := decode.Value(field.NewPath(from.prefix+path), value, target, func(at *field.Path, hint string) {
-		c.notes = append(c.notes, Note{from.file, at.String(), unknownKey + hint, Changes})
+		c.notes = append(c.notes, Note{File: from.file, Path: at.String(), Advice: unknownKey + hint})
 	})
 	if err != nil && c.err == nil {
 		c.err = fmt.Errorf("%s: %w", from.file, err)
@@ -145,9 +158,6 @@ func raw[T any](c *converter, path string) any {
 	}
 	value = runtime.DeepCopyJSONValue(value)
 	c.decode(path, value, new(T))
-	if strings.Contains(fmt.Sprint(value), "{{") {
-		c.note(path, Changes, "is carried as written, but has {{ }}; if that is a Helm template, put in what it yields")
-	}
 	return value
 }
 
@@ -169,6 +179,23 @@ func (c *converter) stringMap(paths ...string) map[string]string {
 		return nil
 	}
 	return merged
+}
+
+// deploymentMetadata returns nil if a workload's Deployment has no labels or annotations of the user's.
+func (c *converter) deploymentMetadata(section string) *v1alpha1.ResourceMetadata {
+	labels := c.stringMap("global.deploymentLabels", section+".deploymentLabels")
+	annotations := c.stringMap("global.deploymentAnnotations", section+".deploymentAnnotations")
+	if labels == nil && annotations == nil {
+		return nil
+	}
+	return &v1alpha1.ResourceMetadata{Labels: labels, Annotations: annotations}
+}
+
+// metadataIn reads the keys labels and annotations of a section.
+func (c *converter) metadataIn(section string) v1alpha1.ResourceMetadata {
+	return v1alpha1.ResourceMetadata{
+		Labels: c.stringMap(section + ".labels"), Annotations: c.stringMap(section + ".annotations"),
+	}
 }
 
 // asText quotes a boolean or a whole number. Helm prints other numbers in its own way, so those stay errors.

@@ -168,6 +168,7 @@ func (a *Applier) decideAbsent(
 	owner plan.Owner, want plan.Object, current *observed.Object, last rewrite,
 ) (decision, error) {
 	mustStay := current.UserData || isHeldForRelease(owner, current)
+	mayDrop := current.OwnerUID == owner.UID || owner.Bound
 	switch {
 	case current.Deleting || !current.IsOurs(owner.HomeCluster):
 		return decision{}, nil
@@ -180,8 +181,8 @@ func (a *Applier) decideAbsent(
 		return a.decideUpdate(empty, current, last)
 	case mustStay:
 		return decision{}, nil
-	case current.Namespace == "" && (current.OwnerUID != owner.UID || current.HomeCluster != owner.HomeCluster):
-		// Cluster-scoped names are common to all RolloutManagers: only the recorded one may drop them.
+	case current.Namespace == "" && (!mayDrop || current.HomeCluster != owner.HomeCluster):
+		// Cluster-scoped names are common to all RolloutManagers: only one that has used them may drop them.
 		return decision{}, nil
 	default:
 		return decision{verb: remove}, nil

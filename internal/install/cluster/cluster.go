@@ -8,10 +8,12 @@ package cluster
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"sync/atomic"
 
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/apply"
@@ -108,6 +110,35 @@ func (c *Cluster) OwnClusterRoles() []*observed.Object {
 		}
 	}
 	return own
+}
+
+// BoundNamespaces lists the namespaces whose accounts have the controller's cluster roles, whoever made those. Both
+// bindings count, so that the deletion of one costs no install its place.
+func (c *Cluster) BoundNamespaces() []string {
+	namespaces := sets.New[string]()
+	for _, binding := range c.Existing(render.BindingRef(render.Name), render.BindingRef(render.ExtraRoleName)) {
+		namespaces.Insert(binding.SubjectNamespaces...)
+	}
+	return sets.List(namespaces)
+}
+
+// IsBound reports whether a namespace is among BoundNamespaces.
+func (c *Cluster) IsBound(namespace string) bool {
+	return slices.Contains(c.BoundNamespaces(), namespace)
+}
+
+// ControllerTemplates returns the template of a namespace's controller, and those of its pods that may still run.
+func (c *Cluster) ControllerTemplates(namespace string) []observed.Template {
+	var templates []observed.Template
+	if deployment := c.Cache.Get(render.DeploymentRef(namespace)); deployment != nil {
+		templates = append(templates, deployment.Deployment.Template)
+	}
+	for _, pod := range c.Cache.List(ControllerPods, namespace) {
+		if pod.Pod.ReplicaSet != "" && !pod.Pod.Finished {
+			templates = append(templates, pod.Pod.Template)
+		}
+	}
+	return templates
 }
 
 // UnownedController returns a namespace's controller if the garbage collector will not remove it, and otherwise nil.

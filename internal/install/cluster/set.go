@@ -111,10 +111,19 @@ func (s *Set) PublishShared(c *Cluster, result *SharedResult) {
 
 // publishFor adds the users of the event's cluster.
 func (s *Set) publishFor(event Event) {
-	if !event.Cluster.IsHome() {
+	switch {
+	case event.Cluster.IsHome():
+	case event.IsOfController():
+		event.Users = event.Cluster.Users("")
+	default:
 		event.Users = event.Cluster.Users(event.Ref.Namespace)
 	}
 	s.publish(event)
+}
+
+// IsOfController reports whether the event may change which Rollouts are served, and so matters in other namespaces.
+func (e Event) IsOfController() bool {
+	return e.Ref.Namespace != "" && (e.Ref.Kind == plan.Deployment || e.Ref.Kind == plan.Pod)
 }
 
 func (s *Set) publish(event Event) {

@@ -55,6 +55,11 @@ func (d *Deployment) Complete() bool {
 		d.Ready >= d.Wanted && d.Available >= d.Wanted
 }
 
+// Reach is that of a controller of this template in a namespace.
+func (t Template) Reach(namespace string) plan.Reach {
+	return plan.Reach{Namespace: namespace, ClusterWide: !t.Namespaced, InstanceID: t.InstanceID}
+}
+
 // Serves reports whether a controller of this template, in the given namespace, reconciles a Rollout.
 func (t Template) Serves(ownNamespace string, object metav1.Object) bool {
 	return object.GetLabels()[rollout.LabelInstanceID] == t.InstanceID &&
@@ -73,6 +78,11 @@ func controllerOf(spec *corev1.PodSpec) *corev1.Container {
 
 func commandLine(container *corev1.Container) []string {
 	return slices.Concat(container.Command, container.Args)
+}
+
+// ReachOf is that of a controller that is made from a pod template in a namespace.
+func ReachOf(template *corev1.PodTemplateSpec, namespace string) plan.Reach {
+	return templateOf(&template.ObjectMeta, &template.Spec).Reach(namespace)
 }
 
 func templateOf(metadata *metav1.ObjectMeta, spec *corev1.PodSpec) Template {

@@ -40,8 +40,10 @@ type Details struct {
 	Aggregated bool
 	// RoleRef is what a binding grants.
 	RoleRef *rbacv1.RoleRef
-	// SubjectNamespace is that of a ClusterRoleBinding's first subject.
-	SubjectNamespace string
+	// SubjectNamespaces are those of a ClusterRoleBinding's accounts.
+	SubjectNamespaces []string
+	// Terms is the annotation of that name on a ClusterRole or its binding.
+	Terms string
 	// GuardsRollouts and GuardsManagers say that an admission policy matches the CRD of Rollouts, or of RolloutManagers.
 	GuardsRollouts, GuardsManagers bool
 
@@ -77,13 +79,15 @@ func detailsOf(source metav1.Object) Details {
 	case *admissionv1.ValidatingAdmissionPolicy:
 		return Details{GuardsRollouts: matchesName(typed, crds.Rollouts), GuardsManagers: matchesName(typed, plan.OwnerCRD)}
 	case *rbacv1.ClusterRole:
-		return Details{Aggregated: typed.AggregationRule != nil}
+		return Details{Aggregated: typed.AggregationRule != nil, Terms: typed.Annotations[plan.AnnotationTerms]}
 	case *rbacv1.RoleBinding:
 		return Details{RoleRef: new(typed.RoleRef)}
 	case *rbacv1.ClusterRoleBinding:
-		details := Details{RoleRef: new(typed.RoleRef)}
-		if len(typed.Subjects) > 0 {
-			details.SubjectNamespace = typed.Subjects[0].Namespace
+		details := Details{RoleRef: new(typed.RoleRef), Terms: typed.Annotations[plan.AnnotationTerms]}
+		for _, subject := range typed.Subjects {
+			if subject.Kind == rbacv1.ServiceAccountKind {
+				details.SubjectNamespaces = append(details.SubjectNamespaces, subject.Namespace)
+			}
 		}
 		return details
 	case *coordinationv1.Lease:

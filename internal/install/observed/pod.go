@@ -23,6 +23,8 @@ type Pod struct {
 	Ready      bool
 	// Finished says that the pod will never run again, as after an eviction.
 	Finished bool
+	// Repels says that it has a required anti-affinity.
+	Repels bool
 	// Problem is why it is not ready, if that is more than a matter of time.
 	Problem *Problem
 	// CreatingSince is zero unless the pod IsCreating.
@@ -75,6 +77,7 @@ func podOf(source *corev1.Pod) *Pod {
 		Template: templateOf(&source.ObjectMeta, &source.Spec),
 		Finished: source.Status.Phase == corev1.PodFailed || source.Status.Phase == corev1.PodSucceeded,
 		Election: electionOf(source),
+		Repels:   plan.RepelsPods(&source.Spec),
 	}
 	replicaSet := plan.AppName + "-" + source.Labels[appsv1.DefaultDeploymentUniqueLabelKey]
 	if owner := metav1.GetControllerOfNoCopy(source); owner != nil && owner.Name == replicaSet {

@@ -26,6 +26,8 @@ const (
 	AnnotationHomeCluster = MarkPrefix + "home-cluster"
 	// AnnotationRemote is "true" on what a RolloutManager made through a kubeconfig. Only its finalizer removes that.
 	AnnotationRemote = MarkPrefix + "remote"
+	// AnnotationTerms says on a cluster role that several installs share what they have agreed on.
+	AnnotationTerms = MarkPrefix + "terms"
 	// AnnotationAdopted is "true" on the objects of an install that another tool made.
 	AnnotationAdopted = MarkPrefix + "adopted"
 	// AnnotationCRDVersion tells a reader which release's fields the operator last gave a CRD. Nothing depends on it.

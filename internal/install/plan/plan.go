@@ -28,6 +28,8 @@ type Owner struct {
 	HomeCluster string
 	// Adopt allows taking the objects of an install that another tool made.
 	Adopt bool
+	// Bound allows removing cluster roles that record another RolloutManager, since this one has shared them.
+	Bound bool
 }
 
 // Step is a group of objects that are written in order, stopping at the first that fails.

@@ -27,7 +27,7 @@ var (
 func (in install) dashboardSteps() ([]plan.Step, error) {
 	namespace := in.namespace()
 	if !in.spec.Dashboard.IsEnabled() {
-		access := slices.Concat(revoke("", DashboardName), revoke(namespace, DashboardName))
+		access := slices.Concat(in.revoke("", DashboardName), in.revoke(namespace, DashboardName))
 		return []plan.Step{
 			unusedStep(StepDashboardService, absent(plan.Service, namespace, DashboardName)),
 			unusedStep(StepDashboardAccess, append(access, absent(plan.ServiceAccount, namespace, DashboardName))...),
@@ -45,13 +45,16 @@ func (in install) dashboardSteps() ([]plan.Step, error) {
 	isClosing := bindsLoopback && in.facts.DashboardListens
 	meta := in.dashboardMeta(v1alpha1.ResourceMetadata{})
 	own, other := in.scopes()
+	// Taking the rights from those pods must not take them from another install's dashboard.
+	isShared := !in.spec.NamespaceScoped && len(in.facts.Sharing.usersOf(DashboardName)) > 0
+	readOnly := in.spec.Dashboard.IsReadOnly() || (isClosing && !isShared)
 	access := plan.Step{Name: StepDashboardAccess, Objects: slices.Concat(
 		objects(present(plan.ServiceAccount, plan.Default, &corev1.ServiceAccount{ObjectMeta: meta})),
-		in.grant(own, DashboardName, DashboardName, dashboardRules(in.spec.Dashboard.IsReadOnly() || isClosing)),
-		revoke(other, DashboardName),
+		in.grant(own, DashboardName, DashboardName, dashboardRules(readOnly)),
+		in.revoke(other, DashboardName),
 	)}
 	pods := plan.Step{
-		Name: StepDashboard, Objects: objects(in.dashboardDeployment(meta, template)),
+		Name: StepDashboard, Objects: objects(in.dashboardDeployment(template)),
 		After: []string{StepCRDs, StepDashboardAccess, StepDashboardLogin},
 	}
 	policy := unusedStep(StepDashboardPolicy, absent(plan.NetworkPolicy, namespace, DashboardName))
@@ -68,7 +71,8 @@ func (in install) dashboardSteps() ([]plan.Step, error) {
 	return []plan.Step{service, access, policy, in.loginStep(), pods}, nil
 }
 
-func (in install) dashboardDeployment(meta metav1.ObjectMeta, template corev1.PodTemplateSpec) plan.Object {
+func (in install) dashboardDeployment(template corev1.PodTemplateSpec) plan.Object {
+	meta := in.dashboardMeta(deploymentMetadata(in.spec.Dashboard.DeploymentMetadata))
 	deployment := &appsv1.Deployment{ObjectMeta: meta, Spec: appsv1.DeploymentSpec{
 		Replicas: new(ptr.Deref(in.spec.Dashboard.Replicas, 1)),
 		Selector: &metav1.LabelSelector{MatchLabels: dashboardSelector},

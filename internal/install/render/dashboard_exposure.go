@@ -4,15 +4,20 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
 )
+
+// loginPaths are those that the login serves itself, and that a route to a part of a host must have too.
+var loginPaths = []string{"/login", "/logout"}
 
 func (in install) serviceSpec() *v1alpha1.DashboardService {
 	return cmp.Or(in.spec.Dashboard.Service, &v1alpha1.DashboardService{})
@@ -28,6 +33,7 @@ func (in install) dashboardService() plan.Object {
 	object := service(in.dashboardMeta(spec.ResourceMetadata), dashboardSelector, dashboardPortName, dashboardPort)
 	shaped := &object.Body.(*corev1.Service).Spec
 	shaped.Type = cmp.Or(spec.Type, shaped.Type)
+	shaped.ExternalIPs, shaped.LoadBalancerIP = spec.ExternalIPs, spec.LoadBalancerIP
 	shaped.LoadBalancerSourceRanges = spec.LoadBalancerSourceRanges
 	if spec.LoadBalancerClass != "" {
 		shaped.LoadBalancerClass = &spec.LoadBalancerClass
@@ -88,19 +94,47 @@ func (in install) ingress() plan.Object {
 	if spec.IngressClassName != "" {
 		ingress.Spec.IngressClassName = &spec.IngressClassName
 	}
-	// Older releases serve the API under /api, beside the pages under /rollouts, so the whole host is the dashboard's.
-	paths := []networkingv1.HTTPIngressPath{{
-		Path: "/", PathType: new(networkingv1.PathTypePrefix),
-		Backend: networkingv1.IngressBackend{Service: &networkingv1.IngressServiceBackend{
-			Name: DashboardName, Port: networkingv1.ServiceBackendPort{Number: in.servicePort()},
-		}},
-	}}
+	paths := in.ingressPaths()
 	for _, host := range spec.Hosts {
+		if host == v1alpha1.AnyHost {
+			host = ""
+		}
 		ingress.Spec.Rules = append(ingress.Spec.Rules, networkingv1.IngressRule{
 			Host: host, IngressRuleValue: networkingv1.IngressRuleValue{HTTP: &networkingv1.HTTPIngressRuleValue{Paths: paths}},
 		})
 	}
 	return present(plan.Ingress, plan.Exclusive, ingress)
+}
+
+func (in install) ingressPaths() []networkingv1.HTTPIngressPath {
+	spec := in.spec.Dashboard.Ingress
+	paths := slices.Clone(spec.ExtraPaths)
+	add := func(path string, pathType networkingv1.PathType) {
+		paths = append(paths, networkingv1.HTTPIngressPath{
+			Path: path, PathType: &pathType,
+			Backend: networkingv1.IngressBackend{Service: &networkingv1.IngressServiceBackend{
+				Name: DashboardName, Port: networkingv1.ServiceBackendPort{Number: in.servicePort()},
+			}},
+		})
+	}
+	// Older releases serve the API under /api, beside the pages under /rollouts, so the default is the whole host.
+	given, pathType := spec.Paths, cmp.Or(spec.PathType, networkingv1.PathTypePrefix)
+	if len(given) == 0 {
+		given = []string{"/"}
+	}
+	for _, path := range given {
+		add(path, pathType)
+	}
+	if isWhole := pathType == networkingv1.PathTypePrefix && slices.Contains(given, "/"); isWhole ||
+		!in.spec.Dashboard.HasLogin() {
+		return paths
+	}
+	for _, path := range loginPaths {
+		if !slices.Contains(given, path) {
+			add(path, networkingv1.PathTypePrefix)
+		}
+	}
+	return paths
 }
 
 // httpRoute spells out the Gateway API's defaults, because its lists are owned whole.
@@ -113,20 +147,43 @@ func (in install) httpRoute() plan.Object {
 			"sectionName": parent.SectionName, "port": int64(ptr.Deref(parent.Port, 0)),
 		}))
 	}
-	content := map[string]any{
-		"parentRefs": parents,
-		"rules": []any{map[string]any{
-			"matches": []any{map[string]any{"path": map[string]any{"type": "PathPrefix", "value": "/"}}},
-			"backendRefs": []any{map[string]any{
-				"group": "", "kind": "Service", "name": DashboardName, "port": int64(in.servicePort()), "weight": int64(1),
-			}},
-		}},
-	}
+	content := map[string]any{"parentRefs": parents, "rules": in.routeRules()}
 	for _, hostname := range spec.Hostnames {
 		hostnames = append(hostnames, hostname)
 		content["hostnames"] = hostnames
 	}
 	return foreignKind(plan.HTTPRoute, in.dashboardMeta(spec.ResourceMetadata), content)
+}
+
+func (in install) routeRules() (rules []any) {
+	prefixes := func(paths ...string) (matches []any) {
+		for _, path := range paths {
+			matches = append(matches, map[string]any{"path": map[string]any{"type": "PathPrefix", "value": path}})
+		}
+		return matches
+	}
+	add := func(rule map[string]any) {
+		rule["backendRefs"] = []any{map[string]any{
+			"group": "", "kind": "Service", "name": DashboardName, "port": int64(in.servicePort()), "weight": int64(1),
+		}}
+		rules = append(rules, rule)
+	}
+	given, hasWholeHost := in.spec.Dashboard.HTTPRoute.Rules, false
+	if len(given) == 0 {
+		given = make([]v1alpha1.DashboardHTTPRouteRule, 1)
+	}
+	for _, rule := range given {
+		// The API's types always convert.
+		content, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(&rule)
+		if len(rule.Matches) == 0 {
+			content["matches"], hasWholeHost = prefixes("/"), true
+		}
+		add(content)
+	}
+	if !hasWholeHost && in.spec.Dashboard.HasLogin() {
+		add(map[string]any{"matches": prefixes(loginPaths...)})
+	}
+	return rules
 }
 
 func (in install) route() plan.Object {

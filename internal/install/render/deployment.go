@@ -8,7 +8,6 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
@@ -21,25 +20,22 @@ import (
 // minReadySeconds keeps the old pod until the new one has stayed up for a moment.
 const minReadySeconds = 3
 
-const leastHAReplicas = 2
-
 func (in install) deployment(template corev1.PodTemplateSpec) plan.Object {
 	replicas := int32(1)
 	if in.spec.HA.IsEnabled() {
 		replicas = ptr.Deref(in.spec.HA.Replicas, leastHAReplicas)
 	}
-	nodePerReplica := in.needsNodePerReplica()
 	if fallback := in.facts.Fallback; fallback != nil && fallback.Template != nil && fallback.Replicas > 0 {
-		// The old template may have no leader election, or an anti-affinity that the spec's has not.
-		replicas, nodePerReplica = fallback.Replicas, fallback.Replicas > 1 && requiresOwnNode(fallback.Template)
+		// The old template may have no leader election.
+		replicas = fallback.Replicas
 	}
 	update := &appsv1.RollingUpdateDeployment{MaxSurge: new(intstr.FromInt32(1)), MaxUnavailable: new(intstr.FromInt32(0))}
-	if nodePerReplica {
-		// With as many nodes as replicas, the anti-affinity leaves no room for a surge.
+	if replicas > 1 && (plan.RepelsPods(&template.Spec) || in.facts.PodsRepel) {
+		// With as many nodes as replicas, the anti-affinity of the new pods or the old leaves no room for a surge.
 		update.MaxSurge, update.MaxUnavailable = new(intstr.FromInt32(0)), new(intstr.FromInt32(1))
 	}
 	return present(plan.Deployment, plan.Exclusive, &appsv1.Deployment{
-		ObjectMeta: in.meta(Name),
+		ObjectMeta: in.metaWith(Name, deploymentMetadata(in.spec.DeploymentMetadata)),
 		Spec: appsv1.DeploymentSpec{
 			Replicas:        &replicas,
 			MinReadySeconds: minReadySeconds,
@@ -134,49 +130,4 @@ func PluginDigest(pluginData map[string]string) string {
 func digestOf(format string, values ...any) string {
 	sum := sha256.Sum256(fmt.Appendf(nil, format, values...))
 	return hex.EncodeToString(sum[:8])
-}
-
-func (in install) budgetStep() plan.Step {
-	if !in.spec.HA.IsEnabled() {
-		// With one replica, a budget could only block every drain.
-		return unusedStep(StepDisruptionBudget, absent(plan.PodDisruptionBudget, in.namespace(), Name))
-	}
-	budget := &policyv1.PodDisruptionBudget{ObjectMeta: in.meta(Name), Spec: policyv1.PodDisruptionBudgetSpec{
-		MaxUnavailable: new(intstr.FromInt32(1)),
-		Selector:       &metav1.LabelSelector{MatchLabels: in.podSelector()},
-		// The pod of a failed change must not hold up a drain.
-		UnhealthyPodEvictionPolicy: new(policyv1.AlwaysAllow),
-	}}
-	object := present(plan.PodDisruptionBudget, plan.Exclusive, budget)
-	return plan.Step{Name: StepDisruptionBudget, Objects: objects(object)}
-}
-
-// needsNodePerReplica reports whether two of the controller's pods may never share a node.
-func (in install) needsNodePerReplica() bool {
-	return in.spec.HA.IsEnabled() && in.spec.HA.AntiAffinity != v1alpha1.AntiAffinityPreferred
-}
-
-func requiresOwnNode(template *corev1.PodTemplateSpec) bool {
-	affinity := template.Spec.Affinity
-	return affinity != nil && affinity.PodAntiAffinity != nil &&
-		len(affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution) > 0
-}
-
-func (in install) affinity() *corev1.Affinity {
-	if !in.spec.HA.IsEnabled() {
-		return nil
-	}
-	selector := &metav1.LabelSelector{MatchLabels: in.selector()}
-	byNode := corev1.PodAffinityTerm{LabelSelector: selector, TopologyKey: corev1.LabelHostname}
-	byZone := corev1.PodAffinityTerm{LabelSelector: selector, TopologyKey: corev1.LabelTopologyZone}
-	required := []corev1.PodAffinityTerm{byNode}
-	preferred := []corev1.WeightedPodAffinityTerm{{Weight: 100, PodAffinityTerm: byZone}}
-	if !in.needsNodePerReplica() {
-		required = nil
-		preferred = append(preferred, corev1.WeightedPodAffinityTerm{Weight: 100, PodAffinityTerm: byNode})
-	}
-	return &corev1.Affinity{PodAntiAffinity: &corev1.PodAntiAffinity{
-		RequiredDuringSchedulingIgnoredDuringExecution:  required,
-		PreferredDuringSchedulingIgnoredDuringExecution: preferred,
-	}}
 }

@@ -8,15 +8,34 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/flags"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/settings"
 )
 
+const albClassesFlag = "alb-ingress-classes"
+
 // listFlags are the controller's flags that collect their repeats.
-var listFlags = []string{"alb-ingress-classes", "as-group", "controllers", "nginx-ingress-classes"}
+var listFlags = []string{albClassesFlag, "as-group", "controllers", "nginx-ingress-classes"}
 
 // InstanceID returns the instance id that the controller is given, if any.
 func InstanceID(spec *v1alpha1.RolloutManagerSpec) string {
 	return cmp.Or(flags.Last(spec.ExtraCommandArgs, "instance-id").Value, spec.InstanceID)
+}
+
+// ReachOf says which Rollouts the controller of a RolloutManager that has passed Validate will serve.
+func ReachOf(manager *v1alpha1.RolloutManager, operator settings.Settings) plan.Reach {
+	in := install{manager: manager, spec: &manager.Spec, settings: operator}
+	reach := plan.Reach{Namespace: in.namespace(), ClusterWide: !in.spec.NamespaceScoped, InstanceID: InstanceID(in.spec)}
+	if in.spec.PodTemplate == nil {
+		return reach
+	}
+	// A patch can replace the command line, and so give an id that no field has.
+	if template, err := in.podTemplate(nil); err == nil {
+		controller := template.Spec.Containers[0]
+		reach.InstanceID = flags.Last(slices.Concat(controller.Command, controller.Args), "instance-id").Value
+	}
+	return reach
 }
 
 // HasFlag reports whether the spec passes a flag to the controller.
@@ -37,6 +56,10 @@ func (in install) args() []string {
 	}
 	if in.selfService() {
 		args = append(args, "--"+flags.SelfService)
+	}
+	// Without the right to reset weights, it would try every ten seconds for each ALB Ingress of the other controllers.
+	if id := InstanceID(in.spec); id != "" && in.sharesIngresses() && !HasFlag(in.spec, albClassesFlag) {
+		args = append(args, "--"+albClassesFlag+"=alb-"+id)
 	}
 	return append(args, in.spec.ExtraCommandArgs...)
 }

@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/utils/ptr"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
@@ -64,7 +65,7 @@ func (in install) meta(name string) metav1.ObjectMeta {
 		Annotations: additional.Annotations,
 	}
 	if in.remote() || in.spec.DeletionPolicy == v1alpha1.DeletionPolicyOrphan {
-		meta.Annotations = in.clusterMeta(name).Annotations
+		meta.Annotations = in.clusterMeta(name, additional).Annotations
 	} else if in.manager.UID != "" {
 		owner := metav1.NewControllerRef(in.manager, v1alpha1.GroupVersion.WithKind(plan.OwnerKind))
 		meta.OwnerReferences = []metav1.OwnerReference{*owner}
@@ -78,6 +79,13 @@ func (in install) metaWith(name string, extra v1alpha1.ResourceMetadata) metav1.
 	meta.Labels = merged(meta.Labels, withoutPrefix(extra.Labels, plan.MarkPrefix), standardLabels())
 	meta.Annotations = merged(meta.Annotations, withoutPrefix(extra.Annotations, plan.MarkPrefix))
 	return meta
+}
+
+// deploymentMetadata returns what the spec gives for a Deployment alone, which may be nil.
+func deploymentMetadata(given *v1alpha1.ResourceMetadata) v1alpha1.ResourceMetadata {
+	metadata := ptr.Deref(given, v1alpha1.ResourceMetadata{})
+	metadata.Annotations = withoutPrefix(metadata.Annotations, deploymentControllerPrefix)
+	return metadata
 }
 
 // labelledMeta adds labels that another program selects by: Prometheus, or one that embeds the reconciler and needs
@@ -100,8 +108,8 @@ func sharedMeta(name, homeCluster string, additional v1alpha1.ResourceMetadata) 
 }
 
 // clusterMeta is for cluster-scoped objects, which cannot have a namespaced owner reference.
-func (in install) clusterMeta(name string) metav1.ObjectMeta {
-	meta := sharedMeta(name, in.facts.HomeCluster, in.additional())
+func (in install) clusterMeta(name string, additional v1alpha1.ResourceMetadata) metav1.ObjectMeta {
+	meta := sharedMeta(name, in.facts.HomeCluster, additional)
 	meta.Annotations[plan.AnnotationOwner] = in.manager.Namespace + "/" + in.manager.Name
 	if in.remote() {
 		meta.Annotations[plan.AnnotationRemote] = "true"

@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 
@@ -36,11 +37,29 @@ func (in install) serviceMonitorStep() plan.Step {
 	if spec.Interval != "" {
 		endpoint["interval"] = spec.Interval
 	}
-	monitor := foreignKind(plan.ServiceMonitor, in.labelledMeta(Name, spec.Labels), map[string]any{
+	if len(spec.Relabelings) > 0 {
+		endpoint["relabelings"] = relabelings(spec.Relabelings)
+	}
+	if len(spec.MetricRelabelings) > 0 {
+		endpoint["metricRelabelings"] = relabelings(spec.MetricRelabelings)
+	}
+	meta := in.metaWith(Name, v1alpha1.ResourceMetadata{Labels: spec.Labels, Annotations: spec.Annotations})
+	monitor := foreignKind(plan.ServiceMonitor, meta, map[string]any{
 		"selector":  map[string]any{"matchLabels": map[string]any{plan.LabelName: MetricsServiceName}},
 		"endpoints": []any{endpoint},
 	})
 	return plan.Step{Name: StepServiceMonitor, Objects: objects(monitor)}
+}
+
+// relabelings spells out the default action, because the list of endpoints is owned whole.
+func relabelings(given []v1alpha1.Relabeling) (rules []any) {
+	for _, rule := range given {
+		rule.Action = cmp.Or(rule.Action, "replace")
+		// The API's types always convert.
+		content, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(&rule)
+		rules = append(rules, content)
+	}
+	return rules
 }
 
 func (in install) alertsStep() plan.Step {
@@ -99,7 +118,8 @@ func (in install) alerts() []any {
 
 // metricsService keeps its own port for those who scrape it, wherever the controller listens.
 func (in install) metricsService(ports map[string]int32) plan.Object {
-	meta := in.meta(MetricsServiceName)
+	given := cmp.Or(in.spec.Monitoring, &v1alpha1.MonitoringSpec{}).Service
+	meta := in.metaWith(MetricsServiceName, ptr.Deref(given, v1alpha1.ResourceMetadata{}))
 	meta.Labels[plan.LabelName] = MetricsServiceName
 	meta.Labels[plan.LabelComponent] = "server"
 	object := service(meta, in.podSelector(), metricsPortName, metricsPort)

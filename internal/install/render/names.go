@@ -87,6 +87,11 @@ func DeploymentRef(namespace string) plan.Ref {
 	return plan.Ref{Kind: plan.Deployment, Namespace: namespace, Name: Name}
 }
 
+// BindingRef names the ClusterRoleBinding of one of RoleNames.
+func BindingRef(role string) plan.Ref {
+	return plan.Ref{Kind: plan.ClusterRoleBinding, Name: role}
+}
+
 func refsOf(kind plan.Kind, names []string) []plan.Ref {
 	var refs []plan.Ref
 	for _, name := range names {

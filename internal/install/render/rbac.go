@@ -27,13 +27,14 @@ func (in install) scopes() (own, other string) {
 
 // rbac grants new rights before it drops old ones, so that the controller is never without.
 func (in install) rbac() []plan.Object {
-	if fallback := in.facts.Fallback; fallback != nil && fallback.RBAC != nil {
+	// A rollback must not take from other installs the rights that they have agreed on.
+	if fallback := in.facts.Fallback; fallback != nil && fallback.RBAC != nil && !in.sharesRoles() {
 		// The scope stays the spec's. Only an admitted spec, never a status, can cause a cluster-scoped grant.
 		in.spec = new(*in.spec)
 		in.spec.RBAC, in.spec.Plugins = fallback.RBAC, v1alpha1.Plugins{}
 		in.facts.ServingPlugins = fallback.Plugins
 	}
-	extra, home := append(in.narrowed(extraRules()), in.pluginRules()...), in.homeRules()
+	extra, home := append(in.narrowed(in.extraRules()), in.pluginRules()...), in.homeRules()
 	own, other := in.scopes()
 	grants := in.grant(own, Name, Name, in.narrowed(baseRules()))
 	if in.spec.NamespaceScoped {
@@ -41,39 +42,51 @@ func (in install) rbac() []plan.Object {
 		if in.facts.KeepClusterRoles {
 			return grants
 		}
-		return slices.Concat(grants, revoke(other, Name), revoke(other, ExtraRoleName))
+		return slices.Concat(grants, in.revoke(other, Name), in.revoke(other, ExtraRoleName))
 	}
-	grants = slices.Concat(grants, in.grant(own, ExtraRoleName, Name, extra), revoke(other, Name))
+	grants = slices.Concat(grants, in.grant(own, ExtraRoleName, Name, extra), in.revoke(other, Name))
 	if len(home) == 0 {
-		return append(grants, revoke(other, ExtraRoleName)...)
+		return append(grants, in.revoke(other, ExtraRoleName)...)
 	}
 	return append(in.grant(other, ExtraRoleName, Name, home), grants...)
 }
 
 // grant gives an account a role in a namespace, or in the whole cluster for "".
 func (in install) grant(namespace, name, account string, rules []rbacv1.PolicyRule) []plan.Object {
-	subjects := []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Name: account, Namespace: in.namespace()}}
+	accountIn := func(namespace string) rbacv1.Subject {
+		return rbacv1.Subject{Kind: rbacv1.ServiceAccountKind, Name: account, Namespace: namespace}
+	}
 	role := rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: string(plan.Role), Name: name}
 	if namespace != "" {
-		binding := &rbacv1.RoleBinding{ObjectMeta: in.meta(name), RoleRef: role, Subjects: subjects}
+		binding := &rbacv1.RoleBinding{
+			ObjectMeta: in.meta(name), RoleRef: role, Subjects: []rbacv1.Subject{accountIn(namespace)},
+		}
 		return objects(
 			present(plan.Role, plan.Exclusive, &rbacv1.Role{ObjectMeta: in.meta(name), Rules: rules}),
 			present(plan.RoleBinding, plan.Exclusive, binding),
 		)
 	}
 	role.Kind = string(plan.ClusterRole)
-	binding := &rbacv1.ClusterRoleBinding{ObjectMeta: in.clusterMeta(name), RoleRef: role, Subjects: subjects}
+	binding := &rbacv1.ClusterRoleBinding{ObjectMeta: in.roleMeta(name), RoleRef: role}
+	for _, sharer := range in.sharers(name) {
+		binding.Subjects = append(binding.Subjects, accountIn(sharer.Namespace))
+	}
 	return objects(
-		present(plan.ClusterRole, plan.Exclusive, &rbacv1.ClusterRole{ObjectMeta: in.clusterMeta(name), Rules: rules}),
+		present(plan.ClusterRole, plan.Exclusive, &rbacv1.ClusterRole{ObjectMeta: in.roleMeta(name), Rules: rules}),
 		present(plan.ClusterRoleBinding, plan.Exclusive, binding),
 	)
 }
 
-func revoke(namespace, name string) []plan.Object {
-	if namespace != "" {
+// revoke leaves a cluster role that other installs use. They take this one's account out of the binding.
+func (in install) revoke(namespace, name string) []plan.Object {
+	switch {
+	case namespace != "":
 		return objects(absent(plan.RoleBinding, namespace, name), absent(plan.Role, namespace, name))
+	case len(in.facts.Sharing.usersOf(name)) > 0:
+		return nil
+	default:
+		return objects(absent(plan.ClusterRoleBinding, "", name), absent(plan.ClusterRole, "", name))
 	}
-	return objects(absent(plan.ClusterRoleBinding, "", name), absent(plan.ClusterRole, "", name))
 }
 
 func (in install) accountAnnotations() map[string]string {

@@ -35,8 +35,13 @@ type Facts struct {
 	Predecessor bool
 	// Selector is the live Deployment's, which cannot be changed.
 	Selector map[string]string
+	// PodsRepel says that a pod of the controller has a required anti-affinity, which keeps new pods off its node too.
+	PodsRepel bool
 	// KeepClusterRoles says that a cluster-wide controller still runs, or is what a rollback would put back.
 	KeepClusterRoles bool
+	Sharing          Sharing
+	// Overlapped says that a tenant may have a cluster-wide controller beside it, or a cluster-wide one a tenant.
+	Overlapped bool
 	// HeldImage takes the place of the wanted image while an upgrade is held.
 	HeldImage *image.Reference
 	// ServingPlugins are the last good plugin lists. Their plugins keep their rights until a change succeeds.
@@ -132,7 +137,7 @@ func Plan(manager *v1alpha1.RolloutManager, operator settings.Settings, facts Fa
 		in.alertsStep(),
 	}
 	owner := plan.Owner{UID: manager.UID, Generation: manager.Generation, HomeCluster: facts.HomeCluster}
-	owner.Adopt = in.spec.Adopt
+	owner.Adopt, owner.Bound = in.spec.Adopt, facts.Sharing.Bound && !in.spec.NamespaceScoped
 	return plan.Plan{Owner: owner, Steps: slices.Concat(steps, dashboard, in.exposureSteps())}, nil
 }
 
@@ -169,13 +174,15 @@ func Removal(manager *v1alpha1.RolloutManager, operator settings.Settings, facts
 	// Any plan names every object, as present or as absent, so the plainest will do.
 	plain := &v1alpha1.RolloutManager{ObjectMeta: manager.ObjectMeta}
 	plain.Spec.HostCluster = manager.Spec.HostCluster
-	facts.TrustedCAMissing = false
+	sharing := facts.Sharing
+	facts.TrustedCAMissing, facts.Sharing = false, Sharing{Bound: sharing.Bound && !manager.Spec.NamespaceScoped}
 	forwards, err := Plan(plain, operator, facts)
 	removal := plan.Plan{Owner: forwards.Owner}
 	for _, step := range slices.Backward(forwards.Steps) {
 		undo := plan.Step{Name: step.Name}
 		for _, object := range step.Objects {
 			switch {
+			case slices.Contains(ClusterRoleRefs, object.Ref) && len(sharing.usersOf(object.Name)) > 0:
 			case object.Policy == plan.Absent:
 				// A plan already lists its absent objects in the order of their removal.
 				undo.Objects = append(undo.Objects, object)

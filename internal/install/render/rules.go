@@ -54,13 +54,14 @@ func baseRules() []rbacv1.PolicyRule {
 }
 
 // extraRules are what the controller needs beyond the base role.
-func extraRules() []rbacv1.PolicyRule {
-	return []rbacv1.PolicyRule{
-		rule("", "pods", "get"),
-		rule("networking.k8s.io,extensions", "ingresses", "update"),
-		// The controller makes a separate ApisixRoute for each header route.
-		rule("apisix.apache.org", "apisixroutes", "create,delete"),
+func (in install) extraRules() []rbacv1.PolicyRule {
+	rules := []rbacv1.PolicyRule{rule("", "pods", "get")}
+	// The controller sets weights by patch. Its one update of an Ingress is the reset of those that it does not know.
+	if !in.sharesIngresses() {
+		rules = append(rules, rule("networking.k8s.io,extensions", "ingresses", "update"))
 	}
+	// The controller makes a separate ApisixRoute for each header route.
+	return append(rules, rule("apisix.apache.org", "apisixroutes", "create,delete"))
 }
 
 const gatewayPluginName = "argoproj-labs/gatewayAPI"
@@ -81,7 +82,12 @@ var knownProviders = append(slices.Sorted(maps.Values(providerOf)), v1alpha1.Pro
 
 func (in install) uses(provider v1alpha1.Provider) bool {
 	return in.spec.RBAC == nil || in.spec.RBAC.Providers == nil || slices.Contains(in.spec.RBAC.Providers, provider) ||
-		(provider == v1alpha1.ProviderOpenShift && in.lists(routePluginName))
+		(provider == v1alpha1.ProviderOpenShift && in.listsRoutePlugin())
+}
+
+func (in install) listsRoutePlugin() bool {
+	return in.lists(routePluginName) || (in.sharesRoles() && slices.ContainsFunc(in.facts.Sharing.Others,
+		func(other Sharer) bool { return other.Manager != nil && in.as(other.Manager).lists(routePluginName) }))
 }
 
 // rights returns spec.rbac with the provider that a listed plugin implies. It is never nil.
@@ -121,16 +127,25 @@ func (in install) confinesSecrets() bool {
 	return !in.spec.NamespaceScoped && !in.spec.RBAC.ListsSecrets()
 }
 
-// loads reports whether a pod has the plugin: one of this spec, or the one that is serving.
+// loads reports whether a pod with these roles has the plugin: one of a spec, or one that is serving.
 func (in install) loads(name string) bool {
-	for _, list := range in.facts.ServingPlugins {
-		var items []storedPlugin
-		if strings.Contains(list, name) && yaml.Unmarshal([]byte(list), &items) == nil &&
-			slices.ContainsFunc(items, func(item storedPlugin) bool { return item.Name == name }) {
-			return true
+	isListed := func(lists map[string]string) bool {
+		for _, list := range lists {
+			var items []storedPlugin
+			if strings.Contains(list, name) && yaml.Unmarshal([]byte(list), &items) == nil &&
+				slices.ContainsFunc(items, func(item storedPlugin) bool { return item.Name == name }) {
+				return true
+			}
 		}
+		return false
 	}
-	return in.lists(name)
+	if !in.sharesRoles() {
+		return in.lists(name) || isListed(in.facts.ServingPlugins)
+	}
+	return slices.ContainsFunc(in.sharers(Name), func(sharer Sharer) bool {
+		return slices.ContainsFunc(sharer.Plugins, isListed) ||
+			(sharer.Manager != nil && !sharer.Refused && in.as(sharer.Manager).lists(name))
+	})
 }
 
 // pluginRules are what the listed plugins need, wherever their Rollouts are.

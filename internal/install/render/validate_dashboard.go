@@ -1,12 +1,16 @@
 package render
 
 import (
+	"bytes"
 	"cmp"
 	"net/netip"
 	"net/url"
 	"regexp"
+	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
@@ -26,26 +30,34 @@ func (v *validator) checkDashboard() {
 	replicas := ptr.Deref(spec.Replicas, 1)
 	v.require(replicas > 0, dashboardPath.Child("replicas"), replicas, "must be 1 or more; for none, set enabled to false")
 	v.checkResources(dashboardPath.Child("resources"), spec.Resources)
+	v.checkMetadata(dashboardPath.Child("deploymentMetadata"), spec.DeploymentMetadata)
 	if spec.Service != nil {
 		v.checkService(dashboardPath.Child("service"), spec.Service)
 	}
 	if spec.Login != nil {
 		v.checkLogin(dashboardPath.Child("login"), spec.Login)
 	}
-	if ingress := spec.Ingress; ingress != nil {
-		path := dashboardPath.Child("ingress")
-		v.checkMetadata(path, &ingress.ResourceMetadata)
-		v.checkHosts(path.Child("hosts"), ingress.Hosts)
-		if len(ingress.Hosts) == 0 {
-			v.add(field.Required(path.Child("hosts"), "name a host, or the dashboard would answer on all of them"))
-		}
+	if spec.Ingress != nil {
+		v.checkIngress(dashboardPath.Child("ingress"), spec.Ingress)
 	}
 	if route := spec.HTTPRoute; route != nil {
 		path := dashboardPath.Child("httpRoute")
 		v.checkMetadata(path, &route.ResourceMetadata)
-		v.checkHosts(path.Child("hostnames"), route.Hostnames)
+		for i, host := range route.Hostnames {
+			v.checkHost(path.Child("hostnames").Index(i), host)
+		}
 		if len(route.ParentRefs) == 0 {
 			v.add(field.Required(path.Child("parentRefs"), "name a Gateway"))
+		}
+		for i, rule := range route.Rules {
+			parts := slices.Concat(rule.Matches, rule.Filters)
+			if rule.Timeouts != nil {
+				parts = append(parts, *rule.Timeouts)
+			}
+			for _, part := range parts {
+				v.require(bytes.HasPrefix(part.Raw, []byte("{")), path.Child("rules").Index(i), string(part.Raw),
+					"must be a mapping, as in an HTTPRoute")
+			}
 		}
 		for i, parent := range route.ParentRefs {
 			v.checkName(path.Child("parentRefs").Index(i).Child("name"), parent.Name)
@@ -55,6 +67,32 @@ func (v *validator) checkDashboard() {
 		v.checkMetadata(dashboardPath.Child("route"), &route.ResourceMetadata)
 		if route.Host != "" {
 			v.checkName(dashboardPath.Child("route", "host"), route.Host)
+		}
+	}
+}
+
+func (v *validator) checkIngress(path *field.Path, spec *v1alpha1.DashboardIngress) {
+	v.checkMetadata(path, &spec.ResourceMetadata)
+	if len(spec.Hosts) == 0 {
+		v.add(field.Required(path.Child("hosts"), "name a host, or * for the dashboard to answer on all of them"))
+	}
+	for i, host := range spec.Hosts {
+		if host != v1alpha1.AnyHost {
+			v.checkHost(path.Child("hosts").Index(i), host)
+		}
+	}
+	checkOneOf(v, path.Child("pathType"), spec.PathType,
+		networkingv1.PathTypeExact, networkingv1.PathTypePrefix, networkingv1.PathTypeImplementationSpecific)
+	for i, given := range spec.Paths {
+		v.require(strings.HasPrefix(given, "/"), path.Child("paths").Index(i), given, "must start with /")
+	}
+	for i, extra := range spec.ExtraPaths {
+		at := path.Child("extraPaths").Index(i)
+		if extra.PathType == nil {
+			v.add(field.Required(at.Child("pathType"), "use Exact, Prefix or ImplementationSpecific"))
+		}
+		if extra.Backend.Service == nil && extra.Backend.Resource == nil {
+			v.add(field.Required(at.Child("backend"), "name a service or a resource"))
 		}
 	}
 }
@@ -70,6 +108,17 @@ func (v *validator) checkService(path *field.Path, spec *v1alpha1.DashboardServi
 	isBalanced := spec.Type == corev1.ServiceTypeLoadBalancer
 	v.require(spec.NodePort == nil || isBalanced || spec.Type == corev1.ServiceTypeNodePort, path.Child("nodePort"),
 		spec.NodePort, "needs the type NodePort or LoadBalancer")
+	isAddress := func(text string) bool {
+		_, err := netip.ParseAddr(text)
+		return err == nil
+	}
+	for i, address := range spec.ExternalIPs {
+		v.require(isAddress(address), path.Child("externalIPs").Index(i), address, "must be an address such as 192.0.2.1")
+	}
+	if address := spec.LoadBalancerIP; address != "" {
+		v.require(isBalanced, path.Child("loadBalancerIP"), address, "needs the type LoadBalancer")
+		v.require(isAddress(address), path.Child("loadBalancerIP"), address, "must be an address such as 192.0.2.1")
+	}
 	if class := spec.LoadBalancerClass; class != "" {
 		v.require(isBalanced, path.Child("loadBalancerClass"), class, "needs the type LoadBalancer")
 		v.checkFormat(path.Child("loadBalancerClass"), class, validation.IsQualifiedName(class))

@@ -10,6 +10,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
@@ -20,7 +21,12 @@ import (
 
 // The CRD checks some of these fields too, but a file that is only rendered never meets the CRD.
 
-var scrapeInterval = regexp.MustCompile(`^([0-9]+h)?([0-9]+m)?([0-9]+s)?([0-9]+ms)?$`)
+var (
+	scrapeInterval = regexp.MustCompile(`^([0-9]+h)?([0-9]+m)?([0-9]+s)?([0-9]+ms)?$`)
+	percentage     = regexp.MustCompile(`^(100|[0-9]{1,2})%$`)
+	relabelActions = strings.Fields("replace Replace keep Keep drop Drop hashmod HashMod labelmap LabelMap labeldrop " +
+		"LabelDrop labelkeep LabelKeep lowercase Lowercase uppercase Uppercase keepequal KeepEqual dropequal DropEqual")
+)
 
 // checkArgs refuses only flags that contradict another field, and ports that the other objects could not follow.
 func (v *validator) checkArgs() {
@@ -66,7 +72,11 @@ func (v *validator) checkController() {
 			"must be 2 or more; for one replica, turn ha off")
 		checkOneOf(v, specPath.Child("ha", "antiAffinity"), ha.AntiAffinity,
 			v1alpha1.AntiAffinityRequired, v1alpha1.AntiAffinityPreferred)
+		if ha.DisruptionBudget != nil {
+			v.checkBudget(specPath.Child("ha", "disruptionBudget"), ha.DisruptionBudget)
+		}
 	}
+	v.checkMetadata(specPath.Child("deploymentMetadata"), spec.DeploymentMetadata)
 	if logging := spec.Logging; logging != nil {
 		checkOneOf(v, specPath.Child("logging", "level"), logging.Level, "debug", "info", "warn", "error")
 		checkOneOf(v, specPath.Child("logging", "format"), logging.Format, "text", "json")
@@ -123,15 +133,43 @@ func (v *validator) checkMonitoring() {
 	monitor, alerts := v.monitoring()
 	path := specPath.Child("monitoring")
 	v.checkLabels(path.Child("serviceMonitor", "labels"), monitor.Labels)
+	v.checkAnnotations(path.Child("serviceMonitor", "annotations"), monitor.Annotations)
+	v.checkRelabelings(path.Child("serviceMonitor", "relabelings"), monitor.Relabelings)
+	v.checkRelabelings(path.Child("serviceMonitor", "metricRelabelings"), monitor.MetricRelabelings)
+	v.checkMetadata(path.Child("service"), cmp.Or(v.spec.Monitoring, &v1alpha1.MonitoringSpec{}).Service)
 	v.checkLabels(path.Child("alerts", "labels"), alerts.Labels)
 	v.require(scrapeInterval.MatchString(monitor.Interval), path.Child("serviceMonitor", "interval"), monitor.Interval,
 		"must be a duration such as 30s or 1m30s")
 }
 
-func (v *validator) checkHosts(path *field.Path, hosts []string) {
-	for i, host := range hosts {
-		v.checkFormat(path.Index(i), host, validation.IsDNS1123Subdomain(strings.TrimPrefix(host, "*.")))
+// checkRelabelings looks for what would make the Prometheus operator drop the whole ServiceMonitor.
+func (v *validator) checkRelabelings(path *field.Path, rules []v1alpha1.Relabeling) {
+	for i, rule := range rules {
+		at := path.Index(i)
+		_, err := regexp.Compile(rule.Regex)
+		v.require(err == nil, at.Child("regex"), rule.Regex, "must be a regular expression in Go's syntax")
+		v.require(rule.Modulus >= 0, at.Child("modulus"), rule.Modulus, "must not be negative")
+		checkOneOf(v, at.Child("action"), rule.Action, relabelActions...)
 	}
+}
+
+func (v *validator) checkBudget(path *field.Path, spec *v1alpha1.DisruptionBudgetSpec) {
+	v.checkMetadata(path, &spec.ResourceMetadata)
+	if spec.MinAvailable != nil && spec.MaxUnavailable != nil {
+		v.add(field.Forbidden(path.Child("maxUnavailable"), "set minAvailable or maxUnavailable, not both"))
+	}
+	check := func(name string, count *intstr.IntOrString) {
+		if count != nil {
+			isValid := percentage.MatchString(count.StrVal) || (count.Type == intstr.Int && count.IntVal >= 0)
+			v.require(isValid, path.Child(name), count.String(), "must be a number of pods, or a percentage such as 50%")
+		}
+	}
+	check("minAvailable", spec.MinAvailable)
+	check("maxUnavailable", spec.MaxUnavailable)
+}
+
+func (v *validator) checkHost(path *field.Path, host string) {
+	v.checkFormat(path, host, validation.IsDNS1123Subdomain(strings.TrimPrefix(host, "*.")))
 }
 
 func (v *validator) checkMetadata(path *field.Path, metadata *v1alpha1.ResourceMetadata) {

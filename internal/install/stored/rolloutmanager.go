@@ -42,13 +42,35 @@ func (m *RolloutManager) Decode() (*v1alpha1.RolloutManager, error) {
 	return &v1alpha1.RolloutManager{ObjectMeta: m.ObjectMeta, Spec: spec, Status: m.Status}, err
 }
 
-// IsRemote reports whether the spec has a hostCluster. Event handlers ask, so it decodes no more than it must.
+// placement is the part of a spec that says where the install is.
+type placement struct {
+	NamespaceScoped bool                      `json:"namespaceScoped"`
+	HostCluster     *v1alpha1.HostClusterSpec `json:"hostCluster"`
+}
+
+// placement decodes no more than it must, since event handlers ask. The CRD has checked these fields.
+func (m *RolloutManager) placement() (spec placement) {
+	_ = json.Unmarshal(m.Spec, &spec)
+	return spec
+}
+
+// IsRemote reports whether the spec has a hostCluster.
 func (m *RolloutManager) IsRemote() bool {
-	var spec struct {
-		HostCluster *struct{} `json:"hostCluster"`
+	return bytes.Contains(m.Spec, []byte(`"hostCluster"`)) && m.placement().HostCluster != nil
+}
+
+// IsClusterScoped reports whether the spec asks for a cluster-wide controller.
+func (m *RolloutManager) IsClusterScoped() bool {
+	return !m.placement().NamespaceScoped
+}
+
+// InstallNamespace is where the install goes.
+func (m *RolloutManager) InstallNamespace() string {
+	manager := v1alpha1.RolloutManager{ObjectMeta: m.ObjectMeta}
+	if m.IsRemote() {
+		manager.Spec.HostCluster = m.placement().HostCluster
 	}
-	return bytes.Contains(m.Spec, []byte(`"hostCluster"`)) && json.Unmarshal(m.Spec, &spec) == nil &&
-		spec.HostCluster != nil
+	return manager.InstallNamespace()
 }
 
 // StatusIsCurrent reports whether the status is about the present generation.
@@ -61,11 +83,15 @@ func (m *RolloutManager) IsAccepted() bool {
 	return m.StatusIsCurrent() && len(m.Status.Steps) > 0 && m.DeletionTimestamp == nil
 }
 
-// IsRefusedFor reports whether the last reconcile refused the present spec for one of the reasons.
+// IsRefused reports whether the last reconcile refused the present spec.
+func (m *RolloutManager) IsRefused() bool {
+	return m.StatusIsCurrent() && len(m.Status.Steps) == 0
+}
+
+// IsRefusedFor reports whether it did so for one of the reasons.
 func (m *RolloutManager) IsRefusedFor(reasons ...string) bool {
 	condition := meta.FindStatusCondition(m.Status.Conditions, v1alpha1.RolloutManagerConditionType)
-	return m.StatusIsCurrent() && len(m.Status.Steps) == 0 && condition != nil &&
-		slices.Contains(reasons, condition.Reason)
+	return m.IsRefused() && condition != nil && slices.Contains(reasons, condition.Reason)
 }
 
 // HasFinalizer reports whether the RolloutManager may have written to a host cluster.

@@ -20,7 +20,11 @@ import (
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/informer"
 )
 
-const clusterIDIndex = "status.clusterID"
+const (
+	clusterIDIndex = "status.clusterID"
+	// clusterScopedIndex has only the cluster-scoped RolloutManagers, by their status.clusterID.
+	clusterScopedIndex = "clusterScoped"
+)
 
 // Store is a controller-runtime cache of RolloutManagers. It is apart from the manager's, because a program that
 // embeds the reconciler has the API type in its scheme. What it returns is shared, and must not be changed.
@@ -53,16 +57,25 @@ func NewStore(ctx context.Context, mgr ctrl.Manager, writer client.Client) (*Sto
 	if err != nil {
 		return nil, fmt.Errorf("creating the cache of RolloutManagers: %w", err)
 	}
-	err = own.GetCache().IndexField(ctx, &RolloutManager{}, clusterIDIndex, func(object client.Object) []string {
-		return []string{object.(*RolloutManager).Status.ClusterID}
-	})
-	if err == nil {
-		err = own.GetCache().IndexField(ctx, &RolloutManager{}, reloadIndex, reloadKeys)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("watching RolloutManagers, whose CRD must be installed first: %w", err)
+	for name, keys := range map[string]client.IndexerFunc{
+		clusterIDIndex: clusterIDKeys, clusterScopedIndex: clusterScopedKeys, reloadIndex: reloadKeys,
+	} {
+		if err := own.GetCache().IndexField(ctx, &RolloutManager{}, name, keys); err != nil {
+			return nil, fmt.Errorf("watching RolloutManagers, whose CRD must be installed first: %w", err)
+		}
 	}
 	return &Store{cluster: own, writer: writer}, mgr.Add(own)
+}
+
+func clusterIDKeys(object client.Object) []string {
+	return []string{object.(*RolloutManager).Status.ClusterID}
+}
+
+func clusterScopedKeys(object client.Object) []string {
+	if !object.(*RolloutManager).IsClusterScoped() {
+		return nil
+	}
+	return clusterIDKeys(object)
 }
 
 func dropBulkyMetadata(metadata *metav1.ObjectMeta) {
@@ -103,6 +116,14 @@ func (s *Store) Get(ctx context.Context, key client.ObjectKey) (*RolloutManager,
 	return cached, err
 }
 
+// Latest returns a listed RolloutManager as Get would, since a list does not show a status that we have just written.
+func (s *Store) Latest(ctx context.Context, listed *RolloutManager) *RolloutManager {
+	if latest, err := s.Get(ctx, client.ObjectKeyFromObject(listed)); err == nil && latest.UID == listed.UID {
+		return latest
+	}
+	return listed
+}
+
 // GetUncached reads a RolloutManager from the API server.
 func (s *Store) GetUncached(ctx context.Context, key client.ObjectKey) (*RolloutManager, error) {
 	manager := &RolloutManager{}
@@ -120,6 +141,11 @@ func (s *Store) ListPinnedTo(ctx context.Context, clusterID string) ([]*RolloutM
 		return nil, nil
 	}
 	return s.list(ctx, client.MatchingFields{clusterIDIndex: clusterID})
+}
+
+// ListClusterScoped returns the cluster-scoped RolloutManagers with a status.clusterID, which local ones have empty.
+func (s *Store) ListClusterScoped(ctx context.Context, clusterID string) ([]*RolloutManager, error) {
+	return s.list(ctx, client.MatchingFields{clusterScopedIndex: clusterID})
 }
 
 func (s *Store) list(ctx context.Context, option client.ListOption) ([]*RolloutManager, error) {

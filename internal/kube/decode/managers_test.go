@@ -107,7 +107,7 @@ func TestAFileReadsTheSameHoweverItWasSaved(t *testing.T) {
 func TestAMistakeIsNamed(t *testing.T) {
 	for _, c := range []struct{ content, want string }{
 		{head + "spec: {imagePulPolicy: Never}", `spec.imagePulPolicy: unknown field; did you mean "imagePullPolicy"?`},
-		{head + "spec: {ha: {active: true}}", `spec.ha.active: unknown field; the fields here are antiAffinity, enabled`},
+		{head + "spec: {ha: {active: true}}", `spec.ha.active: unknown field; the fields here are antiAffinity, disr`},
 		{head + "Spec: {}", `Spec: unknown field; did you mean "spec"?`},
 		{head + "spec: {env: [{name: A}, {namw: B}]}", `spec.env[1].namw: unknown field`},
 		{head + "spec:\n  image: a\n  image: b", `line 6: key "image" already set in map; keep one of them`},

@@ -1,6 +1,7 @@
 package decode
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -96,10 +97,10 @@ func (d decoder) checkEntries(path *field.Path, entries map[string]any, want ref
 		}
 		switch {
 		case entryType == nil && d.unknown != nil:
-			d.unknown(at, Suggestion(key, slices.Sorted(maps.Keys(known))))
+			d.unknown(at, suggestion(key, slices.Sorted(maps.Keys(known))))
 			delete(entries, key)
 		case entryType == nil && d.strict:
-			return fmt.Errorf("%s: unknown field; %s", at, Suggestion(key, slices.Sorted(maps.Keys(known))))
+			return fmt.Errorf("%s: unknown field; %s", at, suggestion(key, slices.Sorted(maps.Keys(known))))
 		case entryType == nil, entries[key] == nil:
 			// The API server drops nulls too.
 			delete(entries, key)
@@ -213,8 +214,8 @@ func mismatch(path *field.Path, value any, want string) error {
 	return fmt.Errorf("%s: must be %s, but is %s%s", path, want, found, fix)
 }
 
-// Suggestion names the known key that a misspelt one is closest to, or else all of them.
-func Suggestion(given string, known []string) string {
+// Correction returns a question that names the known key which was meant, or "" if none is close.
+func Correction(given string, known []string) string {
 	best, fewest := "", maxTypos+1
 	for _, name := range known {
 		count := typos(given, name)
@@ -222,10 +223,14 @@ func Suggestion(given string, known []string) string {
 			best, fewest = name, count
 		}
 	}
-	if best != "" {
-		return fmt.Sprintf("did you mean %q?", best)
+	if best == "" {
+		return ""
 	}
-	return "the fields here are " + strings.Join(known, ", ")
+	return fmt.Sprintf("did you mean %q?", best)
+}
+
+func suggestion(given string, known []string) string {
+	return cmp.Or(Correction(given, known), "the fields here are "+strings.Join(known, ", "))
 }
 
 func typos(given, name string) int {

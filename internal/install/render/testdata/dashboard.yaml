@@ -14,6 +14,7 @@ spec:
     enabled: true
     readOnly: false
     replicas: 2
+    deploymentMetadata: {labels: {deployment: only}}
     login:
       mode: OIDC
       image: example.com/manager:v1
@@ -21,6 +22,8 @@ spec:
     service:
       type: LoadBalancer
       port: 80
+      loadBalancerIP: 192.0.2.1
+      externalIPs: [192.0.2.2]
       loadBalancerClass: example.com/inner
       loadBalancerSourceRanges: [10.0.0.0/8]
       annotations: {example.com/scheme: internal}
@@ -28,10 +31,13 @@ spec:
     podTemplate: {spec: {priorityClassName: low}}
     ingress:
       ingressClassName: nginx
-      hosts: [rollouts.example.com]
+      hosts: [rollouts.example.com, "*"]
+      paths: [/rollouts]
+      extraPaths: [{path: /*, pathType: ImplementationSpecific, backend: {service: {name: redirect, port: {name: use-annotation}}}}]
       annotations: {nginx.ingress.kubernetes.io/auth-url: "https://login.example.com"}
       tls: [{hosts: [rollouts.example.com], secretName: rollouts-tls}]
     httpRoute:
       parentRefs: [{name: internal, namespace: gateways, sectionName: https}]
       hostnames: [rollouts.example.com]
+      rules: [{matches: [{path: {type: PathPrefix, value: /rollouts}}], timeouts: {request: 0s}}]
     route: {}

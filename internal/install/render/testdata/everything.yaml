@@ -9,7 +9,17 @@ spec:
   image: registry.example.com:5000/argo-rollouts
   version: v1.9.1
   imagePullPolicy: Always
-  ha: {enabled: true}
+  ha:
+    enabled: true
+    disruptionBudget: {minAvailable: 50%, labels: {budget: only}}
+  deploymentMetadata:
+    annotations: {deployment: only, deployment.kubernetes.io/revision: not-this}
+  monitoring:
+    service: {annotations: {prometheus.io/scrape: "true"}}
+    serviceMonitor:
+      annotations: {monitor: only}
+      relabelings: [{targetLabel: cluster, replacement: ""}]
+      metricRelabelings: [{action: drop, sourceLabels: [__name__], regex: go_.*}]
   extraCommandArgs: [--loglevel, debug, --loglevel, warn]
   env:
     - {name: B, value: first}
