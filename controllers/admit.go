@@ -53,7 +53,7 @@ func (r *RolloutManagerReconciler) checkScope(manager *v1alpha1.RolloutManager) 
 			settings.EnvTenantNamespaces, settings.AllNamespaces,
 			settings.EnvClusterScopedNamespaces, strings.Join(listed, ","))
 		// Narrowing a cluster-wide controller that runs would leave the other namespaces without one.
-		if lastGood := manager.Status.LastGood; lastGood == nil || lastGood.Scope != v1alpha1.ScopeCluster {
+		if !servedClusterWide(&manager.Status) {
 			advice = "set it to true, or " + advice
 		}
 		return status.Fail(v1alpha1.RolloutManagerReasonInvalidScoped,
@@ -78,7 +78,7 @@ func checkNamespace(manager *v1alpha1.RolloutManager, isAllowed bool, variable, 
 func (r *RolloutManagerReconciler) acquireInstall(
 	ctx context.Context, target *cluster.Cluster, manager *v1alpha1.RolloutManager, reservation *reservation,
 ) error {
-	reach := render.ReachOf(manager, r.settings)
+	reach := render.ReachOf(manager)
 	reserved := reservation.addReach(target.ID, reach)
 	// A refusal needs no reservation, so a rival that takes long to reconcile does not keep this one from reporting it.
 	if err := r.checkRivals(ctx, target, manager, reach); err != nil {

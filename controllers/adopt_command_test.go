@@ -85,7 +85,7 @@ var _ = Describe("manager adopt", func() {
 		before := uids(kept...)
 
 		preview := r.adoptWithoutWrites("--dry-run")
-		Expect(preview).To(exitWith(0, "note: values: keepCRDs: "))
+		Expect(preview).To(And(exitWith(0), HaveField("Stderr", BeEmpty())))
 		Expect(preview.Stdout).To(MatchYAML(fmt.Sprintf(`{apiVersion: argoproj.io/v1alpha1, kind: RolloutManager,
 			metadata: {namespace: %s, name: argo-rollouts}, spec: {adopt: true, ha: {enabled: true, antiAffinity: Preferred},
 			notifications: {services: {slack: "token: $slack-token"}},

@@ -8,7 +8,9 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	appsv1 "k8s.io/api/apps/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 	"github.com/argoproj-labs/argo-rollouts-manager/test/foreign"
@@ -114,9 +116,16 @@ var _ = Describe("The advice in a refusal leads to a working install", func() {
 	It("for those that meet a cluster-wide orphan", func() {
 		useOperator(clusterScoped, anyTenant)
 		deleteOrphaning(install(other, "{}"))
-		same, trial := submit(newNamespace(), "main", "{}"), submit(ns, "main", "{instanceID: trial}")
+		same, trial := submit(newNamespace(), "main", "{}"), submit(ns, "main", "{instanceID: a, rbac: {providers: []}}")
 		advise(same, "Conflict", "take that over with a cluster-scoped RolloutManager for its namespace")
-		advise(trial, "Conflict", "take that over with a cluster-scoped one for its namespace")
+		advise(trial, "Conflict", "has {providers: all, listSecrets: true}; set it to the same here")
+		whileDown(func() {
+			for _, key := range clusterRBAC() {
+				patch(key, "metadata: {annotations: {rolloutmanager.argoproj.io/terms: null}}")
+			}
+			setSpec(trial, "{instanceID: a}")
+		})
+		advise(trial, "Conflict", "first let a valid cluster-scoped RolloutManager apply that install")
 		team := submit(newNamespace(), "main", tenant)
 		advise(team, "Conflict", "set spec.instanceID to an id of its own")
 		setSpec(team, "{namespaceScoped: true, instanceID: team}")
@@ -134,7 +143,7 @@ var _ = Describe("The advice in a refusal leads to a working install", func() {
 		installForeign(other, foreign.Install{Release: appName, Version: "v1.9.1"}, creatingAs("helm"))
 		trial := submit(ns, "main", "{instanceID: trial, adopt: true}")
 		advise(trial, "Conflict", "first adopt that one with a RolloutManager there")
-		setReplicas(other, 1)
+		setReplicas(other, 0)
 		settle()
 		advise(submit(newNamespace(), "main", tenant), "Conflict", "set spec.instanceID")
 
@@ -143,6 +152,24 @@ var _ = Describe("The advice in a refusal leads to a working install", func() {
 		setSpec(main, "{adopt: true}")
 		makeAvailable(main)
 		makeAvailable(trial)
+	})
+
+	It("for two of another tool's that have one binding", func() {
+		installForeign(ns, foreign.Install{Version: "v1.9.1"}, creatingAs("kubectl"))
+		second := get(deployment(ns))
+		second.ObjectMeta = metav1.ObjectMeta{Namespace: other, Name: appName, Labels: second.Labels}
+		create(second)
+		subjects := get(clusterRoleBinding()).Subjects
+		edit(clusterRoleBinding(), func(binding *rbacv1.ClusterRoleBinding) {
+			binding.Subjects = append(binding.Subjects,
+				rbacv1.Subject{Kind: "ServiceAccount", Name: appName, Namespace: other})
+		})
+		settle()
+		rm := submit(ns, "main", "{adopt: true}")
+		advise(rm, "Conflict", "first move that one's account to a binding of its own")
+		edit(clusterRoleBinding(), func(binding *rbacv1.ClusterRoleBinding) { binding.Subjects = subjects })
+		awaitReconciled(rm)
+		makeAvailable(rm)
 	})
 
 	It("for an adoption that would leave two leaders or none", func() {

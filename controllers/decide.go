@@ -96,7 +96,7 @@ func (r *RolloutManagerReconciler) hasPins(manager *v1alpha1.RolloutManager) fun
 		if manager.Spec.NamespaceScoped {
 			namespace = manager.Namespace
 		}
-		return manager.Spec.HostCluster == nil && r.reload.HasPins(namespace, render.InstanceID(&manager.Spec))
+		return manager.Spec.HostCluster == nil && r.reload.HasPins(namespace, render.ReachOf(manager).InstanceID)
 	}
 }
 

@@ -58,10 +58,14 @@ func checkForeignBinding(target *cluster.Cluster, manager *v1alpha1.RolloutManag
 	if manager.Spec.NamespaceScoped || binding == nil || binding.Made {
 		return nil
 	}
+	advice := "first adopt that one with a RolloutManager there"
+	if slices.Contains(binding.SubjectNamespaces, manager.InstallNamespace()) {
+		advice = "first move that one's account to a binding of its own"
+	}
 	for _, namespace := range binding.SubjectNamespaces {
 		if namespace != manager.InstallNamespace() && len(foreignControllers(target, namespace)) > 0 {
 			return conflict("%s belongs to an Argo Rollouts in the namespace %q, and spec.adopt takes over only one in this "+
-				"namespace; first adopt that one with a RolloutManager there", binding.Ref, namespace)
+				"namespace; %s", binding.Ref, namespace, advice)
 		}
 	}
 	return nil

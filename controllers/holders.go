@@ -74,7 +74,7 @@ func (r *RolloutManagerReconciler) occupantOf(
 		// The garbage collector is about to remove that of a deleted RolloutManager, unless it was orphaned.
 		deployment, err = target.UnownedController(ctx, namespace)
 	}
-	if err != nil || (holder == nil && !runsUnheld(deployment, isBound)) {
+	if err != nil || (holder == nil && !runsUnheld(target, deployment)) {
 		return found, err
 	}
 	for _, template := range target.ControllerTemplates(namespace) {
@@ -86,9 +86,18 @@ func (r *RolloutManagerReconciler) occupantOf(
 }
 
 // runsUnheld reports whether a Deployment with no RolloutManager here is a controller to reckon with: an orphan,
-// another operator's, or the working cluster-wide install of another tool.
-func runsUnheld(deployment *observed.Object, isBound bool) bool {
-	return deployment != nil && deployment.Deployment.Wanted > 0 && (deployment.Made || (isBound && isServing(deployment)))
+// another operator's, or another tool's that is cluster-wide. It needs a binding, which a mere editor cannot make.
+func runsUnheld(target *cluster.Cluster, deployment *observed.Object) bool {
+	switch {
+	case deployment == nil || deployment.Deployment.Wanted == 0:
+		return false
+	case target.IsBound(deployment.Namespace):
+		// One that Kubernetes has never acted on has no pod.
+		return deployment.Made || deployment.Deployment.Observed || deployment.Deployment.Total > 0
+	default:
+		binding := target.Cache.Get(plan.Ref{Kind: plan.RoleBinding, Namespace: deployment.Namespace, Name: render.Name})
+		return deployment.Made && binding != nil && binding.Made
+	}
 }
 
 // mayBeClusterWide reports whether a RolloutManager, which may be nil, asks for the cluster roles and is allowed to.

@@ -80,9 +80,13 @@ func (r *RolloutManagerReconciler) needsClusterRoles(other occupant) bool {
 	if other.holder == nil || other.holder.DeletionTimestamp != nil {
 		return other.isClusterWide()
 	}
-	lastGood := rollback.HistoryOf(&other.holder.Status).Newest()
-	return other.isClusterWide() || r.mayBeClusterWide(other.holder) ||
-		(lastGood != nil && lastGood.Scope == v1alpha1.ScopeCluster)
+	return other.isClusterWide() || r.mayBeClusterWide(other.holder) || servedClusterWide(&other.holder.Status)
+}
+
+// servedClusterWide reports whether the controller that last served was cluster-wide.
+func servedClusterWide(status *v1alpha1.RolloutManagerStatus) bool {
+	newest := rollback.HistoryOf(status).Newest()
+	return newest != nil && newest.Scope == v1alpha1.ScopeCluster
 }
 
 func (r *RolloutManagerReconciler) sharerOf(
@@ -98,7 +102,9 @@ func (r *RolloutManagerReconciler) sharerOf(
 	if holder != nil {
 		holder = r.managers.Latest(ctx, holder)
 		manager, refusal := r.admit(holder)
-		sharer.Manager, sharer.Refused = manager, refusal != nil || holder.IsRefused()
+		isAdmitted := refusal == nil && !manager.Spec.NamespaceScoped
+		sharer.Manager, sharer.Refused = manager, !isAdmitted || holder.IsRefused()
+		sharer.Follows = isAdmitted && !manager.Spec.Suspend
 		if lastGood := rollback.HistoryOf(&holder.Status).Newest(); lastGood != nil {
 			sharer.Plugins = append(sharer.Plugins, lastGood.Plugins)
 		}

@@ -7,13 +7,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
+	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
 
 // deleteOrphaning is kubectl delete --cascade=orphan, with the garbage collector's part.
 func deleteOrphaning(rm *v1alpha1.RolloutManager) {
 	GinkgoHelper()
 	Expect(admin.Delete(ctx, rm, client.PropagationPolicy(metav1.DeletePropagationOrphan))).To(Succeed())
-	for _, key := range workloadObjects(rm.Namespace) {
+	for _, key := range testenv.InstallObjects(rm.Namespace, get(rm).Spec.NamespaceScoped) {
 		patch(key, "metadata: {ownerReferences: null}")
 	}
 	patch(rolloutManager(rm.Namespace, rm.Name), "metadata: {finalizers: null}")

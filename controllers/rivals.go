@@ -56,7 +56,8 @@ func (r *RolloutManagerReconciler) runningRival(
 		return &rival{plan.Reach{Namespace: wanted.Namespace}, holder}, nil
 	}
 	// A tenant that edits its own Deployment must not stop the repairs of a cluster-wide install.
-	if err != nil || (wanted.ClusterWide && runsAs(target, manager, wanted)) {
+	isMissing := holder != nil && isAccepted(manager) && target.Cache.Get(render.DeploymentRef(wanted.Namespace)) == nil
+	if err != nil || (wanted.ClusterWide && (isMissing || runsAs(target, manager, wanted))) {
 		return nil, err
 	}
 	namespaces, err := r.namespacesInReach(ctx, target, wanted)
@@ -116,7 +117,7 @@ func (r *RolloutManagerReconciler) rivalInLine(
 		if refusal != nil {
 			continue
 		}
-		reach := render.ReachOf(other, r.settings)
+		reach := render.ReachOf(other)
 		if !reach.Competes(wanted) {
 			continue
 		}
@@ -144,6 +145,10 @@ func (r *RolloutManagerReconciler) goesFirst(
 	default:
 		return len(ownObjects(target, asking)) == 0 && !isUnfit(latest) && byAge(other, asking) < 0, nil
 	}
+}
+
+func isAccepted(manager *v1alpha1.RolloutManager) bool {
+	return (&stored.RolloutManager{ObjectMeta: manager.ObjectMeta, Status: manager.Status}).IsAccepted()
 }
 
 // isUnfit reports whether a RolloutManager was refused for a fault of its own, and so lets a younger rival go first.

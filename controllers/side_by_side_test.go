@@ -112,8 +112,12 @@ var _ = Describe("Cluster-scoped RolloutManagers with different ids", underRaceD
 		expectRest()
 		expectBound(clusterRoleBinding(), ns, other)
 
-		reconfigure(trial, "{instanceID: trial, rbac: {listSecrets: false, providers: [istio, nginx]}}")
-		awaitReconciled(main)
+		By("waiting for the one that could not follow")
+		setSpec(main, "{suspend: true, "+narrow+"}")
+		setSpec(trial, "{instanceID: trial, rbac: {listSecrets: false, providers: [istio, nginx]}}")
+		awaitFailure(trial, "Conflict", "not suspended")
+		reconfigure(main, "{"+narrow+"}")
+		awaitReconciled(trial)
 		expectRest()
 		Expect(get(clusterRole())).NotTo(haveRule("secrets", "list"))
 		awaitPresent(extra(role(ns)), extra(role(other)))
@@ -156,6 +160,23 @@ var _ = Describe("Cluster-scoped RolloutManagers with different ids", underRaceD
 		expectRest()
 		reconfigure(trial, "{instanceID: trial}")
 		awaitAbsent(dashboardRole, dashboardBinding)
+	})
+
+	It("lose the cluster roles on becoming a tenant, once the new controller serves", func() {
+		useOperator(clusterScoped, anyTenant)
+		install(ns, "{}")
+		rm := install(other, "{instanceID: blue}")
+		makeAvailable(rm)
+		old := leaderOf(rm)
+		reconfigure(rm, "{instanceID: blue, namespaceScoped: true, additionalMetadata: {labels: {team: a}}}")
+		remove(old)
+		settle()
+		expectBound(clusterRoleBinding(), ns, other)
+		Expect(get(clusterRole())).NotTo(haveLabel("team", "a"))
+
+		makeAvailable(rm)
+		expectBound(clusterRoleBinding(), ns)
+		expectBound(extra(clusterRoleBinding()), ns)
 	})
 
 	It("do not go back to an id that another has taken since", func() {
@@ -249,12 +270,23 @@ var _ = Describe("Tenants beside a cluster-scoped RolloutManager", underRaceDete
 		settle()
 		patch(deployment(team), "spec: {template: {spec: {containers: [{name: argo-rollouts, image: i}]}}}")
 		settle()
-		remove(metricsService(ns))
-		awaitPresent(metricsService(ns))
+		remove(deployment(ns))
+		awaitPresent(deployment(ns))
 		awaitReconciled(main)
 
 		uninstall(main)
 		install(second, tenant)
+	})
+
+	It("keep their Rollouts as orphans, which a Deployment with no rights cannot pass for", func() {
+		deleteOrphaning(install(team, blue))
+		forged := foreignDeployment(newNamespace())
+		forged.Labels = map[string]string{labelManaged: "true"}
+		create(forged)
+		settle()
+		main := submit(ns, "main", "{instanceID: blue}")
+		awaitFailure(main, "Conflict", "Deployment "+team+"/")
+		reconfigure(main, "{}")
 	})
 
 	It("let only one of those that appear at once with one id write a controller", func() {

@@ -67,9 +67,11 @@ func (h eventHandler) otherChangesAndRivals() handler.EventHandler {
 			before, after := e.ObjectOld.(*stored.RolloutManager), e.ObjectNew.(*stored.RolloutManager)
 			if before.Generation != after.Generation || before.UID != after.UID || isUnfit(before) != isUnfit(after) {
 				h.enqueueWithRivals(ctx, q, after, urgent)
+				h.enqueueRivals(ctx, q, before)
 				return
 			}
-			if before.IsAccepted() != after.IsAccepted() || before.IsRefused() != after.IsRefused() {
+			if before.IsAccepted() != after.IsAccepted() || before.IsRefused() != after.IsRefused() ||
+				servedClusterWide(&before.Status) != servedClusterWide(&after.Status) {
 				h.enqueueRivals(ctx, q, after)
 			}
 			if h.isOwn(after) {

@@ -33,7 +33,7 @@ func convertCommand(process Process) *cobra.Command {
 	set.StringVarP(&options.Namespace, "namespace", "n", "",
 		"Namespace of the release, in place of the file's or argo-rollouts. The value namespaceOverride wins over it.")
 	set.StringVar(&options.Select, "select", "",
-		"The alias, Application or HelmRelease of this `name`, where the files have several.")
+		"The `name` of the alias, or the [namespace/]name of the Application or HelmRelease, if it is not found.")
 	set.BoolVar(&options.Adopt, "adopt", true, "Take over the running release. Pass --adopt=false for a new install.")
 	return command
 }

@@ -191,8 +191,6 @@ func readFile(t *testing.T, path string) string {
 	return string(content)
 }
 
-const chartDefaultsFile = "testdata/chart-2.41-defaults.yaml"
-
 func TestTheTableHasEveryKeyOfTheChart(t *testing.T) {
 	var check func(path string, value any)
 	check = func(path string, value any) {
@@ -205,10 +203,9 @@ func TestTheTableHasEveryKeyOfTheChart(t *testing.T) {
 			check(path+"."+key, entry)
 		}
 	}
-	values, err := readValues(readFile(t, chartDefaultsFile))
+	values, err := readValues(defaultsText)
 	NewWithT(t).Expect(err).NotTo(HaveOccurred())
 	check("", values)
-	NewWithT(t).Expect(sortedKeys(values)).To(Equal(chartKeys))
 }
 
 func TestEveryChartValueIsCarriedOrHarmlessOrListed(t *testing.T) {
@@ -242,7 +239,7 @@ func TestEveryChartValueIsCarriedOrHarmlessOrListed(t *testing.T) {
 }
 
 func TestTheChartsOwnValuesGiveNoNotes(t *testing.T) {
-	g, defaults := NewWithT(t), readFile(t, chartDefaultsFile)
+	g, defaults := NewWithT(t), defaultsText
 	g.Expect(mustConvert(t, defaults).notes).To(BeEmpty())
 	got := mustConvert(t, defaults, switchedOn)
 	g.Expect(got.Notes).To(HaveExactElements(HaveField("Path", "dashboard.enabled")))

@@ -121,7 +121,7 @@ func (c *converter) budget() {
 
 func (c *converter) replicas() {
 	const path = "controller.replicas"
-	replicas := read[*int32](c, path)
+	replicas := c.count(path)
 	switch {
 	case replicas == nil || *replicas == 1:
 	case *replicas < 0:

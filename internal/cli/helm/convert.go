@@ -61,7 +61,7 @@ func Convert(files []File, options Options) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	options.Namespace, options.release = cmp.Or(options.Namespace, release.namespace, chartName), release.release
+	options.Namespace, options.release = cmp.Or(options.Namespace, release.namespace(), chartName), release.release()
 	if err := settings.CheckNamespace(options.Namespace); err != nil {
 		return Result{}, fmt.Errorf("%s: the release's namespace: %w; pass it with --namespace", files[0].Name, err)
 	}
@@ -94,6 +94,7 @@ func convertLayers(layers []layer, options Options) (Result, error) {
 	c.noteLogin()
 	c.noteLeftovers()
 	c.checkSizes()
+	c.keepTokensOut()
 	if c.err != nil {
 		return Result{}, c.err
 	}

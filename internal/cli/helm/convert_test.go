@@ -18,17 +18,14 @@ import (
 
 func TestDefaultsGiveTwoReplicasAndNoNotes(t *testing.T) {
 	g := NewWithT(t)
-	defaults, err := yaml.Marshal(chartDefaults)
-	g.Expect(err).NotTo(HaveOccurred())
-	for _, text := range []string{"", "# nothing\n", "{}", "controller:\n", "argo-rollouts:\n", "USER-SUPPLIED VALUES:\n",
-		string(defaults)} {
+	for _, text := range []string{"", "# none\n", "{}", "controller:\n", "argo-rollouts:\n", "USER-SUPPLIED VALUES:\n"} {
 		got := mustConvert(t, text)
 		g.Expect(got.notes).To(BeEmpty())
 		g.Expect(got.manifest).To(Equal("apiVersion: argoproj.io/v1alpha1\nkind: RolloutManager\n" +
 			"metadata:\n  name: rollouts\n  namespace: default\nspec:\n  adopt: true\n  ha:\n    antiAffinity: " +
 			"Preferred\n    enabled: true\n"))
 	}
-	g.Expect(mustConvert(t, string(defaults), "dashboard: {enabled: true}").Manager.Spec.Dashboard).
+	g.Expect(mustConvert(t, defaultsText, "dashboard: {enabled: true}").Manager.Spec.Dashboard).
 		To(Equal(&v1alpha1.DashboardSpec{Enabled: true, ReadOnly: new(false)}))
 }
 
@@ -87,6 +84,7 @@ func TestWhatChangesNothingGetsNoNote(t *testing.T) {
 	for _, text := range []string{
 		"{fullnameOverride: argo-rollouts, serviceAccount: {create: false, name: argo-rollouts}}",
 		"{clusterInstall: false, createClusterAggregateRoles: false, controller: {createClusterRole: false}}",
+		"controller: {replicas: '3'}",
 		"{clusterInstall: false, controller: {selfServiceNotification: true}}",
 		"notifications: {secret: {items: {a: b}}, configmap: {create: false}, notifiers: {service.slack: a}}",
 		"controller: {metrics: {service: {port: 1}, serviceMonitor: {enabled: true, tlsConfig: {a: b}}}}",
@@ -159,9 +157,15 @@ func TestTokensAreNeverPrinted(t *testing.T) {
 		"notifications: {secret: " + token + "}",
 		"notifications: {secret: {create: " + token + ", slack: " + token + ", items: " + token + "}}",
 		"notifications: {secret: {items: [" + token + "]}}",
+		"{notifications: {secret: {items: {a: &t " + token + "}}}, controller: {extraEnv: [{name: A, value: *t}]}}",
+		"{notifications: {secret: {items: {a: &t " + token + "}}}, podLabels: {a: *t}}",
+		application("helm: {valuesObject: '{notifications: {secret: {items: {a: " + token + "}}}}'}"),
+		"extraObjects: [{apiVersion: v1, kind: SecretList, items: [{apiVersion: v1, kind: Secret, metadata: {name: a}, " +
+			"data: {a: " + token + "}}]}, '{apiVersion: v1, kind: A, metadata: {name: a}, b: {{ toJson .Values }} }']",
 		"extraObjects: [{apiVersion: v1, kind: Secret, metadata: {name: a}, stringData: {a: " + token + "}}]",
 		"extraObjects: ['{{ fail \"" + token + "\" }}', '{a: *" + token + "}']",
-		"{notifications: {secret: {items: {a: &t " + token + "}}}, extraObjects: [{apiVersion: v1, kind: A, data: *t}]}",
+		"{notifications: {secret: {items: {a: &t " + token + "}}}, " +
+			"extraObjects: [{apiVersion: v1, kind: A, metadata: {name: *t}}]}",
 		"{notifications: {secret: {items: {a: " + token + "}}}, " +
 			"extraObjects: ['{apiVersion: v1, kind: A, data: {{ toJson .Values.notifications }} }']}",
 		"notifications: {secret: {items: {a: *" + token + "}}}",

@@ -74,7 +74,7 @@ func (c *converter) noteLogin() {
 
 func (c *converter) dashboardReplicas() *int32 {
 	const path = "dashboard.replicas"
-	switch replicas := read[*int32](c, path); {
+	switch replicas := c.count(path); {
 	case replicas == nil || *replicas == 1:
 	case *replicas > 1:
 		return replicas
@@ -116,16 +116,12 @@ func (c *converter) dashboardService() *v1alpha1.DashboardService {
 	return service
 }
 
-// port takes a number that was written in quotes too, as the chart's template does.
 func (c *converter) port(path string) *int32 {
-	given := read[*intstr.IntOrString](c, path)
-	if given == nil {
-		return nil
-	}
-	if len(validation.IsValidPortNum(given.IntValue())) > 0 {
+	port := c.count(path)
+	if port != nil && len(validation.IsValidPortNum(int(*port))) > 0 {
 		c.fail(path, "must be a number between 1 and 65535")
 	}
-	return new(int32(given.IntValue()))
+	return port
 }
 
 // placeDashboard undoes spec.nodePlacement, which covers the dashboard too, unlike the chart's controller values.

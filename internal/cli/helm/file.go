@@ -57,11 +57,11 @@ func Read(source io.Reader) (File, error) {
 }
 
 func (f *File) add(document tree) {
-	items, _ := document["items"].([]any)
+	items, hasItems := document["items"].([]any)
 	switch {
 	case document["apiVersion"] == nil || document["kind"] == nil:
 		mergeInto(f.Values, document)
-	case document["kind"] == "List":
+	case hasItems:
 		for _, item := range items {
 			object, _ := item.(tree)
 			f.add(object)

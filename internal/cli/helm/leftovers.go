@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/render"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/decode"
 )
 
@@ -31,6 +32,11 @@ func (c *converter) noteLeftovers() {
 	c.reportUnknown("", c.merged)
 }
 
+// fullName is argo-rollouts if, as far as is known, the chart's objects have the operator's names.
+func (c *converter) fullName() string {
+	return cmp.Or(read[string](c, "fullnameOverride"), c.release, chartName)
+}
+
 func (c *converter) noteNames() {
 	const fixedNames = "names and labels are fixed to argo-rollouts; update whatever refers to the old ones"
 	for _, key := range []string{"nameOverride", "fullnameOverride"} {
@@ -44,8 +50,7 @@ func (c *converter) noteNames() {
 	c.omitIf(account == "", "serviceAccount.", "create", fixedAccount)
 
 	// For a stored release, manager adopt goes by the objects themselves.
-	if c.stored != nil || cmp.Or(read[string](c, "fullnameOverride"), c.release, chartName) == chartName ||
-		c.changed("fullnameOverride") {
+	if c.stored != nil || c.fullName() == chartName || c.changed("fullnameOverride") {
 		return
 	}
 	const renamed = "the release is not named argo-rollouts, so "
@@ -61,15 +66,17 @@ func (c *converter) noteNames() {
 
 func (c *converter) noteDashboardLeftovers() {
 	const section = "dashboard."
-	// The dashboard has no such ports. Whether it is open follows from what exposes it.
+	// The dashboard has no such ports. Whether it is open follows from what exposes it, whatever a later chart's address.
 	c.ignore(section, "containerPorts.metrics containerPorts.healthz address pdb")
 	c.omitIf(true, section, "component", "its labels are fixed; update whatever selects by the old one")
 	c.omitIf(true, section, "pdb.enabled", "the dashboard gets no budget; make one that selects the name "+
 		"argo-rollouts-dashboard")
 	c.omitIf(read[bool](c, "clusterInstall"), section, "createClusterRole",
 		"the operator always makes the dashboard's role; spec.dashboard.readOnly narrows it")
-	c.omitIf(true, section, "serviceAccount.create serviceAccount.name serviceAccount.annotations",
-		"the account is always argo-rollouts-dashboard; annotate or bind that one yourself")
+	const fixedAccount = "the account is always argo-rollouts-dashboard; annotate or bind that one yourself"
+	c.omitIf(read[string](c, section+"serviceAccount.name") != render.DashboardName, section,
+		"serviceAccount.create serviceAccount.name", fixedAccount)
+	c.omitIf(true, section, "serviceAccount.annotations", fixedAccount)
 	c.omitIf(true, section, "service.portName service.targetPort",
 		"the Service's port is named dashboard, and leads to the login; for another, add a Service of your own")
 }

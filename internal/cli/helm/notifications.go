@@ -2,9 +2,6 @@ package helm
 
 import (
 	"fmt"
-	"maps"
-	"regexp"
-	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime"
@@ -70,57 +67,4 @@ func (c *converter) entries(spec *v1alpha1.NotificationsSpec, path, prefix strin
 		}
 	}
 	return carried
-}
-
-// tokens returns the items of the notification Secret that must not be printed, by their keys.
-func (c *converter) tokens() map[string]string {
-	// Anything shorter is more likely a port or a word than a token.
-	const shortestToken = 8
-	items, _ := c.get("notifications.secret.items")
-	entries, _ := items.(tree)
-	tokens := map[string]string{}
-	for key, entry := range entries {
-		if token, _ := entry.(string); len(token) >= shortestToken {
-			tokens[key] = token
-		}
-	}
-	return tokens
-}
-
-func (c *converter) quotesToken(text string) bool {
-	return slices.ContainsFunc(slices.Collect(maps.Values(c.tokens())), func(token string) bool {
-		return strings.Contains(text, token)
-	})
-}
-
-// withSecretReferences writes $key where a service repeats a token of the Secret, as a YAML alias makes it do.
-func (c *converter) withSecretReferences(value any) any {
-	switch typed := value.(type) {
-	case tree:
-		for key, item := range typed {
-			typed[key] = c.withSecretReferences(item)
-		}
-	case []any:
-		for i, item := range typed {
-			typed[i] = c.withSecretReferences(item)
-		}
-	case string:
-		tokens := c.tokens()
-		for _, key := range sortedKeys(tokens) {
-			if token := tokens[key]; strings.Contains(typed, token) {
-				// Argo Rollouts ends a reference at a dot.
-				if strings.Contains(key, ".") {
-					renamed := strings.ReplaceAll(key, ".", "-")
-					c.note("notifications.secret.items."+key,
-						"a service cannot refer to a key with a dot; copy it to the key "+renamed+" of the Secret")
-					key = renamed
-				}
-				if word, err := regexp.Compile(regexp.QuoteMeta(token) + `($|[^\w-])`); err == nil {
-					typed = word.ReplaceAllString(typed, "$$"+key+"${1}")
-				}
-			}
-		}
-		return typed
-	}
-	return value
 }

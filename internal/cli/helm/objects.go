@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"text/template"
@@ -67,8 +68,9 @@ func (c *converter) extraObjects() (objects []plan.Manifest) {
 	}
 	for i, item := range items {
 		expanded, err := c.expand(item)
-		// The objects of a release that is being adopted stay in the cluster, printed or not.
-		if err != nil && c.stored == nil {
+		if err != nil && c.stored != nil {
+			c.announce(path, fmt.Sprintf("entry %d stays in the cluster, but is not printed: %v", i+1, err))
+		} else if err != nil {
 			c.note(path, fmt.Sprintf("entry %d is not carried: %v", i+1, err))
 		}
 		for _, content := range expanded {
@@ -77,7 +79,7 @@ func (c *converter) extraObjects() (objects []plan.Manifest) {
 				object.SetNamespace(cmp.Or(object.GetNamespace(), c.releaseNamespace))
 			}
 			objects = append(objects, object)
-			c.makeRoomFor(object)
+			c.makeRoomFor(object, i+1)
 		}
 	}
 	return objects
@@ -97,7 +99,10 @@ func (c *converter) expand(item any) ([]tree, error) {
 	}
 	file, err := Read(strings.NewReader(text))
 	switch {
-	case err != nil || len(file.Values) > 0:
+	case err != nil || len(file.Values) > 0 || slices.ContainsFunc(file.Objects, func(object tree) bool {
+		named := manifest{content: object}
+		return named.text("kind") == "" || named.text("metadata.name") == ""
+	}):
 		return nil, errors.New("it is not a Kubernetes object; correct it, or remove it")
 	case c.quotesToken(text), slices.ContainsFunc(file.Objects, func(object tree) bool {
 		return object["kind"] == string(plan.Secret) && (!isEmpty(object["data"]) || !isEmpty(object["stringData"]))
@@ -107,43 +112,71 @@ func (c *converter) expand(item any) ([]tree, error) {
 	return file.Objects, nil
 }
 
+// chartTemplates stand in for the chart's named templates, with the operator's names.
+const chartTemplates = `
+{{- define "argo-rollouts.name" }}argo-rollouts{{ end }}
+{{- define "argo-rollouts.fullname" }}argo-rollouts{{ end }}
+{{- define "argo-rollouts.serviceAccountName" }}argo-rollouts{{ end }}
+{{- define "argo-rollouts.namespace" }}{{ or .Values.namespaceOverride .Release.Namespace }}{{ end }}
+{{- define "argo-rollouts.selectorLabels" }}app.kubernetes.io/name: argo-rollouts{{ end }}
+{{- define "argo-rollouts.labels" }}app.kubernetes.io/name: argo-rollouts{{ end }}`
+
 // fillIn knows the release, the values and the chart's names, which is what most templates use.
 func (c *converter) fillIn(text string) (string, error) {
-	functions := sprig.HermeticTxtFuncMap()
-	functions["include"] = func(name string, _ any) (string, error) {
-		known, found := map[string]string{
-			"name": render.Name, "fullname": render.Name, "serviceAccountName": render.Name, "namespace": c.namespace,
-		}[strings.TrimPrefix(name, chartName+".")]
-		if !found {
-			return "", errors.ErrUnsupported
-		}
-		return known, nil
+	named := template.Must(template.New("").Parse(chartTemplates))
+	run := func(from *template.Template, name string, data any) (string, error) {
+		var filled strings.Builder
+		err := from.ExecuteTemplate(&filled, name, data)
+		return filled.String(), err
 	}
-	parsed, err := template.New("").Option("missingkey=error").Funcs(functions).Parse(text)
+	functions := sprig.HermeticTxtFuncMap()
+	// An include reaches only the templates above, so it cannot call itself for ever.
+	functions["include"] = func(name string, data any) (string, error) { return run(named, name, data) }
+	functions["toYaml"] = func(value any) (string, error) {
+		encoded, err := yaml.Marshal(value)
+		return strings.TrimSuffix(string(encoded), "\n"), err
+	}
+	entry, err := template.Must(named.Clone()).Option("missingkey=error").Funcs(functions).Parse(text)
 	if err != nil {
 		return "", err
 	}
 	values := runtime.DeepCopyJSON(chartDefaults)
 	mergeInto(values, c.merged)
+	// These two may have tokens.
+	delete(values, "extraObjects")
 	unstructured.RemoveNestedField(values, "notifications", "secret", "items")
-	var filled strings.Builder
-	err = parsed.Execute(&filled, tree{
-		"Values": values, "Release": tree{"Name": cmp.Or(c.release, chartName), "Namespace": c.releaseNamespace},
-	})
-	return filled.String(), err
+	return run(entry, "", tree{"Values": values, "Release": tree{
+		"Name": cmp.Or(c.release, chartName), "Namespace": c.releaseNamespace, "Service": "Helm",
+	}})
 }
 
 // makeRoomFor fits the spec to an object of the user's that works with the chart's pods.
-func (c *converter) makeRoomFor(object *unstructured.Unstructured) {
-	selected, _, _ := unstructured.NestedStringMap(object.Object, "spec", "selector", "matchLabels")
-	isBudget := object.GetKind() == string(plan.PodDisruptionBudget) && selected[plan.LabelName] == render.Name &&
-		!strings.Contains(selected[plan.LabelComponent], "dashboard")
-	if isBudget && c.spec.HA != nil && c.spec.HA.DisruptionBudget == nil {
-		// A pod that is under two budgets cannot be evicted.
-		c.spec.HA.DisruptionBudget = &v1alpha1.DisruptionBudgetSpec{Enabled: new(false)}
+func (c *converter) makeRoomFor(object *unstructured.Unstructured, entry int) {
+	selected := map[string]string{}
+	for _, path := range [][]string{{"selector"}, {"selector", "matchLabels"}, {"podSelector", "matchLabels"}} {
+		labels, _, _ := unstructured.NestedStringMap(object.Object, append([]string{"spec"}, path...)...)
+		maps.Copy(selected, labels)
 	}
-	if dashboard := c.spec.Dashboard; dashboard != nil && !dashboard.IsExposed() &&
-		strings.Contains(fmt.Sprint(object.Object["spec"]), render.DashboardName) {
-		dashboard.Service = &v1alpha1.DashboardService{}
+	component := selected[plan.LabelComponent]
+	isOfChart := selected[plan.LabelName] == render.Name || strings.HasPrefix(component, "rollouts-")
+	isOfDashboard := strings.Contains(component, "dashboard")
+	// A controller that is adopted in place keeps the labels of its selector.
+	keepsLabels := c.spec.Adopt && !isOfDashboard && c.fullName() == chartName
+	stillSelects := keepsLabels || component+selected["app.kubernetes.io/instance"] == ""
+	if isOfChart && !stillSelects {
+		c.note("extraObjects", fmt.Sprintf("entry %d selects by the chart's instance or component, which the operator's "+
+			"pods lack; select by %s alone", entry, plan.LabelName))
+	}
+
+	switch kind := plan.Kind(object.GetKind()); {
+	case kind == plan.PodDisruptionBudget:
+		if isOfChart && !isOfDashboard && stillSelects && c.spec.HA != nil && c.spec.HA.DisruptionBudget == nil {
+			// A pod that is under two budgets cannot be evicted.
+			c.spec.HA.DisruptionBudget = &v1alpha1.DisruptionBudgetSpec{Enabled: new(false)}
+		}
+	case kind == plan.NetworkPolicy, !c.spec.Dashboard.IsEnabled(), c.spec.Dashboard.IsExposed():
+	case strings.Contains(fmt.Sprint(object.Object["spec"]), render.DashboardName):
+		// It is a route of some kind, and would lead nowhere.
+		c.spec.Dashboard.Service = &v1alpha1.DashboardService{}
 	}
 }

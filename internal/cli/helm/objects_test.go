@@ -42,12 +42,23 @@ extraObjects:
     ---
     {apiVersion: v1, kind: ConfigMap, metadata: {name: b, namespace: "{{ .Release.Namespace }}-b"}}
   - {apiVersion: v1, kind: ConfigMap, metadata: {name: '{{ .Chart.Version }}'}}
-  - {name: no kind}`)
+  - {apiVersion: v1, kind: ConfigMap, metadata: nameless}
+  - '{{ if .Values.dashboard.enabled }}{apiVersion: v1, kind: Service}{{ end }}'
+  - |
+    apiVersion: v1
+    kind: ConfigMap
+    metadata:
+      name: {{ template "argo-rollouts.name" . }}
+      namespace: {{ include "argo-rollouts.namespace" . }}
+      labels: {{- include "argo-rollouts.labels" . | nindent 4 }}
+    data: {{- toYaml .Values.controller.logging | nindent 2 }}`)
 	g.Expect(objectsAfter(got)).To(HaveExactElements(
 		MatchYAML(`{apiVersion: argoproj.io/v1alpha1, kind: ClusterAnalysisTemplate,
 			metadata: {name: argo-rollouts-check}, spec: {query: "{{args.name}}"}}`),
 		MatchYAML(`{apiVersion: v1, kind: ConfigMap, metadata: {name: a, namespace: default}, data: {count: "3"}}`),
-		MatchYAML("{apiVersion: v1, kind: ConfigMap, metadata: {name: b, namespace: default-b}}")))
+		MatchYAML("{apiVersion: v1, kind: ConfigMap, metadata: {name: b, namespace: default-b}}"),
+		MatchYAML(`{apiVersion: v1, kind: ConfigMap, data: {format: text, kloglevel: "0", level: info},
+			metadata: {name: argo-rollouts, namespace: default, labels: {app.kubernetes.io/name: argo-rollouts}}}`)))
 	g.Expect(got.Notes).To(HaveExactElements(
 		HaveField("Advice", HavePrefix("entry 3 is not carried: its {{ template }} needs Helm")),
 		HaveField("Advice", HavePrefix("entry 4 is not carried: it is not a Kubernetes object"))))
@@ -62,4 +73,19 @@ extraObjects:
   - {apiVersion: a.test/v1, kind: Route, metadata: {name: own}, spec: {to: argo-rollouts-dashboard}}`).Manager.Spec
 	NewWithT(t).Expect(spec.HA.HasBudget()).To(BeFalse())
 	NewWithT(t).Expect(spec.Dashboard.HasLogin()).To(BeTrue())
+}
+
+func TestAnExtraObjectThatWillSelectNothingIsNoted(t *testing.T) {
+	got := mustConvert(t, `
+fullnameOverride: other
+dashboard: {enabled: true}
+extraObjects:
+  - {apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: own},
+    spec: {selector: {matchLabels: {app.kubernetes.io/component: rollouts-controller}}}}
+  - {apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: {name: own},
+    spec: {podSelector: {matchLabels: {app.kubernetes.io/name: argo-rollouts-dashboard}}}}`)
+	g := NewWithT(t)
+	g.Expect(got.notes).To(And(ContainSubstring("entry 1 selects by the chart's"), Not(ContainSubstring("entry 2"))))
+	g.Expect(got.Manager.Spec.HA.HasBudget()).To(BeTrue())
+	g.Expect(got.Manager.Spec.Dashboard.IsExposed()).To(BeFalse())
 }

@@ -70,10 +70,10 @@ func TestOrderAndNestingOfSeparateValuesDoNotMatter(t *testing.T) {
 
 		rest := files[1:]
 		random.Shuffle(len(rest), func(i, j int) { rest[i], rest[j] = rest[j], rest[i] })
+		alias := []string{chartName, "rollouts", "delivery"}[random.IntN(3)]
+		files[0] = alias + ":\n  " + strings.ReplaceAll(files[0], "\n", "\n  ")
 		for i := range rest {
-			if random.IntN(2) == 0 {
-				rest[i] = chartName + ": " + rest[i]
-			}
+			rest[i] = alias + ": " + rest[i]
 		}
 		got := mustConvert(t, files...)
 		g.Expect(got.manifest).To(Equal(want.manifest), "seed %d", seed)

@@ -126,8 +126,9 @@ func (r *Release) Convert(name string, pluginConfig map[string]string) (Result, 
 		}
 		layers = append(layers, layer{file: "ConfigMap " + plan.PluginConfigMapName, values: tree{"controller": lists}})
 	}
+	layers = append(layers, layer{file: "manifest", values: tree{"namespaceOverride": r.Controller.Namespace}})
 	return convertLayers(layers, Options{
-		Name: name, Namespace: r.Controller.Namespace, Adopt: true, release: r.stored.Name, stored: &r.stored,
+		Name: name, Namespace: r.Namespace, Adopt: true, release: r.stored.Name, stored: &r.stored,
 	})
 }
 

@@ -13,6 +13,10 @@ type layer struct {
 	// prefix is the path of the values in the file.
 	prefix string
 	values tree
+	// missing names the file or object that has the values, until the user passes them. optional says that it need not
+	// exist.
+	missing  string
+	optional bool
 }
 
 func mergeLayers(layers []layer) tree {
@@ -38,36 +42,28 @@ func findRelease(files []File, selected string) (declaration, error) {
 		}
 	}
 	where := strings.Join(names, ", ")
-	declared, err := chooseDeclarations(manifests, selected)
-	switch {
-	case err != nil:
-		return declaration{}, err
-	case len(declared) == 0 && len(manifests) > 0:
-		return declaration{}, fmt.Errorf("%s: has no Application or HelmRelease of the %s chart; pass one, or the chart's "+
-			"values alone", manifests[0].file, chartName)
+	release, err := findDeclaration(manifests, selected)
+	if err != nil {
+		return release, err
 	}
-
-	// Argo CD and Flux both put an object's own values over the files that it names.
-	release := declaration{layers: plain}
-	for _, part := range declared {
-		release.add(part)
-	}
-	if err := release.checkComplete(where, len(plain)); err != nil {
+	if err := release.fillIn(plain, where); err != nil {
 		return release, err
 	}
 	if err := release.applyParameters(where); err != nil {
 		return release, err
 	}
+
 	merged := mergeLayers(release.layers)
 	alias, err := findAlias(merged, selected)
+	isSelected := slices.ContainsFunc(manifests, func(m manifest) bool { return m.isNamed(selected) })
 	switch {
 	case err != nil:
 		return release, fmt.Errorf("%s: %w", where, err)
-	case alias == nil && !release.isCertain && (!areOfChart(merged) || (len(declared) > 0 && len(merged) == 0)):
-		return release, fmt.Errorf("%s: has no values of the %s chart, neither at the top nor under an alias; "+
-			"if an umbrella chart has them under one, name it with --select", where, chartName)
-	case selected != "" && selected != release.name && selected != strings.Join(alias, "."):
+	case selected != "" && !isSelected && selected != strings.Join(alias, "."):
 		return release, fmt.Errorf("%s: --select: has no alias, Application or HelmRelease named %q", where, selected)
+	case alias == nil && !release.isCertain && (!areOfChart(merged) || (len(manifests) > 0 && len(merged) == 0)):
+		return release, fmt.Errorf("%s: has no values of the %s chart that can be told from another's; "+
+			"choose their alias or object with --select, or take out the keys of other charts", where, chartName)
 	}
 	for i := range release.layers {
 		release.layers[i] = release.layers[i].unwrapped(alias)
@@ -75,69 +71,112 @@ func findRelease(files []File, selected string) (declaration, error) {
 	return release, nil
 }
 
-// chooseDeclarations returns the objects that declare one release: usually one, or a base and its patches.
-func chooseDeclarations(manifests []manifest, selected string) ([]*declaration, error) {
-	var all []*declaration
+// findDeclaration merges the objects that declare one release: usually one, or a base and its patches.
+func findDeclaration(manifests []manifest, selected string) (release declaration, err error) {
+	if len(manifests) == 0 {
+		return release, nil
+	}
+	chosen, err := chooseObject(manifests, selected)
+	if err != nil {
+		return release, err
+	}
 	for _, object := range manifests {
-		found, err := declarationOf(object, manifests)
+		if object.text("kind") == "Kustomization" && !isEmpty(object.content["patches"]) {
+			return release, fmt.Errorf("%s: patches: may change the values; pass the output of kustomize build", object.file)
+		}
+		if !object.mayBe(chosen) {
+			continue
+		}
+		part, err := declarationOf(object, manifests)
 		if err != nil {
-			return nil, err
+			return release, err
 		}
-		if found != nil {
-			all = append(all, found)
-		}
+		release.add(part)
 	}
-	for _, preferred := range []func(*declaration) bool{
-		func(d *declaration) bool { return d.name == selected },
-		func(d *declaration) bool { return d.isCertain },
-	} {
-		if slices.ContainsFunc(all, preferred) {
-			all = slices.DeleteFunc(all, func(d *declaration) bool { return !preferred(d) })
-		}
-	}
-	for _, other := range all {
-		if other.name != all[0].name {
-			return nil, fmt.Errorf("%s: both %q and %q are releases of the chart; choose one with --select",
-				other.layers[len(other.layers)-1].file, all[0].name, other.name)
-		}
-	}
-	return all, nil
+	release.isCertain = release.isCertain || chosen.isNamed(selected)
+	return release, nil
 }
 
-func (d *declaration) add(part *declaration) {
-	d.name, d.isCertain = part.name, part.isCertain
-	d.namespace = cmp.Or(part.namespace, d.namespace)
-	if d.release == "" || part.release != part.name {
-		d.release = part.release
+// chooseObject returns the one that is selected, or else the only one that is, or failing that may be, of the chart.
+func chooseObject(manifests []manifest, selected string) (manifest, error) {
+	var named, certain, likely []manifest
+	for _, object := range manifests {
+		// An object of another chart may have mistakes. Those of the chosen one are reported when it is read again.
+		found, _ := declarationOf(object, manifests)
+		switch {
+		case found.name == "":
+		case object.isNamed(selected):
+			named = append(named, object)
+		case found.isCertain:
+			certain = append(certain, object)
+		case found.isLikely:
+			likely = append(likely, object)
+		}
 	}
+	for _, candidates := range [][]manifest{named, certain, likely} {
+		if len(candidates) == 0 {
+			continue
+		}
+		first := candidates[0]
+		if i := slices.IndexFunc(candidates, func(other manifest) bool { return !other.mayBe(first) }); i >= 0 {
+			return first, fmt.Errorf("%s: both %s and %s may be releases of the chart; choose one with --select",
+				candidates[i].file, first.key(), candidates[i].key())
+		}
+		return first, nil
+	}
+	return manifest{}, fmt.Errorf("%s: has no Application or HelmRelease that names the %s chart; "+
+		"choose one with --select, or pass the chart's values alone", manifests[0].file, chartName)
+}
+
+func (d *declaration) add(part declaration) {
+	d.name, d.isCertain = part.name, d.isCertain || part.isCertain
+	d.home, d.target = cmp.Or(part.home, d.home), cmp.Or(part.target, d.target)
+	d.releaseName, d.isFlux = cmp.Or(part.releaseName, d.releaseName), part.isFlux
 	d.layers, d.parameters = append(d.layers, part.layers...), append(d.parameters, part.parameters...)
-	d.elsewhere, d.optional = append(d.elsewhere, part.elsewhere...), append(d.optional, part.optional...)
 	d.notes = append(d.notes, part.notes...)
 }
 
-// checkComplete refuses to go on without values that the release has, since adopting it would then drop them.
-func (d *declaration) checkComplete(where string, given int) error {
-	const advice = "pass each as a values file, with another -f"
-	if given < len(d.elsewhere) {
-		return fmt.Errorf("%s: the release has more values in %s; %s", where, strings.Join(d.elsewhere, " and "), advice)
+// fillIn puts the values files in the places of the missing layers, in order, and any others beneath all. It refuses to
+// go on without values that the release has, since adopting it would then drop them.
+func (d *declaration) fillIn(files []layer, where string) error {
+	const advice = "pass each as a values file, with another -f, in that order"
+	var required []string
+	for _, place := range d.layers {
+		if place.missing != "" && !place.optional {
+			required = append(required, place.missing)
+		}
 	}
-	if given < len(d.elsewhere)+len(d.optional) {
-		d.notes = append(d.notes, Note{
-			File: where, Path: strings.Join(d.optional, " and "), Advice: "may have more values; if so, " + advice,
-		})
+	spare := len(files) - len(required)
+	if spare < 0 {
+		return fmt.Errorf("%s: the release has more values in %s; %s", where, strings.Join(required, " and "), advice)
 	}
+	for i, place := range d.layers {
+		switch {
+		case place.missing == "":
+		case place.optional && spare == 0:
+			d.notes = append(d.notes, Note{File: where, Path: place.missing, Advice: "may have more values; if so, " + advice})
+		case place.optional:
+			spare--
+			fallthrough
+		default:
+			d.layers[i], files = files[0], files[1:]
+		}
+	}
+	d.layers = slices.Concat(files, d.layers)
 	return nil
 }
 
 func (d *declaration) applyParameters(where string) error {
-	// Helm applies --set-string after --set.
-	slices.SortStableFunc(d.parameters, func(a, b parameter) int {
-		return cmp.Compare(fmt.Sprint(a.ForceString), fmt.Sprint(b.ForceString))
-	})
 	top, beneath := layer{file: where, prefix: "the parameter ", values: tree{}}, mergeLayers(d.layers)
-	for _, p := range d.parameters {
-		if err := p.applyTo(top.values, beneath); err != nil {
-			return fmt.Errorf("%s: the parameter %s: %w", where, p.Name, err)
+	// Helm applies --set-string after --set.
+	for _, asString := range []bool{false, true} {
+		for _, p := range d.parameters {
+			if p.ForceString != asString {
+				continue
+			}
+			if err := p.applyTo(top.values, beneath); err != nil {
+				return fmt.Errorf("%s: the parameter %s: %w", where, p.Name, err)
+			}
 		}
 	}
 	if len(d.parameters) > 0 {

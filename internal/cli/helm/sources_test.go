@@ -38,11 +38,13 @@ func TestTheValuesAreFoundWhereverPeopleKeepThem(t *testing.T) {
 		"an alias":         {"{argo-cd: {controller: {replicas: 9}}, rollouts: " + someSettings + "}"},
 		"any alias":        {"{nameOverride: platform, ingress: {controller: {replicaCount: 9}}, pd: " + someSettings + "}"},
 		"nested umbrellas": {"{platform: {argoRollouts: " + someSettings + "}}"},
-		"an overlay":       {"rollouts: " + someSettings, "{redis: {a: b}, controller: null}"},
+		"an overlay":       {"rollouts: " + someSettings, "{redis: {a: b}, serviceAccount: {name: of-the-umbrella}}"},
+		"beside nginx":     {"{ingress-nginx: {controller: {nodeSelector: {a: b}}}, argo: " + someSettings + "}"},
 		"values as text":   {application("helm: {values: " + strconv.Quote(someSettings) + "}")},
 		"a valuesObject":   {application("helm: {values: 'clusterInstall: false', valuesObject: " + someSettings + "}")},
 		"a List":           {"{apiVersion: v1, kind: List, items: [" + application(inObject) + "]}"},
-		"documents":        {documents(otherChart, "{apiVersion: v1, kind: Namespace}", helmRelease("values: "+someSettings))},
+		"documents": {documents(otherChart, "{apiVersion: v1, kind: Namespace}",
+			helmRelease("values: "+someSettings))},
 		"parameters": {application(`helm: {valuesObject: {controller: {trafficRouterPlugins: [{name: a/b}]}}, parameters: [
 			{name: controller.replicas, value: "3"}, {name: controller.image.tag, value: v1.8.3, forceString: true},
 			{name: "controller.trafficRouterPlugins[0].location", value: "file:///b"}]}`)},
@@ -63,8 +65,18 @@ func TestTheValuesAreFoundWhereverPeopleKeepThem(t *testing.T) {
 		"a targetPath": {documents(configMap("count", "3"), helmRelease(
 			"valuesFrom: [{kind: ConfigMap, name: more, valuesKey: count, targetPath: controller.replicas}], values: "+
 				strings.Replace(someSettings, "replicas: 3", "replicas: 4", 1)))},
-		"a base and its patch": {helmRelease("values: {controller: {replicas: 4}}"),
-			strings.Replace(helmRelease("values: "+someSettings), "chart: {spec: {chart: argo-rollouts}}, ", "", 1)},
+		"valuesFrom, in their order": {
+			documents(helmRelease("valuesFrom: [{kind: ConfigMap, name: more}, {kind: Secret, name: last}]"),
+				strings.Replace(configMap("values.yaml", "clusterInstall: false"), "name: more", "name: more, namespace: b", 1),
+				configMap("values.yaml", "controller: {replicas: 4}")),
+			someSettings,
+		},
+		"a HelmRelease and its patch": {
+			strings.Replace(helmRelease("values: {controller: {replicas: 4}}"), "name: argo-rollouts", "name: argo", 1),
+			"{apiVersion: v2, kind: HelmRelease, metadata: {name: argo}, spec: {values: " + someSettings + "}}",
+		},
+		"an Application and its patch": {application(""),
+			"{apiVersion: v1, kind: Application, metadata: {name: argo-rollouts}, spec: {source: {" + inObject + "}}}"},
 	} {
 		got := mustConvert(t, files...)
 		NewWithT(t).Expect(got.manifest+got.notes).To(Equal(want), name)
@@ -88,6 +100,7 @@ func TestTheObjectGivesTheNamespaceAndTheReleasesName(t *testing.T) {
 		{application(""), "delivery", "^$"},
 		{helmRelease(identity), "delivery", "^$"},
 		{helmRelease("targetNamespace: ops, " + identity), "ops", "serviceAccount.annotations: the release is not named"},
+		{documents(helmRelease("targetNamespace: ops"), helmRelease("")), "ops", "^$"},
 		{helmRelease("postRenderers: [{kustomize: {}}]"), "delivery", "spec.postRenderers: not carried"},
 		{helmRelease("valuesFrom: [{kind: Secret, name: a, optional: true}]"), "delivery", "the Secret a: may have more"},
 	} {
@@ -103,13 +116,21 @@ func TestValuesThatAreMissingOrAmbiguousAreRefused(t *testing.T) {
 	twoAliases := "{rollouts: " + someSettings + ", rollouts-trial: {clusterInstall: false}}"
 	twoReleases := documents(application(""), strings.Replace(helmRelease("values: "+someSettings),
 		"name: argo-rollouts", "name: trial", 1))
+	twoNamespaces := documents(helmRelease("values: "+someSettings),
+		strings.Replace(helmRelease("values: {clusterInstall: false}"), "delivery", "team", 1))
 	for _, c := range []struct{ text, want string }{
 		{"{redis: {a: b}}", "has no values of the argo-rollouts chart"},
 		{"{argo-cd: {controller: {replicas: 1}}}", "has no values"},
-		{"{nameOverride: a, b: {controller: {c: d}}}", "name it with --select"},
+		{"{nameOverride: a, b: {controller: {c: d}}}", "with --select"},
+		{"{global: {domain: a.test}, argo-cd: {server: {a: b}}}", "has no values"},
+		{"{ingress-nginx: {controller: {nodeSelector: {a: b}}}}", "has no values"},
+		{"{controller: {replicas: 1}, server: {a: b}, repoServer: {a: b}}", "has no values"},
+		{twoNamespaces, "both delivery/argo-rollouts and team/argo-rollouts"},
+		{documents(helmRelease(""), "{apiVersion: v1, kind: Kustomization, patches: [a]}"), "kustomize build"},
+		{application("plugin: {}"), "spec.source.plugin: only the plugin knows"},
 		{"{apiVersion: v1, kind: Namespace}", "has no Application or HelmRelease"},
 		{twoAliases, `["rollouts" "rollouts-trial"]; choose one with --select`},
-		{twoReleases, `both "argo-rollouts" and "trial"`},
+		{twoReleases, "both argocd/argo-rollouts and delivery/trial"},
 		{application("helm: {valueFiles: [a.yaml]}"), "more values in a.yaml; pass each"},
 		{application("helm: {values: 'a: [b'}"), "spec.source.helm.values: "},
 		{application("helm: {values: {a: b}}"), "spec.source.helm.values: must be text"},
@@ -125,10 +146,14 @@ func TestValuesThatAreMissingOrAmbiguousAreRefused(t *testing.T) {
 		NewWithT(t).Expect(err).To(MatchError(And(HavePrefix("1.yaml: "), ContainSubstring(c.want))), c.text)
 	}
 
-	for text, selected := range map[string]string{twoAliases: "rollouts", twoReleases: "trial"} {
-		g, options := NewWithT(t), Options{Name: "rollouts", Namespace: "default", Adopt: true, Select: selected}
+	g, options := NewWithT(t), Options{Name: "rollouts", Namespace: "default", Adopt: true}
+	for text, selected := range map[string]string{
+		twoAliases: "rollouts", twoReleases: "trial", twoNamespaces: "delivery/argo-rollouts",
+		"{apiVersion: v2, kind: HelmRelease, metadata: {name: a}, spec: {values: " + someSettings + "}}": "a",
+	} {
+		options.Select = selected
 		g.Expect(convertWith(options, text)).To(HaveField("Manager", mustConvert(t, someSettings).Manager))
-		options.Select = "absent"
-		g.Expect(convertWith(options, text)).Error().To(MatchError(ContainSubstring("--select")))
 	}
+	options.Select = "absent"
+	g.Expect(convertWith(options, helmRelease(""))).Error().To(MatchError(ContainSubstring(`named "absent"`)))
 }

@@ -2,6 +2,7 @@ package helm
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -11,11 +12,8 @@ import (
 // maxUmbrellaDepth covers an umbrella inside another, and those that hand values on under keys of their own.
 const maxUmbrellaDepth = 4
 
-// chartKeys are the keys at the top of the chart's values.
-var chartKeys = strings.Fields(`apiVersionOverrides clusterInstall containerSecurityContext controller crdAnnotations
-	createClusterAggregateRoles dashboard extraObjects fullnameOverride global imagePullSecrets installCRDs keepCRDs
-	kubeVersionOverride nameOverride namespaceOverride notifications podAnnotations podLabels podSecurityContext
-	providerRBAC serviceAccount serviceAnnotations`)
+// otherCharts matches the names of well-known charts that have a controller or a dashboard too.
+var otherCharts = regexp.MustCompile(`argo-?(cd|workflows|events)|ingress|nginx|haproxy|kong|csi|jenkins|metallb`)
 
 func isChartKey(key string) bool { return slices.Contains(chartKeys, key) }
 
@@ -60,8 +58,7 @@ func findAlias(values tree, selected string) ([]string, error) {
 		func(s section) bool { return isNamed(s) && hasChartKey(s.values) },
 		func(s section) bool { return !isOwn && s.String() == chartName },
 		func(s section) bool { return !isOwn && isNamed(s) && len(s.values) == 1 && s.values["enabled"] != nil },
-		// Argo's other charts have a controller too.
-		func(s section) bool { return !isOwn && !strings.HasPrefix(s.name(), "argo") && fitsChart(s) },
+		func(s section) bool { return !isOwn && !otherCharts.MatchString(s.name()) && fitsChart(s) },
 	} {
 		found := slices.DeleteFunc(sectionsOf(values, nil), func(s section) bool { return !matches(s) })
 		if len(found) > 1 {
@@ -74,42 +71,58 @@ func findAlias(values tree, selected string) ([]string, error) {
 	return nil, nil
 }
 
-// areOfChart reports whether values in which no alias was found can be the chart's own.
+// areOfChart reports whether values in which no alias was found can be the chart's own. Other charts have some of its
+// keys too, such as controller, so at least half must be its own.
 func areOfChart(values tree) bool {
-	hasWorkloads := func(s section) bool { return s.values["controller"] != nil || s.values["dashboard"] != nil }
 	// A key with a typing mistake, or with dots, gets a note that says so.
-	isMeant := func(key string) bool { return decode.Correction(strings.Split(key, ".")[0], chartKeys) != "" }
-	return len(values) == 0 || values["controller"] != nil ||
-		(slices.ContainsFunc(sortedKeys(values), isMeant) && !slices.ContainsFunc(sectionsOf(values, nil), hasWorkloads))
+	foreign := slices.DeleteFunc(sortedKeys(values), func(key string) bool {
+		if key == "global" {
+			return len(globalsOf(values)) > 0 || len(values) == 1
+		}
+		return decode.Correction(strings.Split(key, ".")[0], chartKeys) != ""
+	})
+	mayHaveAlias := values["controller"] == nil && slices.ContainsFunc(sectionsOf(values, nil), hasWorkloads)
+	return 2*len(foreign) <= len(values) && !mayHaveAlias
 }
 
 // fitsChart reports whether a section has values that the chart knows, and no others.
 func fitsChart(s section) bool {
 	isMisspelt := decode.Correction(s.name(), chartKeys) != ""
-	if isMisspelt || !slices.ContainsFunc([]string{"controller", "dashboard", "clusterInstall", "providerRBAC"},
-		func(key string) bool { return s.values[key] != nil }) {
+	telling := []string{"controller", "dashboard", "notifications", "clusterInstall", "providerRBAC"}
+	if isMisspelt || !slices.ContainsFunc(telling, func(key string) bool { return s.values[key] != nil }) {
 		return false
 	}
 	trial, err := convertLayers([]layer{{values: s.values}}, Options{Name: chartName, Namespace: chartName})
 	return err == nil && !slices.ContainsFunc(trial.Notes, Note.isUnknownKey)
 }
 
-// unwrapped returns what the chart sees of an umbrella's values: its own, and the global ones that it knows.
+// unwrapped returns what the chart sees of an umbrella's values: its own, and the global ones. A file that has a
+// controller or a dashboard at its top, and lacks the alias, can only be meant for the chart itself.
 func (l layer) unwrapped(alias []string) layer {
 	own, left := findKeys(l.values, alias)
-	isPlain := left > 0 && !slices.ContainsFunc(sortedKeys(l.values), func(key string) bool { return !isChartKey(key) })
-	if len(alias) == 0 || isPlain {
+	if len(alias) == 0 || (left > 0 && hasWorkloads(section{values: l.values})) {
 		return l
 	}
 	inner := layer{file: l.file, prefix: l.prefix + strings.Join(alias, ".") + ".", values: tree{}}
 	if entries, ok := own.(tree); ok && left == 0 {
 		mergeInto(inner.values, entries)
 	}
-	global, _ := l.values["global"].(tree)
-	for _, key := range []string{"deploymentAnnotations", "deploymentLabels", "dnsConfig", "revisionHistoryLimit"} {
-		if value, given := global[key]; given {
-			mergeInto(inner.values, tree{"global": tree{key: value}})
+	mergeInto(inner.values, withoutEmpty(tree{"global": globalsOf(l.values)}))
+	return inner
+}
+
+func hasWorkloads(s section) bool {
+	return s.values["controller"] != nil || s.values["dashboard"] != nil
+}
+
+// globalsOf returns those of the global values that the chart reads.
+func globalsOf(values tree) tree {
+	given, _ := values["global"].(tree)
+	known := tree{}
+	for key, value := range given {
+		if _, left := findKeys(chartDefaults, []string{"global", key}); left == 0 {
+			known[key] = value
 		}
 	}
-	return inner
+	return known
 }

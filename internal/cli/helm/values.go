@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
@@ -54,13 +55,6 @@ func findKeys(root tree, keys []string) (value any, left int) {
 		value = next
 	}
 	return value, 0
-}
-
-func defaultAt(path string) any {
-	if value, left := find(chartDefaults, path); left == 0 {
-		return value
-	}
-	return nil
 }
 
 // origin returns the file to name in a message: the one that holds the longest prefix of a path, or the last such.
@@ -148,6 +142,16 @@ func read[T any](c *converter, path string) (result T) {
 		c.decode(path, runtime.DeepCopyJSONValue(value), &result)
 	}
 	return result
+}
+
+// count takes a whole number that was written in quotes too, as the chart's templates do.
+func (c *converter) count(path string) *int32 {
+	value, _ := c.get(path)
+	text, _ := value.(string)
+	if parsed := intstr.Parse(text); parsed.Type == intstr.Int {
+		return &parsed.IntVal
+	}
+	return read[*int32](c, path)
 }
 
 // raw checks a value against a type, but keeps only the keys that were written. It returns nil for an empty one.

@@ -26,7 +26,7 @@ const (
 	AnnotationHomeCluster = MarkPrefix + "home-cluster"
 	// AnnotationRemote is "true" on what a RolloutManager made through a kubeconfig. Only its finalizer removes that.
 	AnnotationRemote = MarkPrefix + "remote"
-	// AnnotationTerms says on a cluster role that several installs share what they have agreed on.
+	// AnnotationTerms says on a cluster role what another install must agree to, if it is to share the role.
 	AnnotationTerms = MarkPrefix + "terms"
 	// AnnotationAdopted is "true" on the objects of an install that another tool made.
 	AnnotationAdopted = MarkPrefix + "adopted"

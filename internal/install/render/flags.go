@@ -10,7 +10,6 @@ import (
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/flags"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/settings"
 )
 
 const albClassesFlag = "alb-ingress-classes"
@@ -24,18 +23,20 @@ func InstanceID(spec *v1alpha1.RolloutManagerSpec) string {
 }
 
 // ReachOf says which Rollouts the controller of a RolloutManager that has passed Validate will serve.
-func ReachOf(manager *v1alpha1.RolloutManager, operator settings.Settings) plan.Reach {
-	in := install{manager: manager, spec: &manager.Spec, settings: operator}
-	reach := plan.Reach{Namespace: in.namespace(), ClusterWide: !in.spec.NamespaceScoped, InstanceID: InstanceID(in.spec)}
-	if in.spec.PodTemplate == nil {
-		return reach
-	}
+func ReachOf(manager *v1alpha1.RolloutManager) plan.Reach {
+	spec := &manager.Spec
 	// A patch can replace the command line, and so give an id that no field has.
-	if template, err := in.podTemplate(nil); err == nil {
-		controller := template.Spec.Containers[0]
-		reach.InstanceID = flags.Last(slices.Concat(controller.Command, controller.Args), "instance-id").Value
+	controller := corev1.Container{Name: Name, Args: []string{"--instance-id=" + InstanceID(spec)}}
+	base := corev1.PodSpec{ServiceAccountName: Name, Containers: []corev1.Container{controller}}
+	template, err := patched(corev1.PodTemplateSpec{Spec: base}, spec.PodTemplate, specPath, nil)
+	if err == nil {
+		base = template.Spec
 	}
-	return reach
+	commandLine := slices.Concat(base.Containers[0].Command, base.Containers[0].Args)
+	return plan.Reach{
+		Namespace: manager.InstallNamespace(), ClusterWide: !spec.NamespaceScoped,
+		InstanceID: flags.Last(commandLine, "instance-id").Value,
+	}
 }
 
 // HasFlag reports whether the spec passes a flag to the controller.

@@ -85,9 +85,17 @@ func (in install) uses(provider v1alpha1.Provider) bool {
 		(provider == v1alpha1.ProviderOpenShift && in.listsRoutePlugin())
 }
 
+// listsRoutePlugin leaves out the plugin that the operator adds by itself, where it can tell that from a spec.
 func (in install) listsRoutePlugin() bool {
-	return in.lists(routePluginName) || (in.sharesRoles() && slices.ContainsFunc(in.facts.Sharing.Others,
-		func(other Sharer) bool { return other.Manager != nil && in.as(other.Manager).lists(routePluginName) }))
+	if !in.sharesRoles() {
+		return in.lists(routePluginName)
+	}
+	return slices.ContainsFunc(in.sharers(Name), func(sharer Sharer) bool {
+		if sharer.Manager == nil || sharer.Refused {
+			return hasPlugin(routePluginName, sharer.Plugins...)
+		}
+		return in.as(sharer.Manager).lists(routePluginName)
+	})
 }
 
 // rights returns spec.rbac with the provider that a listed plugin implies. It is never nil.
@@ -129,23 +137,27 @@ func (in install) confinesSecrets() bool {
 
 // loads reports whether a pod with these roles has the plugin: one of a spec, or one that is serving.
 func (in install) loads(name string) bool {
-	isListed := func(lists map[string]string) bool {
-		for _, list := range lists {
+	if !in.sharesRoles() {
+		return in.lists(name) || hasPlugin(name, in.facts.ServingPlugins)
+	}
+	return slices.ContainsFunc(in.sharers(Name), func(sharer Sharer) bool {
+		return hasPlugin(name, sharer.Plugins...) ||
+			(sharer.Manager != nil && !sharer.Refused && in.as(sharer.Manager).lists(name))
+	})
+}
+
+// hasPlugin looks through the data of plugin ConfigMaps.
+func hasPlugin(name string, configs ...map[string]string) bool {
+	for _, config := range configs {
+		for _, list := range config {
 			var items []storedPlugin
 			if strings.Contains(list, name) && yaml.Unmarshal([]byte(list), &items) == nil &&
 				slices.ContainsFunc(items, func(item storedPlugin) bool { return item.Name == name }) {
 				return true
 			}
 		}
-		return false
 	}
-	if !in.sharesRoles() {
-		return in.lists(name) || isListed(in.facts.ServingPlugins)
-	}
-	return slices.ContainsFunc(in.sharers(Name), func(sharer Sharer) bool {
-		return slices.ContainsFunc(sharer.Plugins, isListed) ||
-			(sharer.Manager != nil && !sharer.Refused && in.as(sharer.Manager).lists(name))
-	})
+	return false
 }
 
 // pluginRules are what the listed plugins need, wherever their Rollouts are.

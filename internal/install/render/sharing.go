@@ -37,6 +37,8 @@ type Sharer struct {
 	Manager *v1alpha1.RolloutManager
 	// Refused says that nothing may be granted on account of its spec.
 	Refused bool
+	// Follows says that its install would be brought to its spec, once the others agree with that.
+	Follows bool
 	// Plugins has the lists that its pods may have loaded: those in its ConfigMap, and the last good ones.
 	Plugins []map[string]string
 	// Dashboard says that it uses the dashboard's role too.
@@ -80,9 +82,6 @@ func (in install) as(manager *v1alpha1.RolloutManager) install {
 // roleMeta is for a cluster role and its binding. While they are shared they have everyone's additionalMetadata, and
 // keep the owner that they have.
 func (in install) roleMeta(role string) metav1.ObjectMeta {
-	if !in.sharesRoles() {
-		return in.clusterMeta(role, in.additional())
-	}
 	owner, additional := in, v1alpha1.ResourceMetadata{}
 	for _, sharer := range in.sharers(Name) {
 		if sharer.Manager == nil {
@@ -119,18 +118,18 @@ func CheckSharing(manager *v1alpha1.RolloutManager, sharing Sharing) error {
 	check := func(role, field string) error {
 		own, inForce := termsOf(role, &manager.Spec), sharing.Terms[role]
 		for _, other := range sharing.usersOf(role) {
-			var message string
-			switch {
-			case own == inForce:
+			theirs := inForce
+			if other.Follows {
+				theirs = termsOf(role, &other.Manager.Spec)
+			}
+			if own == inForce || own == theirs {
 				continue
-			case other.Manager == nil:
-				message = fmt.Sprintf("%s cannot be compared with the rights of %s, which uses the ClusterRole %s too and has "+
-					"no RolloutManager here; take that over with a cluster-scoped one for its namespace", field, other, role)
-			case own == termsOf(role, &other.Manager.Spec):
-				continue
-			default:
-				message = fmt.Sprintf("%s is {%s}, but %s shares the ClusterRole %s and has {%s}; set it to the same here, "+
-					"or change it in both", field, own, other, role, termsOf(role, &other.Manager.Spec))
+			}
+			message := fmt.Sprintf("%s is {%s}, but %s shares the ClusterRole %s and has {%s}; set it to the same here, or "+
+				"change it in both while both are valid and not suspended", field, own, other, role, cmp.Or(inForce, theirs))
+			if theirs == "" {
+				message = fmt.Sprintf("%s cannot be compared with the rights that an earlier operator gave %s, which uses the "+
+					"ClusterRole %s too; first let a valid cluster-scoped RolloutManager apply that install", field, other, role)
 			}
 			return &plan.Obstacle{Kind: plan.Foreign, Message: message}
 		}

@@ -24,6 +24,7 @@ import (
 var (
 	scrapeInterval = regexp.MustCompile(`^([0-9]+h)?([0-9]+m)?([0-9]+s)?([0-9]+ms)?$`)
 	percentage     = regexp.MustCompile(`^(100|[0-9]{1,2})%$`)
+	steeringLabel  = regexp.MustCompile(`^namespace$|^__(address|scheme|metrics_path|param|scrape)|\$`)
 	relabelActions = strings.Fields("replace Replace keep Keep drop Drop hashmod HashMod labelmap LabelMap labeldrop " +
 		"LabelDrop labelkeep LabelKeep lowercase Lowercase uppercase Uppercase keepequal KeepEqual dropequal DropEqual")
 )
@@ -142,7 +143,8 @@ func (v *validator) checkMonitoring() {
 		"must be a duration such as 30s or 1m30s")
 }
 
-// checkRelabelings looks for what would make the Prometheus operator drop the whole ServiceMonitor.
+// checkRelabelings looks for what would make the Prometheus operator drop the whole ServiceMonitor, and for what would
+// let a tenant aim Prometheus at any address, or pass its series off as another namespace's.
 func (v *validator) checkRelabelings(path *field.Path, rules []v1alpha1.Relabeling) {
 	for i, rule := range rules {
 		at := path.Index(i)
@@ -150,6 +152,11 @@ func (v *validator) checkRelabelings(path *field.Path, rules []v1alpha1.Relabeli
 		v.require(err == nil, at.Child("regex"), rule.Regex, "must be a regular expression in Go's syntax")
 		v.require(rule.Modulus >= 0, at.Child("modulus"), rule.Modulus, "must not be negative")
 		checkOneOf(v, at.Child("action"), rule.Action, relabelActions...)
+		if v.spec.NamespaceScoped {
+			const why = "could reach beyond the namespace of spec.namespaceScoped; make a ServiceMonitor of your own for that"
+			v.require(!strings.EqualFold(rule.Action, "labelmap"), at.Child("action"), rule.Action, why)
+			v.require(!steeringLabel.MatchString(rule.TargetLabel), at.Child("targetLabel"), rule.TargetLabel, why)
+		}
 	}
 }
 

@@ -88,7 +88,7 @@ func (o Outcome) describeReload(next *v1alpha1.RolloutManagerStatus) {
 	case o.Refusal == nil:
 		wanted := &v1alpha1.ReloadStatus{
 			ReloadSpec: *spec.Reload.DeepCopy(), SinceGeneration: o.Manager.Generation,
-			Scope: next.Scope, InstanceID: render.InstanceID(spec),
+			Scope: next.Scope, InstanceID: render.ReachOf(o.Manager).InstanceID,
 		}
 		if previous := next.Reload; previous != nil {
 			wanted.SinceGeneration = previous.SinceGeneration
