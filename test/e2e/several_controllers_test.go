@@ -114,14 +114,17 @@ var _ = Describe("A main controller, a tenant's and one of another version", fun
 		for i, deleted := range all {
 			By("deleting the controller " + deleted.name)
 			others := slices.Delete(slices.Clone(all), i, i+1)
-			leaders := func() []string {
-				return []string{others[0].manager.AwaitLeader(ctx).Name, others[1].manager.AwaitLeader(ctx).Name}
+			pods := func() (names []string) {
+				for _, other := range others {
+					names = append(names, cluster.AwaitOnlyPod(ctx, other.manager.Deployment()).Name)
+				}
+				return names
 			}
-			before := leaders()
+			before := pods()
 			deleted.manager.Delete(ctx)
 			deleted.manager.AwaitNoPod(ctx)
 			releaseTogether(ctx, others)
-			Expect(leaders()).To(Equal(before))
+			Expect(pods()).To(Equal(before))
 			if i < len(all)-1 {
 				deleted.install(ctx)
 				deleted.manager.AwaitAvailable(ctx)

@@ -124,8 +124,10 @@ func chooseObject(manifests []manifest, selected string) (manifest, error) {
 		}
 		return first, nil
 	}
-	return manifest{}, fmt.Errorf("%s: has no Application or HelmRelease that names the %s chart; "+
-		"choose one with --select, or pass the chart's values alone", manifests[0].file, chartName)
+	first := manifests[0]
+	return first, fmt.Errorf("%s: has no Application or HelmRelease that names the %s chart, and its first object has "+
+		"the kind %q and the name %q; choose one with --select, or pass the chart's values alone",
+		first.file, chartName, first.text("kind"), first.key())
 }
 
 func (d *declaration) add(part declaration) {
