@@ -160,6 +160,10 @@ func demandChanged() predicate.Predicate {
 				return before.Generation != after.Generation || isUninstalled(before) != isUninstalled(after) ||
 					len(before.Finalizers) != len(after.Finalizers)
 			}
+			if awaitsRival(before) && after.IsAccepted() {
+				// The aggregate roles may still have the labels of the rival that it waited for.
+				return true
+			}
 			return after.StatusIsCurrent() && !isSatisfied(after) &&
 				(isSatisfied(before) || !before.StatusIsCurrent() || before.UID != after.UID ||
 					before.IsAccepted() != after.IsAccepted() || awaitsRival(before) != awaitsRival(after))

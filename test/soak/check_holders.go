@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
@@ -11,6 +13,7 @@ import (
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/render"
 )
 
 // A change is what one version of an object says about who holds an install.
@@ -20,24 +23,39 @@ type change struct {
 	gone    bool
 	// manager is an object's owner, or a RolloutManager itself.
 	manager types.UID
-	// claims are the namespaces whose install it shows to be that manager's, and "" for the cluster's.
+	// claims are the namespaces whose install, or whose Rollouts, it shows to be that manager's.
 	claims []string
 }
 
 func changeOf(ref plan.Ref, object client.Object) change {
-	c := change{ref: ref, version: object.GetResourceVersion(), manager: ownerOf(object), claims: []string{ref.Namespace}}
-	if manager, ok := object.(*v1alpha1.RolloutManager); ok {
+	c := change{ref: ref, version: object.GetResourceVersion(), manager: ownerOf(object)}
+	manager, isManager := object.(*v1alpha1.RolloutManager)
+	if isManager {
 		c.manager = manager.UID
-		status := manager.Status
-		switch {
-		case status.ObservedGeneration != manager.Generation ||
-			!meta.IsStatusConditionTrue(status.Conditions, v1alpha1.RolloutManagerConditionType):
-			c.claims = nil
-		case !manager.Spec.NamespaceScoped:
-			c.claims = append(c.claims, "")
-		}
+	}
+	isReconciled := isManager && manager.Status.ObservedGeneration == manager.Generation &&
+		meta.IsStatusConditionTrue(manager.Status.Conditions, v1alpha1.RolloutManagerConditionType)
+	if ref.Namespace != "" && (isReconciled || !isManager) {
+		c.claims = []string{ref.Namespace}
+	}
+	for _, namespace := range servedBy(ref, object) {
+		c.claims = append(c.claims, "the Rollouts in "+namespace)
 	}
 	return c
+}
+
+// servedBy returns the namespaces whose Rollouts an object serves, if it is a controller. None here has an instance id.
+func servedBy(ref plan.Ref, object client.Object) []string {
+	deployment, ok := object.(*appsv1.Deployment)
+	if !ok || ref != render.DeploymentRef(ref.Namespace) {
+		return nil
+	}
+	if slices.ContainsFunc(deployment.Spec.Template.Spec.Containers, func(container corev1.Container) bool {
+		return slices.Contains(container.Args, "--namespaced")
+	}) {
+		return []string{ref.Namespace}
+	}
+	return namespaces
 }
 
 // twoHolders replays a history, and reports each write that gave an install to a RolloutManager while

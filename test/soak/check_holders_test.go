@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"testing"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
@@ -21,6 +22,12 @@ func TestTwoHolders(t *testing.T) {
 		object.Annotations = map[string]string{plan.AnnotationOwnerUID: owner}
 		return changeOf(ref, object)
 	}
+	runs := func(owner string, ref plan.Ref, args ...string) change {
+		object := &appsv1.Deployment{}
+		object.Annotations = map[string]string{plan.AnnotationOwnerUID: owner}
+		object.Spec.Template.Spec.Containers = []corev1.Container{{Args: args}}
+		return changeOf(ref, object)
+	}
 	gone := func(ref plan.Ref) change { return change{ref: ref, gone: true} }
 	const waiting, installed = v1alpha1.RolloutManagerReasonProgressing, v1alpha1.RolloutManagerReasonSuccess
 	a, b, c := status("north", "a", waiting), status("north", "b", waiting), status("east", "c", waiting)
@@ -33,17 +40,20 @@ func TestTwoHolders(t *testing.T) {
 		"a successor": {
 			[]change{owns("a", deploymentRef), owns("a", serviceRef), gone(a.ref), owns("b", deploymentRef)}, "",
 		},
-		"two namespaces": {[]change{owns("a", deploymentRef), owns("c", elsewhere)}, ""},
-		"roles given up": {[]change{owns("a", clusterRoleRef), gone(clusterRoleRef), owns("c", clusterRoleRef)}, ""},
+		"two tenants":       {[]change{runs("a", deploymentRef, "--namespaced"), runs("c", elsewhere, "--namespaced")}, ""},
+		"a controller gone": {[]change{runs("a", deploymentRef), gone(deploymentRef), runs("c", elsewhere)}, ""},
 		"a split install that heals": {
 			[]change{owns("a", deploymentRef), owns("b", serviceRef), owns("a", serviceRef)},
 			"Service north/argo-rollouts-metrics shows RolloutManager north/b",
 		},
 		"a takeover that is too early": {
-			[]change{owns("a", clusterRoleRef), owns("c", clusterRoleRef), gone(a.ref)}, "shows RolloutManager east/c",
+			[]change{runs("a", deploymentRef), runs("c", elsewhere), gone(a.ref)}, "shows RolloutManager east/c",
+		},
+		"a tenant beside a cluster-wide controller": {
+			[]change{runs("a", deploymentRef), runs("c", elsewhere, "--namespaced")}, "shows RolloutManager east/c",
 		},
 		"two that report the install": {
-			[]change{status("north", "a", installed), status("east", "c", installed)}, "shows RolloutManager east/c",
+			[]change{status("north", "a", installed), status("north", "b", installed)}, "shows RolloutManager north/b",
 		},
 		"one that reports another's one": {
 			[]change{owns("a", deploymentRef), status("north", "b", installed)}, "shows RolloutManager north/b",

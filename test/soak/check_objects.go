@@ -50,6 +50,10 @@ func (e expectation) objectsOf(now world, manager *v1alpha1.RolloutManager) (obj
 	// Any session key will do, but there must be one.
 	session := now[plan.Ref{Kind: plan.Secret, Namespace: manager.Namespace, Name: plan.SessionSecretName}]
 	facts := render.Facts{HomeCluster: e.clusterID, SessionKey: cmp.Or(dataOf(session)[plan.KeySession], "a key")}
+	facts.Overlapped = !manager.Spec.NamespaceScoped && slices.ContainsFunc(now.managers(),
+		func(other *v1alpha1.RolloutManager) bool {
+			return other.Status.Scope == v1alpha1.ScopeNamespace && other.Status.LastGood != nil
+		})
 	shared, err := render.Shared(manager, facts)
 	if err != nil {
 		return nil, err
@@ -69,6 +73,10 @@ func (e expectation) checkInstall(now world, manager *v1alpha1.RolloutManager) (
 		return []string{fmt.Sprintf("%s cannot be rendered: %v", client.ObjectKeyFromObject(manager), err)}
 	}
 	for _, want := range objects {
+		if want.Namespace == "" && sharesRoles(now, manager) {
+			// What these must be follows from another spec too, which controllers/side_by_side_test.go covers.
+			continue
+		}
 		fault := e.checkObject(manager, want, now[want.Ref])
 		if fault != "" {
 			findings = append(findings, fmt.Sprintf("%s of %s %s", want.Ref, client.ObjectKeyFromObject(manager), fault))

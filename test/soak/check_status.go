@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -47,17 +48,31 @@ func refusalsOf(now world, manager *v1alpha1.RolloutManager, namespaceScoped boo
 	case flaw == hiddenFlaw:
 		reasons = append(reasons, v1alpha1.RolloutManagerReasonInvalidSpec)
 	}
-	taken := func(namespace string) bool {
-		holder := now.holder(namespace)
-		return holder != nil && holder.UID != manager.UID
+	holder := now.holder(manager.Namespace)
+	isTaken := holder != nil && holder.UID != manager.UID
+	for ref, object := range now {
+		served := servedBy(ref, object)
+		isTaken = isTaken || (len(served) > 0 && ownerOf(object) != manager.UID &&
+			(!namespaceScoped || slices.Contains(served, manager.Namespace)))
 	}
 	switch {
-	case namespaceScoped && taken(manager.Namespace):
+	case isTaken && namespaceScoped:
 		reasons = append(reasons, v1alpha1.RolloutManagerReasonMultipleNamespaceScopedRolloutManager)
-	case !namespaceScoped && (taken(manager.Namespace) || taken("")):
+	case isTaken:
 		reasons = append(reasons, v1alpha1.RolloutManagerReasonMultipleClusterScopedRolloutManager)
+	case !namespaceScoped && sharesRoles(now, manager) && manager.Status.Steps == nil:
+		// A refused holder has lost its controller, and keeps cluster roles that this spec may disagree with.
+		reasons = append(reasons, v1alpha1.RolloutManagerReasonConflict)
 	}
 	return reasons
+}
+
+// sharesRoles reports whether the cluster roles are bound in another namespace that has a holder.
+func sharesRoles(now world, manager *v1alpha1.RolloutManager) bool {
+	binding, _ := now[render.BindingRef(render.Name)].(*rbacv1.ClusterRoleBinding)
+	return binding != nil && slices.ContainsFunc(binding.Subjects, func(subject rbacv1.Subject) bool {
+		return subject.Namespace != manager.Namespace && now.holder(subject.Namespace) != nil
+	})
 }
 
 func outcomeOf(now world, manager *v1alpha1.RolloutManager) string {
