@@ -23,6 +23,7 @@ func (r *RolloutManagerReconciler) withNeighbours(
 	}
 	sharing := &facts.Sharing
 	sharing.Bound, sharing.Terms = target.IsBound(manager.InstallNamespace()), map[string]string{}
+	// The first of these is the main binding, which so has the last word.
 	isOwner := false
 	for _, object := range slices.Backward(target.OwnClusterRoles()) {
 		sharing.OwnerUID, isOwner = object.OwnerUID, isOwner || object.OwnerUID == manager.UID

@@ -6,12 +6,10 @@ import (
 	"fmt"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/cluster"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/observed"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/render"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/status"
@@ -56,7 +54,8 @@ func (r *RolloutManagerReconciler) runningRival(
 		return &rival{plan.Reach{Namespace: wanted.Namespace}, holder}, nil
 	}
 	// A tenant that edits its own Deployment must not stop the repairs of a cluster-wide install.
-	isMissing := holder != nil && isAccepted(manager) && target.Cache.Get(render.DeploymentRef(wanted.Namespace)) == nil
+	isMissing := holder != nil && target.Cache.Get(render.DeploymentRef(wanted.Namespace)) == nil &&
+		r.managers.Latest(ctx, holder).IsAccepted()
 	if err != nil || (wanted.ClusterWide && (isMissing || runsAs(target, manager, wanted))) {
 		return nil, err
 	}
@@ -74,26 +73,6 @@ func (r *RolloutManagerReconciler) runningRival(
 		}
 	}
 	return nil, nil
-}
-
-// namespacesInReach lists the other namespaces whose controllers may see the same Rollouts.
-func (r *RolloutManagerReconciler) namespacesInReach(
-	ctx context.Context, target *cluster.Cluster, reach plan.Reach,
-) ([]string, error) {
-	namespaces := sets.New(target.BoundNamespaces()...)
-	if reach.ClusterWide {
-		for _, deployment := range target.Cache.Named(plan.Deployment, render.Name, func(*observed.Object) bool {
-			return true
-		}) {
-			namespaces.Insert(deployment.Namespace)
-		}
-	}
-	// The bindings may have been deleted, and are about to be repaired.
-	managers, err := r.clusterScoped(ctx, target.ID)
-	for _, manager := range managers {
-		namespaces.Insert(manager.InstallNamespace())
-	}
-	return sets.List(namespaces.Delete(reach.Namespace)), err
 }
 
 // rivalInLine returns a RolloutManager that competes, has no controller yet, and is to get one first.
@@ -147,10 +126,6 @@ func (r *RolloutManagerReconciler) goesFirst(
 	}
 }
 
-func isAccepted(manager *v1alpha1.RolloutManager) bool {
-	return (&stored.RolloutManager{ObjectMeta: manager.ObjectMeta, Status: manager.Status}).IsAccepted()
-}
-
 // isUnfit reports whether a RolloutManager was refused for a fault of its own, and so lets a younger rival go first.
 // Some of these faults show only in its own reconcile, such as a value that the API server rejects.
 func isUnfit(manager *stored.RolloutManager) bool {
@@ -161,42 +136,6 @@ func isUnfit(manager *stored.RolloutManager) bool {
 		v1alpha1.RolloutManagerReasonHostClusterChanged,
 		v1alpha1.RolloutManagerReasonHostClusterUnreachable,
 	)
-}
-
-// possibleRivals lists the RolloutManagers that may compete for a reach in a cluster, whatever its instance id.
-func (r *RolloutManagerReconciler) possibleRivals(
-	ctx context.Context, clusterID string, reach plan.Reach,
-) ([]*stored.RolloutManager, error) {
-	rivals, err := r.managers.ListPinnedTo(ctx, clusterID)
-	if err != nil || clusterID != r.clusters.Home.ID {
-		return rivals, err
-	}
-	namespace := ""
-	if !reach.ClusterWide {
-		namespace = reach.Namespace
-	}
-	local, err := r.managers.List(ctx, namespace)
-	if err == nil && !reach.ClusterWide {
-		var wide []*stored.RolloutManager
-		wide, err = r.clusterScoped(ctx, clusterID)
-		local = append(local, wide...)
-	}
-	return append(rivals, slices.DeleteFunc(local, (*stored.RolloutManager).IsRemote)...), err
-}
-
-// clusterScoped lists the RolloutManagers that ask for the cluster roles of a cluster, and are allowed to.
-func (r *RolloutManagerReconciler) clusterScoped(
-	ctx context.Context, clusterID string,
-) ([]*stored.RolloutManager, error) {
-	managers, err := r.managers.ListClusterScoped(ctx, clusterID)
-	if err == nil && clusterID == r.clusters.Home.ID {
-		var local []*stored.RolloutManager
-		local, err = r.managers.ListClusterScoped(ctx, "")
-		managers = append(managers, local...)
-	}
-	return slices.DeleteFunc(managers, func(manager *stored.RolloutManager) bool {
-		return !r.mayBeClusterWide(manager)
-	}), err
 }
 
 func byAge(a, b client.Object) int {

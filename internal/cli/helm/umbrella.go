@@ -54,7 +54,7 @@ func findAlias(values tree, selected string) ([]string, error) {
 	isNamed := func(s section) bool { return strings.Contains(s.name(), "rollout") }
 	isOwn := values["controller"] != nil
 	for _, matches := range []func(section) bool{
-		func(s section) bool { return s.String() == selected },
+		func(s section) bool { return selected != "" && s.String() == selected },
 		func(s section) bool { return isNamed(s) && hasChartKey(s.values) },
 		func(s section) bool { return !isOwn && s.String() == chartName },
 		func(s section) bool { return !isOwn && isNamed(s) && len(s.values) == 1 && s.values["enabled"] != nil },
