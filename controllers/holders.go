@@ -69,14 +69,15 @@ func (r *RolloutManagerReconciler) occupantOf(
 ) (occupant, error) {
 	holder, err := r.holderOf(ctx, target, namespace)
 	found := occupant{holder: holder}
-	deployment, isBound := target.Cache.Get(render.DeploymentRef(namespace)), target.IsBound(namespace)
-	if err == nil && holder == nil && deployment != nil && deployment.IsOurs(target.HomeID) {
-		// The garbage collector is about to remove that of a deleted RolloutManager, unless it was orphaned.
-		deployment, err = target.UnownedController(ctx, namespace)
-	}
-	if err != nil || (holder == nil && !runsUnheld(target, deployment)) {
+	if err != nil {
 		return found, err
 	}
+	if holder == nil {
+		if runs, err := runsUnheld(ctx, target, namespace); !runs {
+			return found, err
+		}
+	}
+	isBound := target.IsBound(namespace)
 	for _, template := range target.ControllerTemplates(namespace) {
 		reach := template.Reach(namespace)
 		reach.ClusterWide = reach.ClusterWide && (isBound || r.mayBeClusterWide(holder))
@@ -85,18 +86,25 @@ func (r *RolloutManagerReconciler) occupantOf(
 	return found, nil
 }
 
-// runsUnheld reports whether a Deployment with no RolloutManager here is a controller to reckon with: an orphan,
+// runsUnheld reports whether a namespace with no holder has a controller to reckon with: an orphan,
 // another operator's, or another tool's that is cluster-wide. It needs a binding, which a mere editor cannot make.
-func runsUnheld(target *cluster.Cluster, deployment *observed.Object) bool {
+func runsUnheld(ctx context.Context, target *cluster.Cluster, namespace string) (bool, error) {
+	deployment, isBound := target.Cache.Get(render.DeploymentRef(namespace)), target.IsBound(namespace)
+	binding := target.Cache.Get(plan.Ref{Kind: plan.RoleBinding, Namespace: namespace, Name: render.Name})
 	switch {
 	case deployment == nil || deployment.Deployment.Wanted == 0:
-		return false
-	case target.IsBound(deployment.Namespace):
+		return false, nil
+	case !deployment.Made:
 		// One that Kubernetes has never acted on has no pod.
-		return deployment.Made || deployment.Deployment.Observed || deployment.Deployment.Total > 0
+		return isBound && (deployment.Deployment.Observed || deployment.Deployment.Total > 0), nil
+	case !isBound && (binding == nil || !binding.Made):
+		return false, nil
+	case deployment.IsOurs(target.HomeID):
+		// The garbage collector is about to remove that of a deleted RolloutManager, unless it was orphaned.
+		orphan, err := target.UnownedController(ctx, namespace)
+		return orphan != nil, err
 	default:
-		binding := target.Cache.Get(plan.Ref{Kind: plan.RoleBinding, Namespace: deployment.Namespace, Name: render.Name})
-		return deployment.Made && binding != nil && binding.Made
+		return true, nil
 	}
 }
 

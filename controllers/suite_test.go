@@ -97,15 +97,19 @@ func resetClusterAfter(operatorActed bool) {
 	for i := range managers {
 		removeAnyway(&managers[i])
 	}
-	// An orphaned controller would keep its cluster roles, and so the cluster.
-	for _, controller := range listOf("apps/v1", "Deployment", client.HasLabels{labelManaged},
-		client.MatchingFields{"metadata.name": appName}) {
-		remove(&controller)
+	// A controller that is left would keep its cluster roles, and compete with those of later specs.
+	removeControllers := func() {
+		for _, controller := range listOf("apps/v1", "Deployment", client.MatchingFields{"metadata.name": appName}) {
+			remove(&controller)
+		}
 	}
+	removeControllers()
 	if operator != nil && (operatorActed || len(managers) > 0) {
 		awaitAbsent(testenv.WebhookConfiguration())
 		awaitIdle()
 		remove(rolloutManager(testenv.SentinelNamespace, "sentinel"))
+		// A reconcile that was under way may have made one again.
+		removeControllers()
 	}
 	for _, object := range append(clusterObjects(), testenv.WebhookObjects()...) {
 		remove(object)
