@@ -190,6 +190,8 @@ var _ = Describe("Cluster-scoped RolloutManagers with different ids", underRaceD
 
 		Expect(admin.Delete(ctx, old, client.GracePeriodSeconds(0))).To(Succeed())
 		awaitReconciled(heir)
+		// With a controller beside it, its template gains the flag for ALB classes.
+		settle()
 		bad := runPod(ns, "bad", podReady)
 		takeLease(bad)
 		awaitStatus(main, HaveField("Leader", bad.Name))
