@@ -69,6 +69,14 @@ func decide(
 			return next, err
 		}
 	}
+	if revision.Template != current.deployedDigest && render.InstanceID(&manager.Spec) != "" {
+		// The flag for ALB classes only spares requests, so it waits for a change that replaces the pods anyway.
+		held := next.facts
+		held.HeldALBClass = true
+		if same, err := render.RevisionOf(manager, operator, held); err == nil && same.Template == current.deployedDigest {
+			next.facts, revision = held, same
+		}
+	}
 	next.Unverified = render.UnverifiedPlugins(manager, operator, next.facts)
 	if manager.Spec.Suspend {
 		return next, nil

@@ -28,6 +28,8 @@ type install struct {
 	predecessors []*observed.Object
 	// deployedImage is the image of the controller's Deployment, whoever made that, or else of a predecessor.
 	deployedImage string
+	// deployedDigest is that of its template, if this operator rendered it.
+	deployedDigest string
 	// plugins are our keys of the plugin ConfigMap, and pluginsAsSent the same before any webhook changed them.
 	plugins, pluginsAsSent map[string]string
 	// crdGaps are the fields that Argo Rollouts' CRDs lack, and lastingGaps those that the operator may not fill.
@@ -65,7 +67,7 @@ func observe(target *cluster.Cluster, manager *v1alpha1.RolloutManager, mounts m
 	}
 
 	if deployment := get(plan.Deployment, render.Name); deployment != nil {
-		current.deployedImage = deployment.Deployment.Image
+		current.deployedImage, current.deployedDigest = deployment.Deployment.Image, deployment.Deployment.Digest
 		current.facts.Selector = deployment.Deployment.Selector
 		isForeign := func(pod *observed.Object) bool { return pod.Pod.Digest == "" }
 		if deployment.OwnerUID != manager.UID || slices.ContainsFunc(current.controller.Ready(), isForeign) {

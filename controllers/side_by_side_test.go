@@ -91,14 +91,22 @@ var _ = Describe("Cluster-scoped RolloutManagers with different ids", underRaceD
 	It("cannot reset each other's ALB weights, while one that is alone can reset its own", func() {
 		main := install(ns, "{}")
 		Expect(get(extra(clusterRole()))).To(haveRule("ingresses", "update"))
-		install(other, "{instanceID: trial}")
+		trial := install(other, "{instanceID: trial}")
 		Expect(get(extra(clusterRole()))).NotTo(haveRule("ingresses", "update"))
 		Expect(container(ns).Args).To(BeEmpty())
 		Expect(container(other).Args).To(HaveExactElements("--instance-id=trial", "--alb-ingress-classes=alb-trial"))
 
+		By("leaving its pods alone when the other goes or comes")
+		pods := get(deployment(other)).Generation
 		uninstall(main)
 		Eventually(read(extra(clusterRole()))).Should(haveRule("ingresses", "update"))
-		Eventually(container).WithArguments(other).Should(HaveField("Args", HaveExactElements("--instance-id=trial")))
+		settle()
+		Expect(get(deployment(other)).Generation).To(Equal(pods))
+		reconfigure(trial, "{instanceID: trial, version: v1.10.1}")
+		install(ns, "{}")
+		expectRest()
+		Expect(container(other).Args).To(HaveExactElements("--instance-id=trial"))
+		Expect(get(extra(clusterRole()))).NotTo(haveRule("ingresses", "update"))
 	})
 
 	It("change spec.rbac only together, and the one that was not edited is still repaired", func() {
@@ -190,8 +198,6 @@ var _ = Describe("Cluster-scoped RolloutManagers with different ids", underRaceD
 
 		Expect(admin.Delete(ctx, old, client.GracePeriodSeconds(0))).To(Succeed())
 		awaitReconciled(heir)
-		// With a controller beside it, its template gains the flag for ALB classes.
-		settle()
 		bad := runPod(ns, "bad", podReady)
 		takeLease(bad)
 		awaitStatus(main, HaveField("Leader", bad.Name))

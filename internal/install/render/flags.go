@@ -59,7 +59,8 @@ func (in install) args() []string {
 		args = append(args, "--"+flags.SelfService)
 	}
 	// Without the right to reset weights, it would try every ten seconds for each ALB Ingress of the other controllers.
-	if id := InstanceID(in.spec); id != "" && in.sharesIngresses() && !HasFlag(in.spec, albClassesFlag) {
+	hasOwnClass := in.sharesIngresses() != in.facts.HeldALBClass
+	if id := InstanceID(in.spec); id != "" && hasOwnClass && !HasFlag(in.spec, albClassesFlag) {
 		args = append(args, "--"+albClassesFlag+"=alb-"+id)
 	}
 	return append(args, in.spec.ExtraCommandArgs...)

@@ -42,6 +42,8 @@ type Facts struct {
 	Sharing          Sharing
 	// Overlapped says that a tenant may have a cluster-wide controller beside it, or a cluster-wide one a tenant.
 	Overlapped bool
+	// HeldALBClass says that the flag for ALB classes stays as it was before the overlap began or ended.
+	HeldALBClass bool
 	// HeldImage takes the place of the wanted image while an upgrade is held.
 	HeldImage *image.Reference
 	// ServingPlugins are the last good plugin lists. Their plugins keep their rights until a change succeeds.
