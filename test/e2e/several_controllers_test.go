@@ -91,11 +91,11 @@ var _ = Describe("A main controller, a tenant's and one of another version", fun
 		}
 		for _, a := range all {
 			a.install(ctx)
-			// All three controllers see this namespace.
-			a.deploy(ctx, team)
 		}
 		for _, a := range all {
 			a.manager.AwaitAvailable(ctx)
+			// All three controllers see this namespace.
+			a.deploy(ctx, team)
 		}
 		Expect(all[2].manager.Status(ctx)).To(HaveField("Version", "v1.10.1"))
 		releaseTogether(ctx, all)
