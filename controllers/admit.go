@@ -38,20 +38,22 @@ func (r *RolloutManagerReconciler) checkScope(manager *v1alpha1.RolloutManager) 
 	switch {
 	case manager.Spec.HostCluster != nil:
 		// The kubeconfig's rights take the place of the rules on scopes.
-		return checkNamespace(manager, slices.Contains(operator.RemoteNamespaces, namespace), settings.EnvRemoteNamespaces,
-			"a RolloutManager with spec.hostCluster")
+		return r.checkNamespace(namespace, slices.Contains(operator.RemoteNamespaces, namespace),
+			settings.EnvRemoteNamespaces, "a RolloutManager with spec.hostCluster")
 	case manager.Spec.NamespaceScoped && (operator.NamespaceScoped || operator.AdmitsBothScopes()):
-		return checkNamespace(manager, operator.AdmitsTenant(namespace), settings.EnvTenantNamespaces,
+		return r.checkNamespace(namespace, operator.AdmitsTenant(namespace), settings.EnvTenantNamespaces,
 			"a namespace-scoped RolloutManager")
 	case manager.Spec.NamespaceScoped:
 		return status.Fail(v1alpha1.RolloutManagerReasonInvalidScoped,
 			"spec.namespaceScoped is true, but this operator admits only cluster-scoped RolloutManagers; "+
-				"to admit this one beside them, set %s=%s on the operator", settings.EnvTenantNamespaces, namespace)
+				"to admit this one beside them, set %s=%s on the operator; %s",
+			settings.EnvTenantNamespaces, namespace, operator.WhereToSet(settings.EnvTenantNamespaces))
 	case operator.NamespaceScoped:
 		listed := sets.List(sets.New(operator.ClusterScopedNamespaces...).Insert(namespace))
-		advice := fmt.Sprintf("to admit both, set %s=false, %s=%s and %s=%s on the operator", settings.EnvNamespaceScoped,
-			settings.EnvTenantNamespaces, settings.AllNamespaces,
-			settings.EnvClusterScopedNamespaces, strings.Join(listed, ","))
+		advice := fmt.Sprintf("to admit both, set %s=false, %s=%s and %s=%s on the operator; %s",
+			settings.EnvNamespaceScoped, settings.EnvTenantNamespaces, settings.AllNamespaces,
+			settings.EnvClusterScopedNamespaces, strings.Join(listed, ","),
+			operator.WhereToSet(settings.EnvNamespaceScoped, settings.EnvTenantNamespaces, settings.EnvClusterScopedNamespaces))
 		// Narrowing a cluster-wide controller that runs would leave the other namespaces without one.
 		if !servedClusterWide(&manager.Status) {
 			advice = "set it to true, or " + advice
@@ -59,18 +61,26 @@ func (r *RolloutManagerReconciler) checkScope(manager *v1alpha1.RolloutManager) 
 		return status.Fail(v1alpha1.RolloutManagerReasonInvalidScoped,
 			"spec.namespaceScoped is false, but this operator admits only namespace-scoped RolloutManagers; %s", advice)
 	default:
-		return checkNamespace(manager, operator.AdmitsClusterScoped(namespace), settings.EnvClusterScopedNamespaces,
+		return r.checkNamespace(namespace, operator.AdmitsClusterScoped(namespace), settings.EnvClusterScopedNamespaces,
 			"a cluster-scoped RolloutManager")
 	}
 }
 
-func checkNamespace(manager *v1alpha1.RolloutManager, isAllowed bool, variable, what string) *status.Failure {
+func (r *RolloutManagerReconciler) checkNamespace(
+	namespace string, isAllowed bool, variable, what string,
+) *status.Failure {
 	if isAllowed {
 		return nil
 	}
+	advice := fmt.Sprintf("add it to the operator's %s, or use a namespace listed there", variable)
+	own := r.settings.PodNamespace
+	if variable == settings.EnvClusterScopedNamespaces && slices.Equal(r.settings.ClusterScopedNamespaces, []string{own}) {
+		// The variable may be unset, and a list of only the new namespace would shut out an install in the operator's.
+		advice = fmt.Sprintf("use the operator's own namespace, %s, or set %s=%s,%s on the operator",
+			own, variable, own, namespace)
+	}
 	return status.Fail(v1alpha1.RolloutManagerReasonInvalidNamespace,
-		"metadata.namespace is %q, which may not hold %s; add it to the operator's %s, or use a namespace listed there",
-		manager.Namespace, what, variable)
+		"metadata.namespace is %q, which may not hold %s; %s; %s", namespace, what, advice, r.settings.WhereToSet(variable))
 }
 
 // acquireInstall refuses a RolloutManager whose install belongs to a rival. For any other it starts the watches that

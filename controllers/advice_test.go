@@ -100,6 +100,16 @@ var _ = Describe("The advice in a refusal leads to a working install", func() {
 		Entry(nil, "TENANT_NAMESPACES", tenant),
 	)
 
+	It("for one outside the operator's own namespace, when no namespace is listed", func() {
+		useOperator("POD_NAMESPACE=" + other)
+		rm := submit(ns, "main", "{instanceID: blue}")
+		message := advise(rm, "InvalidRolloutManagerNamespace", "use the operator's own namespace, "+other)
+		expectUnharmed := running(install(other, "{}"))
+		setVariablesOf(message)
+		makeAvailable(rm)
+		expectUnharmed()
+	})
+
 	It("for a second one in a namespace, which then disagrees on rights", func() {
 		expectUnharmed := running(install(other, "{}"))
 		rm := submit(other, "second", "{instanceID: blue}")

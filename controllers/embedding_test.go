@@ -54,6 +54,12 @@ var _ = Describe("A program that embeds the reconciler", Ordered, func() {
 		awaitAbsent(clusterRBAC()...)
 	})
 
+	It("admits its own namespace only if POD_NAMESPACE names that", func() {
+		start(nil)
+		rm := submit(testenv.OperatorNamespace, "main", "{}")
+		awaitFailure(rm, "InvalidRolloutManagerNamespace", "edit the environment")
+	})
+
 	It("does not take its own image for that of the dashboard's login", func() {
 		pod := parse[corev1.Pod]("spec: {containers: [{name: manager, image: 'embedder:1'}]}")
 		pod.ObjectMeta = named(ns, "embedder")

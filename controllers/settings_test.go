@@ -5,6 +5,7 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
@@ -35,9 +36,22 @@ var _ = Describe("The operator's environment", func() {
 		install(listed, "{}")
 	})
 
-	It("allows no namespace when none is listed", func() {
-		useOperator()
-		awaitFailure(submit(ns, "main", "{}"), "InvalidRolloutManagerNamespace")
+	It("admits only its own namespace when none is listed", func() {
+		own := newNamespace()
+		useOperator("POD_NAMESPACE=" + own)
+		awaitFailure(submit(ns, "main", "{}"), "InvalidRolloutManagerNamespace", own)
+		makeAvailable(install(own, "{}"))
+	})
+
+	It("says in each refusal where the variable is set", func() {
+		useOperator("INSTALLED_BY=chart")
+		awaitFailure(submit(ns, "wide", "{}"), "InvalidRolloutManagerNamespace", "change clusterScopedNamespaces in")
+		awaitFailure(submit(ns, "narrow", tenant), "InvalidRolloutManagerScope", "change tenantNamespaces in")
+		awaitFailure(submit(ns, "remote", "{hostCluster: {secretRef: {name: east}}}"), "InvalidRolloutManagerNamespace",
+			"change remoteClusterNamespaces in")
+
+		useOperator(namespaceScoped, "OPERATOR_CONDITION_NAME=argo-rollouts-manager.v1.0.0")
+		awaitFailure(submit(newNamespace(), "wide", "{}"), "InvalidRolloutManagerScope", "Subscription")
 	})
 
 	It("sets the default image and pull policy, which the spec overrides", func() {
@@ -63,6 +77,20 @@ var _ = Describe("The operator's environment", func() {
 			corev1.EnvVar{Name: "HTTP_PROXY", Value: "http://127.0.0.1:1"},
 			corev1.EnvVar{Name: "https_proxy", Value: "http://127.0.0.1:2"},
 			corev1.EnvVar{Name: "NO_PROXY", Value: ".mine"}))
+	})
+
+	It("takes the proxy's password out of a tenant's pods, also of those that had it", func() {
+		useOperator(namespaceScoped, "HTTPS_PROXY=http://ops:secret@127.0.0.1:1")
+		install(ns, tenant)
+		wanted := ConsistOf(corev1.EnvVar{Name: "HTTPS_PROXY", Value: "http://127.0.0.1:1"})
+		Expect(container(ns).Env).To(wanted)
+
+		whileDown(func() {
+			edit(deployment(ns), func(d *appsv1.Deployment) {
+				d.Spec.Template.Spec.Containers[0].Env[0].Value = "http://ops:secret@127.0.0.1:1"
+			})
+		})
+		Eventually(func() []corev1.EnvVar { return container(ns).Env }).Should(wanted)
 	})
 
 	It("adds the OpenShift plugin from a given location, unless the spec lists it", func() {

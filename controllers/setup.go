@@ -50,6 +50,10 @@ func (r *RolloutManagerReconciler) readSettings() (settings.Settings, error) {
 		overrides[settings.EnvNamespaceScoped] = "true"
 	}
 	operator, err := settings.FromEnvironment(func(name string) string { return cmp.Or(overrides[name], os.Getenv(name)) })
+	if isEmbedded() && os.Getenv(settings.EnvPodNamespace) == "" && os.Getenv(settings.EnvClusterScopedNamespaces) == "" {
+		// The default of POD_NAMESPACE is not this program's namespace, so anyone might create it and own the cluster.
+		operator.ClusterScopedNamespaces = nil
+	}
 	hostname, _ := os.Hostname() // Without one, the status of what needs the pod asks for POD_NAME.
 	operator.PodName, operator.ResourceLabels = cmp.Or(operator.PodName, hostname), r.ResourceLabels
 	invalid := metav1validation.ValidateLabels(r.ResourceLabels, field.NewPath("ResourceLabels"))

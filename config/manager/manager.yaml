@@ -50,6 +50,14 @@ spec:
             # Go does not know the container's memory limit. Change the two together.
             - name: GOMEMLIMIT
               value: 100MiB
+            - name: INSTALLED_BY
+              value: manifests
+          envFrom:
+            # You make this ConfigMap, so an upgrade leaves it alone. Its keys win over the variables above.
+            - prefix: OVERRIDE_
+              configMapRef:
+                name: argo-rollouts-manager-settings
+                optional: true
           ports:
             - name: metrics
               containerPort: 8443

@@ -16,7 +16,7 @@ import (
 func asEnvironment(s settings.Settings) map[string]string {
 	return map[string]string{
 		settings.EnvNamespaceScoped:         strconv.FormatBool(s.NamespaceScoped),
-		settings.EnvClusterScopedNamespaces: strings.Join(s.ClusterScopedNamespaces, ","),
+		settings.EnvClusterScopedNamespaces: strings.Join(s.ClusterScopedNamespaces, ",") + ",",
 		settings.EnvRemoteNamespaces:        strings.Join(s.RemoteNamespaces, ","),
 		settings.EnvImage:                   s.Image.String(),
 		settings.EnvDashboardImage:          s.DashboardImage.String(),

@@ -2,6 +2,7 @@
 package settings
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/url"
@@ -46,7 +47,12 @@ const AllNamespaces = "*"
 // PullPolicies are the valid image pull policies.
 var PullPolicies = []corev1.PullPolicy{corev1.PullAlways, corev1.PullIfNotPresent, corev1.PullNever}
 
-var proxyVariables = []string{"HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy"}
+// Variables are those that users set. The others describe the operator's pod.
+var Variables = []string{
+	EnvNamespaceScoped, EnvClusterScopedNamespaces, EnvTenantNamespaces, EnvRemoteNamespaces, EnvImage,
+	EnvDashboardImage, EnvOperatorImage, EnvImagePullPolicy, EnvRoutePluginLocation,
+	"HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy",
+}
 
 // Settings apply to every RolloutManager.
 type Settings struct {
@@ -73,6 +79,7 @@ type Settings struct {
 	PodName string
 	// ResourceLabels come from a program that embeds the reconciler, and have no environment variable.
 	ResourceLabels map[string]string
+	Origin         Origin
 }
 
 // FromEnvironment reads the settings through getenv. An empty variable counts as unset.
@@ -81,23 +88,27 @@ func FromEnvironment(getenv func(string) string) (Settings, error) {
 		Image:           image.Reference{Repository: DefaultRepository, Tag: DefaultVersion},
 		DashboardImage:  image.Reference{Repository: DefaultDashboardRepository},
 		ImagePullPolicy: corev1.PullIfNotPresent,
-		PodNamespace:    DefaultPodNamespace,
+		PodNamespace:    cmp.Or(strings.TrimSpace(getenv(EnvPodNamespace)), DefaultPodNamespace),
+		PodName:         strings.TrimSpace(getenv(EnvPodName)),
+		Origin:          Origin{Installer: Installer(getenv(EnvInstalledBy)), Subscribed: getenv(envOperatorCondition) != ""},
 	}
-	for _, name := range []string{
-		EnvNamespaceScoped, EnvClusterScopedNamespaces, EnvTenantNamespaces, EnvRemoteNamespaces, EnvImage,
-		EnvDashboardImage, EnvOperatorImage, EnvImagePullPolicy, EnvRoutePluginLocation, EnvPodNamespace, EnvPodName,
-	} {
-		value := strings.TrimSpace(getenv(name))
+	if err := CheckNamespace(s.PodNamespace); err != nil {
+		return Settings{}, fmt.Errorf("%s=%q: %w", EnvPodNamespace, s.PodNamespace, err)
+	}
+	// Whoever may edit the operator's own namespace controls the operator anyway.
+	s.ClusterScopedNamespaces = []string{s.PodNamespace}
+
+	for _, name := range Variables {
+		value, source := strings.TrimSpace(getenv(name)), ""
+		if override := strings.TrimSpace(getenv(OverridePrefix + name)); override != "" {
+			value, source = override, " in the ConfigMap "+ConfigMapName
+			s.Origin.Overridden = append(s.Origin.Overridden, name)
+		}
 		if value == "" {
 			continue
 		}
 		if err := s.set(name, value); err != nil {
-			return Settings{}, fmt.Errorf("%s=%q: %w", name, value, err)
-		}
-	}
-	for _, name := range proxyVariables {
-		if getenv(name) != "" {
-			s.Proxy = append(s.Proxy, corev1.EnvVar{Name: name, Value: getenv(name)})
+			return Settings{}, fmt.Errorf("%s=%q%s: %w", name, value, source, err)
 		}
 	}
 	return s, nil
@@ -151,11 +162,8 @@ func (s *Settings) set(name, value string) (err error) {
 		} else if _, err := ParsePluginLocation(value); err != nil {
 			return fmt.Errorf("%w, or %s", err, NoRoutePlugin)
 		}
-	case EnvPodName:
-		s.PodName = value
-	case EnvPodNamespace:
-		s.PodNamespace = value
-		return CheckNamespace(value)
+	default:
+		s.Proxy = append(s.Proxy, corev1.EnvVar{Name: name, Value: value})
 	}
 	return err
 }

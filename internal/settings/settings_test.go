@@ -20,6 +20,8 @@ func TestDefaults(t *testing.T) {
 		DashboardImage:  image.Reference{Repository: "quay.io/argoproj/kubectl-argo-rollouts"},
 		ImagePullPolicy: corev1.PullIfNotPresent,
 		PodNamespace:    "argo-rollouts-manager-system",
+
+		ClusterScopedNamespaces: []string{"argo-rollouts-manager-system"},
 	}))
 }
 
@@ -72,5 +74,58 @@ func TestABadValueNamesItsVariable(t *testing.T) {
 	} {
 		_, err := from(map[string]string{name: value})
 		NewWithT(t).Expect(err).To(MatchError(HavePrefix(name + `="` + value + `": `)))
+	}
+}
+
+func TestOnlyAnUnsetListMeansTheOperatorsNamespace(t *testing.T) {
+	for list, wanted := range map[string][]string{"": {"operators"}, " ": {"operators"}, "a": {"a"}, ",": nil} {
+		NewWithT(t).Expect(from(map[string]string{
+			settings.EnvPodNamespace: "operators", settings.EnvClusterScopedNamespaces: list,
+		})).To(HaveField("ClusterScopedNamespaces", Equal(wanted)), "%q", list)
+	}
+}
+
+func TestTheConfigMapWinsOverTheDeploymentButCannotMoveThePod(t *testing.T) {
+	g := NewWithT(t)
+	g.Expect(from(map[string]string{
+		"CLUSTER_SCOPED_ARGO_ROLLOUTS_NAMESPACES": "a", "OVERRIDE_CLUSTER_SCOPED_ARGO_ROLLOUTS_NAMESPACES": "b,c\r\n",
+		"TENANT_NAMESPACES": "d", "OVERRIDE_TENANT_NAMESPACES": "",
+		"OVERRIDE_NO_PROXY": ".svc",
+		"POD_NAMESPACE":     "operators", "OVERRIDE_POD_NAMESPACE": "elsewhere",
+	})).To(And(
+		HaveField("ClusterScopedNamespaces", ConsistOf("b", "c")),
+		HaveField("TenantNamespaces", ConsistOf("d")),
+		HaveField("Proxy", ConsistOf(corev1.EnvVar{Name: "NO_PROXY", Value: ".svc"})),
+		HaveField("PodNamespace", "operators"),
+	))
+	g.Expect(from(map[string]string{"OVERRIDE_TENANT_NAMESPACES": "a b"})).Error().
+		To(MatchError(HavePrefix(`TENANT_NAMESPACES="a b" in the ConfigMap argo-rollouts-manager-settings: `)))
+}
+
+func TestWhereToSetFollowsTheInstaller(t *testing.T) {
+	const (
+		configMap    = "put the whole value into the ConfigMap ops/argo-rollouts-manager-settings and restart the operator"
+		subscription = "edit spec.config.env of the operator's Subscription in the namespace ops"
+		values       = "change tenantNamespaces in the values of the operator's Helm release in the namespace ops"
+	)
+	for _, test := range []struct {
+		environment map[string]string
+		wanted      string
+	}{
+		{map[string]string{}, "edit the environment of the operator's process"},
+		{map[string]string{"INSTALLED_BY": "manifests"}, configMap},
+		{map[string]string{"INSTALLED_BY": "chart"}, values},
+		{map[string]string{"INSTALLED_BY": "chart", "OVERRIDE_NO_PROXY": "a"}, values},
+		{map[string]string{"INSTALLED_BY": "chart", "OVERRIDE_TENANT_NAMESPACES": "a"}, configMap},
+		{map[string]string{"INSTALLED_BY": "bundle", "OPERATOR_CONDITION_NAME": "csv"}, subscription},
+		{map[string]string{"OPERATOR_CONDITION_NAME": "csv"}, subscription},
+		{map[string]string{"INSTALLED_BY": "bundle"}, subscription + ", or if it has none, " + configMap},
+	} {
+		g := NewWithT(t)
+		test.environment["POD_NAMESPACE"] = "ops"
+		operator, err := from(test.environment)
+		g.Expect(err).NotTo(HaveOccurred())
+		g.Expect(operator.WhereToSet(settings.EnvTenantNamespaces)).
+			To(Equal("to set a variable, "+test.wanted), "%v", test.environment)
 	}
 }
