@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -79,12 +80,20 @@ func (in install) env() []corev1.EnvVar {
 	return append(env, slices.DeleteFunc(in.proxyEnv(), isOverridden)...)
 }
 
+// proxyCredentials matches up to the last "@". A URL parser would miss some, since a proxy may be given without a
+// scheme, and a password with an unescaped "/" or "#".
+var proxyCredentials = regexp.MustCompile(`(?s)^([a-zA-Z][a-zA-Z0-9+.-]*://)?.*@`)
+
 // proxyEnv is empty on a host cluster, because the operator's proxy, and its password, belong to another network.
+// A tenant can read its own pods, so it gets the proxy without the user name and the password.
 func (in install) proxyEnv() (env []corev1.EnvVar) {
 	if in.remote() {
 		return nil
 	}
 	for _, proxy := range in.settings.Proxy {
+		if in.spec.NamespaceScoped {
+			proxy.Value = proxyCredentials.ReplaceAllString(proxy.Value, "${1}")
+		}
 		env = append(env, corev1.EnvVar{Name: proxy.Name, Value: literal(proxy.Value)})
 	}
 	return env
