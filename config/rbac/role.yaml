@@ -492,6 +492,12 @@ rules:
   - patch
   - watch
 - apiGroups:
+  - operators.coreos.com
+  resources:
+  - clusterserviceversions
+  verbs:
+  - list
+- apiGroups:
   - policy
   resourceNames:
   - argo-rollouts

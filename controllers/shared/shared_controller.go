@@ -48,12 +48,16 @@ type Reconciler struct {
 	Managers *stored.Store
 	Clusters *cluster.Set
 
-	// guardRemoved is when the home cluster's guard was last deleted. Only that cluster's reconcile uses it.
-	guardRemoved time.Time
+	// reader goes past the cache, and unlike a cluster's own finds kinds by discovery.
+	reader client.Reader
+	// guardRemoved is when the home cluster's guard was last deleted, and nextCSVPoll when its ClusterServiceVersions
+	// may be listed again. Only that cluster's reconcile uses them.
+	guardRemoved, nextCSVPoll time.Time
 }
 
 // SetupWithManager adds the reconciler to a manager.
 func (r *Reconciler) SetupWithManager(mgr ctrl.Manager) error {
+	r.reader = mgr.GetAPIReader()
 	retries := workqueue.NewTypedItemExponentialFailureRateLimiter[*cluster.Cluster](time.Second/4, 30*time.Second)
 	return builder.TypedControllerManagedBy[*cluster.Cluster](r.Managers.Wrap(mgr)).
 		Named("shared").
@@ -88,6 +92,9 @@ func (r *Reconciler) Reconcile(ctx context.Context, c *cluster.Cluster) (ctrl.Re
 		return ctrl.Result{}, err
 	}
 
+	// No install depends on this step, so its failure goes into no status.
+	retryAfter, bundleErr := r.takeBundledCRDs(ctx, c)
+
 	result := &cluster.SharedResult{Errors: map[string]error{}}
 	guardErr := r.reconcileGuard(ctx, c, wanted)
 	result.Errors[render.StepGuard] = guardErr
@@ -111,7 +118,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, c *cluster.Cluster) (ctrl.Re
 	if !isSame(result, c.SharedResult()) {
 		r.Clusters.PublishShared(c, result)
 	}
-	return requeueFor(append(slices.Collect(maps.Values(result.Errors)), rolesErr))
+	return requeueFor(retryAfter, append(slices.Collect(maps.Values(result.Errors)), rolesErr, bundleErr))
 }
 
 func isSame(a, b *cluster.SharedResult) bool {
@@ -124,8 +131,8 @@ func isSame(a, b *cluster.SharedResult) bool {
 }
 
 // requeueFor leaves a WaitingError to the watch event that ends it.
-func requeueFor(errs []error) (ctrl.Result, error) {
-	var result ctrl.Result
+func requeueFor(retryAfter time.Duration, errs []error) (ctrl.Result, error) {
+	result := ctrl.Result{RequeueAfter: retryAfter}
 	var failures []error
 	for _, err := range errs {
 		_, waiting := errors.AsType[*apply.WaitingError](err)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -83,6 +84,21 @@ func (a *Applier) Orphan(ctx context.Context, current *observed.Object, owner cl
 func (a *Applier) SetHomeCluster(ctx context.Context, current *observed.Object, homeID string) error {
 	return a.editOwner(ctx, current, reclaim, func(object client.Object) error {
 		annotate(object, map[string]string{plan.AnnotationHomeCluster: homeID})
+		return nil
+	})
+}
+
+// TakeFromOLM makes a CRD that an earlier bundle left ours. OLM's marks go, since uninstallers delete the CRDs that
+// have them. The keep annotations make up for any that OLM erased when it wrote over another tool's CRD.
+func (a *Applier) TakeFromOLM(ctx context.Context, current *observed.Object, homeID string) error {
+	isOLMs := func(key, _ string) bool {
+		return key == plan.LabelOLMManaged || strings.HasPrefix(key, plan.LabelPrefixOurPackage) ||
+			strings.HasPrefix(key, plan.AnnotationPrefixOLMAlongside)
+	}
+	return a.editOwner(ctx, current, take, func(object client.Object) error {
+		markTaken(object, plan.Owner{HomeCluster: homeID})
+		maps.DeleteFunc(object.GetLabels(), isOLMs)
+		maps.DeleteFunc(object.GetAnnotations(), isOLMs)
 		return nil
 	})
 }

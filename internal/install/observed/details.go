@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"slices"
+	"strings"
 	"time"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
@@ -60,6 +61,8 @@ type CRD struct {
 	Served []string
 	// Gaps lists the fields of the embedded CRD that this one lacks.
 	Gaps []string
+	// Bundled says that OLM has labelled it as a part of this operator's package, and of no other.
+	Bundled bool
 }
 
 // Serves reports whether the object is a CRD whose given version can be used now.
@@ -163,6 +166,7 @@ func crdOf(source *apiextensionsv1.CustomResourceDefinition) *CRD {
 	crd := &CRD{
 		Established: apihelpers.IsCRDConditionTrue(source, apiextensionsv1.Established),
 		Gaps:        crds.Gaps(source),
+		Bundled:     isBundled(source.Labels),
 	}
 	for _, version := range source.Spec.Versions {
 		if version.Served {
@@ -170,4 +174,15 @@ func crdOf(source *apiextensionsv1.CustomResourceDefinition) *CRD {
 		}
 	}
 	return crd
+}
+
+func isBundled(labels map[string]string) (bundled bool) {
+	for key := range labels {
+		isOurs := strings.HasPrefix(key, plan.LabelPrefixOurPackage)
+		if !isOurs && strings.HasPrefix(key, plan.LabelPrefixOLMPackage) {
+			return false
+		}
+		bundled = bundled || isOurs
+	}
+	return bundled
 }

@@ -62,6 +62,17 @@ const (
 	LabelManagedBy          = "app.kubernetes.io/managed-by"
 )
 
+// OLM marks each CRD of a bundle with these, and leaves them on it when a later bundle drops the CRD.
+const (
+	LabelOLMManaged = "olm.managed"
+	// LabelPrefixOLMPackage is followed by the package's name, a dot and the Subscription's namespace.
+	LabelPrefixOLMPackage = "operators.coreos.com/"
+	// LabelPrefixOurPackage also covers the bundles of v0.0.x, whose package has the same name.
+	LabelPrefixOurPackage = LabelPrefixOLMPackage + "argo-rollouts-manager."
+	// AnnotationPrefixOLMAlongside makes OLM put LabelOLMManaged back.
+	AnnotationPrefixOLMAlongside = "operatorframework.io/installed-alongside-"
+)
+
 // AnnotationHelmPolicy makes "helm upgrade" spare an object when it is "keep".
 const AnnotationHelmPolicy = "helm.sh/resource-policy"
 
