@@ -1,5 +1,6 @@
 # The catalog as an image for a CatalogSource. Its build context is this folder.
-ARG OPM_IMAGE=quay.io/operator-framework/opm:latest
+# This is the release of opm that OLM v0.46.0 is built with.
+ARG OPM_IMAGE=quay.io/operator-framework/opm:v1.73.0
 
 FROM ${OPM_IMAGE} AS cache
 COPY argo-rollouts-manager /configs/argo-rollouts-manager

@@ -73,7 +73,7 @@ metadata:
                 ]
               },
               "login": {
-                "image": "registry.example.com/argo-rollouts-manager:v0.1.0",
+                "image": "registry.example.com/argo-rollouts-manager:v0.2.0",
                 "mode": "OIDC",
                 "oidc": {
                   "clientID": "kubernetes",
@@ -595,13 +595,14 @@ metadata:
     containerImage: controller:latest
     description: Installs Argo Rollouts, for canary and blue-green releases, and keeps
       it working.
-    olm.skipRange: '>=0.0.0 <0.1.0'
+    olm.skipRange: '>=0.0.0 <0.2.0'
+    operatorframework.io/initialization-resource: '{"apiVersion":"argoproj.io/v1alpha1","kind":"RolloutManager","metadata":{"name":"argo-rollouts"},"spec":{}}'
     operatorframework.io/suggested-namespace: argo-rollouts-manager-system
   labels:
     operatorframework.io/arch.amd64: supported
     operatorframework.io/arch.arm64: supported
     operatorframework.io/os.linux: supported
-  name: argo-rollouts-manager.v0.1.0
+  name: argo-rollouts-manager.v0.2.0
 spec:
   apiservicedefinitions: {}
   cleanup:
@@ -1008,9 +1009,11 @@ spec:
     and reports what is really running. It is an independent implementation of the API of
     argoproj-labs/argo-rollouts-manager v0.0.x.
 
-    ## Before the first RolloutManager
+    ## Getting started
 
-    The operator admits nothing until the Subscription sets one of these in `spec.config.env`:
+    Create the first example **in the operator's own namespace**. It installs Argo Rollouts for the whole cluster.
+
+    For any other namespace, set one of these in the Subscription's `spec.config.env`:
 
     * `CLUSTER_SCOPED_ARGO_ROLLOUTS_NAMESPACES`: the namespaces, separated by commas, that may hold an install
       that serves the whole cluster. **Whoever may edit such a namespace controls the cluster.**
@@ -1019,7 +1022,7 @@ spec:
     ## Uninstalling
 
     Delete the RolloutManagers first, so that the operator can remove their cluster roles. Your Rollouts, their pods
-    and Argo Rollouts' CRDs stay.
+    and Argo Rollouts' CRDs stay, also if you delete all operands.
   displayName: Argo Rollouts Manager
   icon:
   - base64data: PHN2ZyB4bWxucz0iaHR0cDovL3d3dy53My5vcmcvMjAwMC9zdmciIHZpZXdCb3g9IjAgMCA2NCA2NCI+CiAgPHRpdGxlPlRyYWZmaWMgbW92aW5nIHRvIGEgbmV3IHJlbGVhc2UsIGluIHN0ZXBzPC90aXRsZT4KICA8cmVjdCB3aWR0aD0iNjQiIGhlaWdodD0iNjQiIHJ4PSIxMiIgZmlsbD0iIzE2MzI0ZiIvPgogIDxwYXRoIGQ9Ik0xMiAxM2g0MHYxMEgxMnptMCAxNGg0MHYxMEgxMnptMCAxNGg0MHYxMEgxMnoiIGZpbGw9IiM1Yjg2YWQiLz4KICA8cGF0aCBkPSJNMTIgMTNoMTB2MTBIMTJ6bTAgMTRoMjR2MTBIMTJ6bTAgMTRoNDB2MTBIMTJ6IiBmaWxsPSIjZmZkMjNmIi8+Cjwvc3ZnPgo=
@@ -1516,6 +1519,12 @@ spec:
           - patch
           - watch
         - apiGroups:
+          - operators.coreos.com
+          resources:
+          - clusterserviceversions
+          verbs:
+          - list
+        - apiGroups:
           - policy
           resourceNames:
           - argo-rollouts
@@ -1661,10 +1670,17 @@ spec:
                       fieldPath: metadata.name
                 - name: GOMEMLIMIT
                   value: 100MiB
+                - name: INSTALLED_BY
+                  value: bundle
                 - name: ARGO_ROLLOUTS_IMAGE
                   value: quay.io/argoproj/argo-rollouts:v1.10.2
                 - name: ARGO_ROLLOUTS_DASHBOARD_IMAGE
                   value: quay.io/argoproj/kubectl-argo-rollouts:v1.10.2
+                envFrom:
+                - configMapRef:
+                    name: argo-rollouts-manager-settings
+                    optional: true
+                  prefix: OVERRIDE_
                 image: controller:latest
                 imagePullPolicy: IfNotPresent
                 livenessProbe:
@@ -1740,4 +1756,4 @@ spec:
     name: argo-rollouts
   - image: quay.io/argoproj/kubectl-argo-rollouts:v1.10.2
     name: dashboard
-  version: 0.1.0
+  version: 0.2.0

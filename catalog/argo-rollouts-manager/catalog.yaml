@@ -9,20 +9,20 @@ name: argo-rollouts-manager
 schema: olm.package
 ---
 entries:
-- name: argo-rollouts-manager.v0.1.0
-  skipRange: '>=0.0.0 <0.1.0'
+- name: argo-rollouts-manager.v0.2.0
+  skipRange: '>=0.0.0 <0.2.0'
 name: alpha
 package: argo-rollouts-manager
 schema: olm.channel
 ---
-image: controller-bundle:v0.1.0
-name: argo-rollouts-manager.v0.1.0
+image: controller-bundle:v0.2.0
+name: argo-rollouts-manager.v0.2.0
 package: argo-rollouts-manager
 properties:
 - type: olm.package
   value:
     packageName: argo-rollouts-manager
-    version: 0.1.0
+    version: 0.2.0
 - type: olm.gvk
   value:
     group: argoproj.io
@@ -116,7 +116,7 @@ properties:
                   ]
                 },
                 "login": {
-                  "image": "registry.example.com/argo-rollouts-manager:v0.1.0",
+                  "image": "registry.example.com/argo-rollouts-manager:v0.2.0",
                   "mode": "OIDC",
                   "oidc": {
                     "clientID": "kubernetes",
@@ -638,7 +638,8 @@ properties:
       containerImage: controller:latest
       description: Installs Argo Rollouts, for canary and blue-green releases, and
         keeps it working.
-      olm.skipRange: '>=0.0.0 <0.1.0'
+      olm.skipRange: '>=0.0.0 <0.2.0'
+      operatorframework.io/initialization-resource: '{"apiVersion":"argoproj.io/v1alpha1","kind":"RolloutManager","metadata":{"name":"argo-rollouts"},"spec":{}}'
       operatorframework.io/suggested-namespace: argo-rollouts-manager-system
     crdDescriptions:
       owned:
@@ -1045,9 +1046,11 @@ properties:
       and reports what is really running. It is an independent implementation of the API of
       argoproj-labs/argo-rollouts-manager v0.0.x.
 
-      ## Before the first RolloutManager
+      ## Getting started
 
-      The operator admits nothing until the Subscription sets one of these in `spec.config.env`:
+      Create the first example **in the operator's own namespace**. It installs Argo Rollouts for the whole cluster.
+
+      For any other namespace, set one of these in the Subscription's `spec.config.env`:
 
       * `CLUSTER_SCOPED_ARGO_ROLLOUTS_NAMESPACES`: the namespaces, separated by commas, that may hold an install
         that serves the whole cluster. **Whoever may edit such a namespace controls the cluster.**
@@ -1056,7 +1059,7 @@ properties:
       ## Uninstalling
 
       Delete the RolloutManagers first, so that the operator can remove their cluster roles. Your Rollouts, their pods
-      and Argo Rollouts' CRDs stay.
+      and Argo Rollouts' CRDs stay, also if you delete all operands.
     displayName: Argo Rollouts Manager
     installModes:
     - supported: false
@@ -1085,7 +1088,7 @@ properties:
     provider:
       name: The argo-rollouts-manager authors
 relatedImages:
-- image: controller-bundle:v0.1.0
+- image: controller-bundle:v0.2.0
   name: bundle
 - image: controller:latest
   name: manager

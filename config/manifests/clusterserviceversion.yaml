@@ -20,9 +20,11 @@ spec:
     and reports what is really running. It is an independent implementation of the API of
     argoproj-labs/argo-rollouts-manager v0.0.x.
 
-    ## Before the first RolloutManager
+    ## Getting started
 
-    The operator admits nothing until the Subscription sets one of these in `spec.config.env`:
+    Create the first example **in the operator's own namespace**. It installs Argo Rollouts for the whole cluster.
+
+    For any other namespace, set one of these in the Subscription's `spec.config.env`:
 
     * `CLUSTER_SCOPED_ARGO_ROLLOUTS_NAMESPACES`: the namespaces, separated by commas, that may hold an install
       that serves the whole cluster. **Whoever may edit such a namespace controls the cluster.**
@@ -31,7 +33,7 @@ spec:
     ## Uninstalling
 
     Delete the RolloutManagers first, so that the operator can remove their cluster roles. Your Rollouts, their pods
-    and Argo Rollouts' CRDs stay.
+    and Argo Rollouts' CRDs stay, also if you delete all operands.
   keywords: [argo, rollouts, canary, blue-green, progressive delivery]
   maturity: alpha
   # CEL rules in CRDs, which stand in for an admission webhook, are stable from here on.

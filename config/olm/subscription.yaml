@@ -10,6 +10,6 @@ spec:
   sourceNamespace: argo-rollouts-manager-system
   config:
     env:
-    # Whoever may edit one of these namespaces controls the cluster.
+    # Whoever may edit one of these namespaces controls the cluster. Without this variable, only the first is admitted.
     - name: CLUSTER_SCOPED_ARGO_ROLLOUTS_NAMESPACES
-      value: argo-rollouts
+      value: argo-rollouts-manager-system,argo-rollouts

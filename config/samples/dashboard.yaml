@@ -15,7 +15,7 @@ spec:
       # The default, Token, needs no issuer.
       mode: OIDC
       # The default is the operator's own image.
-      image: registry.example.com/argo-rollouts-manager:v0.1.0
+      image: registry.example.com/argo-rollouts-manager:v0.2.0
       oidc:
         issuer: https://id.example.com
         clientID: kubernetes

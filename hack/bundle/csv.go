@@ -37,6 +37,12 @@ func (in *sources) clusterServiceVersion(r release, icon []byte) (*operatorsv1al
 		return nil, err
 	}
 	metav1.SetMetaDataAnnotation(&csv.ObjectMeta, "alm-examples", string(examples))
+	// OpenShift's console offers to create this one, in the operator's namespace, as soon as the operator is installed.
+	first, err := json.Marshal(in.samples[0])
+	if err != nil {
+		return nil, err
+	}
+	metav1.SetMetaDataAnnotation(&csv.ObjectMeta, "operatorframework.io/initialization-resource", string(first))
 	metav1.SetMetaDataAnnotation(&csv.ObjectMeta, "containerImage", r.operatorImage)
 	// Every earlier version, v0.0.x included, upgrades in one step, so a catalog needs only this bundle.
 	metav1.SetMetaDataAnnotation(&csv.ObjectMeta, operatorsv1alpha1.SkipRangeAnnotationKey,
@@ -123,7 +129,8 @@ func (in *sources) installStrategy(r release) (operatorsv1alpha1.NamedInstallStr
 	return strategy, nil
 }
 
-// subscribedSpec leaves the scope to the Subscription, which can set a variable but not unset one.
+// subscribedSpec sets no scope, so that only the operator's own namespace is admitted. OLM lets every editor write
+// RolloutManagers, so whoever created a namespace that the bundle named would control the cluster.
 func subscribedSpec(deployment *appsv1.Deployment, r release) appsv1.DeploymentSpec {
 	spec := deployment.Spec.DeepCopy()
 	container := &spec.Template.Spec.Containers[0]
@@ -131,9 +138,11 @@ func subscribedSpec(deployment *appsv1.Deployment, r release) appsv1.DeploymentS
 	container.Env = slices.DeleteFunc(container.Env, func(variable corev1.EnvVar) bool {
 		return slices.Contains([]string{
 			settings.EnvNamespaceScoped, settings.EnvClusterScopedNamespaces, settings.EnvImage, settings.EnvDashboardImage,
+			settings.EnvInstalledBy,
 		}, variable.Name)
 	})
 	container.Env = append(container.Env,
+		corev1.EnvVar{Name: settings.EnvInstalledBy, Value: string(settings.Bundle)},
 		corev1.EnvVar{Name: settings.EnvImage, Value: r.rolloutsImage},
 		corev1.EnvVar{Name: settings.EnvDashboardImage, Value: r.dashboardImage})
 	return *spec

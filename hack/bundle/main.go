@@ -162,9 +162,9 @@ func readSources(manifests io.Reader) (*sources, error) {
 			return nil, fmt.Errorf("%s %s: %w", object.GetKind(), object.GetName(), err)
 		}
 	}
-	if len(in.bases) != 1 || len(in.deployments) != 1 || len(in.scorecard) != 1 {
+	if len(in.bases) != 1 || len(in.deployments) != 1 || len(in.scorecard) != 1 || len(in.samples) == 0 {
 		return nil, errors.New(
-			"the manifests must hold one ClusterServiceVersion, one Deployment and one scorecard Configuration")
+			"the manifests must hold one ClusterServiceVersion, one Deployment, one scorecard Configuration and a sample")
 	}
 	return in, nil
 }

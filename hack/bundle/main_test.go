@@ -22,6 +22,8 @@ spec:
 ---
 {apiVersion: scorecard.operatorframework.io/v1alpha3, kind: Configuration}
 ---
+{apiVersion: argoproj.io/v1alpha1, kind: Gadget}
+---
 apiVersion: apps/v1
 kind: Deployment
 metadata: {name: operator}
@@ -102,7 +104,7 @@ func TestTheBundleFollowsItsInputs(t *testing.T) {
 	container := install.DeploymentSpecs[0].Spec.Template.Spec.Containers[0]
 	g.Expect(container.Image).To(Equal("mirror.test/operator:1"))
 	g.Expect(container.Env).To(Equal([]corev1.EnvVar{
-		{Name: "TZ", Value: "UTC"},
+		{Name: "TZ", Value: "UTC"}, {Name: "INSTALLED_BY", Value: "bundle"},
 		{Name: "ARGO_ROLLOUTS_IMAGE", Value: "mirror.test/argo:2"},
 		{Name: "ARGO_ROLLOUTS_DASHBOARD_IMAGE", Value: "mirror.test/dashboard:2"},
 	}))

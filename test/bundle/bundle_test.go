@@ -60,11 +60,11 @@ func TestItIsOfferedForAllNamespacesInTheAlphaChannel(t *testing.T) {
 	}
 }
 
-func TestItUpgradesEveryV00x(t *testing.T) {
+func TestItUpgradesEveryV00xAndTheLastRelease(t *testing.T) {
 	g, bundle := load(t)
 	skips, err := semver.ParseRange(bundle.CSV.Annotations[operatorsv1alpha1.SkipRangeAnnotationKey])
 	g.Expect(err).NotTo(HaveOccurred())
-	for _, version := range []string{"0.0.1", "0.0.7", "0.0.99"} {
+	for _, version := range []string{"0.0.1", "0.0.7", "0.0.99", "0.1.0"} {
 		g.Expect(skips(semver.MustParse(version))).To(BeTrue(), version)
 	}
 	g.Expect(skips(bundle.CSV.Spec.Version.Version)).To(BeFalse(), "it must not replace itself")
@@ -78,6 +78,7 @@ func TestTheSubscriptionChoosesTheScopeAndMayChooseTheImage(t *testing.T) {
 		env[variable.Name] = variable.Value
 	}
 	g.Expect(env).NotTo(Or(HaveKey(settings.EnvNamespaceScoped), HaveKey(settings.EnvClusterScopedNamespaces)))
+	g.Expect(env).To(HaveKeyWithValue(settings.EnvInstalledBy, string(settings.Bundle)))
 	g.Expect(bundle.CSV.Spec.RelatedImages).To(ConsistOf(
 		HaveField("Image", container.Image), HaveField("Image", env[settings.EnvImage]), HaveField("Image",
 			env[settings.EnvDashboardImage])))

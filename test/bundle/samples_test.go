@@ -18,6 +18,11 @@ func TestEverySampleIsAnExampleAndEveryManagerRenders(t *testing.T) {
 	var examples []unstructured.Unstructured
 	g.Expect(json.Unmarshal([]byte(bundle.CSV.Annotations["alm-examples"]), &examples)).To(Succeed())
 	g.Expect(examples[0].Object).To(HaveKeyWithValue("spec", BeEmpty()), "a console offers the first example")
+	var offered unstructured.Unstructured
+	g.Expect(offered.UnmarshalJSON([]byte(bundle.CSV.Annotations["operatorframework.io/initialization-resource"]))).
+		To(Succeed())
+	g.Expect(offered).To(Equal(examples[0]))
+	g.Expect(offered.GetNamespace()).To(BeEmpty(), "a console fills in the operator's")
 
 	files, err := filepath.Glob(filepath.Join(root, "config/samples/*.yaml"))
 	g.Expect(err).NotTo(HaveOccurred())

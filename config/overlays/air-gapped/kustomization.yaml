@@ -6,7 +6,7 @@ resources:
 images:
   - name: controller
     newName: registry.example.com/argo-rollouts-manager
-    newTag: v0.1.0
+    newTag: v0.2.0
 patches:
   - patch: |-
       apiVersion: apps/v1
