@@ -2,7 +2,7 @@
 IMG ?= controller:latest
 ARCH ?= $(shell go env GOHOSTARCH)
 # What "manager version" and the image's labels say.
-VERSION ?= 0.1.0
+VERSION ?= 0.2.0
 COMMIT ?= $(shell git describe --always --dirty --abbrev=12 --exclude '*' 2>/dev/null)
 # Where image and installer write.
 DIST ?= dist
@@ -68,7 +68,7 @@ pinned = $(filter $(LOCALBIN)/%,$(1))
 # checkout, or of this one before a move, would miss the path rules of .golangci.yml.
 export GOLANGCI_LINT_CACHE := $(LOCALBIN)/lint-cache$(CURDIR)
 export CGO_ENABLED := 0
-export IMG KUBEBUILDER_ASSETS KUBECTL KUSTOMIZE HELM3 HELM4 MANAGER ROLLOUTS_CONTROLLER ROLLOUTS_DASHBOARD
+export IMG RELEASED_IMG KUBEBUILDER_ASSETS KUBECTL KUSTOMIZE HELM3 HELM4 MANAGER ROLLOUTS_CONTROLLER ROLLOUTS_DASHBOARD
 
 SHELL := bash
 .SHELLFLAGS := -euo pipefail -c
@@ -112,8 +112,8 @@ tidy: ## Tidy go.mod and go.sum in every module.
 	go -C $(ROLLOUTS_MODULE) mod tidy
 
 .PHONY: check-generated
-check-generated: ## Fail if generate, manifests, bundle or tidy changes, adds or removes a file.
-	hack/expect-no-change.sh $(MAKE) generate manifests bundle tidy
+check-generated: ## Fail if generate, manifests, bundle, chart or tidy changes, adds or removes a file.
+	hack/expect-no-change.sh $(MAKE) generate manifests bundle chart tidy
 
 .PHONY: fmt
 fmt: $(call pinned,$(GOLANGCI_LINT)) ## Format the Go code.
@@ -126,7 +126,7 @@ lint: $(call pinned,$(GOLANGCI_LINT) $(SHELLCHECK) $(ACTIONLINT)) ## Lint the Go
 	$(GOLANGCI_LINT) run
 
 .PHONY: test
-test: build $(ENVTEST_BINARIES) $(call pinned,$(KUBECTL) $(KUSTOMIZE)) ## Run the unit, golden-file, envtest and packaging suites.
+test: build $(ENVTEST_BINARIES) $(call pinned,$(KUBECTL) $(KUSTOMIZE) $(HELM3) $(HELM4)) ## Run the unit, golden-file, envtest and packaging suites.
 	$(GO_TEST) $$(go list ./... | grep -v '/controllers$$')
 	$(MAKE) test-controllers
 
@@ -222,7 +222,7 @@ docker-push: ## Push the image IMG.
 docker-buildx: ## Build IMG for amd64 and arm64, and push both under that one name.
 	docker buildx build --platform linux/amd64,linux/arm64 --push $(DOCKER_BUILD_FLAGS) .
 
-include bundle.mk
+include bundle.mk chart.mk
 
 ##@ On the cluster of your current kubeconfig
 

@@ -45,12 +45,13 @@ jobs:
             echo "IMG=$repository:$GITHUB_REF_NAME"
             echo "BUNDLE_IMG=$repository-bundle:$GITHUB_REF_NAME"
             echo "CATALOG_IMG=$repository-catalog:$GITHUB_REF_NAME"
+            echo "CHART_REGISTRY=oci://${repository%/*}/charts"
           } >>"$GITHUB_ENV"
 
       - name: Push the operator for amd64 and arm64
         run: make docker-buildx
 
-      - name: Write the installer and the bundle, with the operator's digest
+      - name: Write the installers and the bundle, with the operator's digest
         run: |
           digest=$(docker buildx imagetools inspect "$IMG" --format '{{json .Manifest}}' | jq --exit-status --raw-output .digest)
           make installer bundle "IMG=${IMG%:*}@$digest"
@@ -61,6 +62,10 @@ jobs:
           make bundle-build bundle-push
           docker buildx build --platform linux/amd64,linux/arm64 --push --tag "$CATALOG_IMG" catalog
 
+      # Helm takes its credentials from Docker's login.
+      - name: Push the chart
+        run: make chart-push
+
       - name: Publish the release
         env:
           GH_TOKEN: ${{ github.token }}
@@ -69,4 +74,5 @@ jobs:
           if [[ $VERSION == *-* ]]; then
             flags+=(--prerelease)
           fi
-          gh release create "$GITHUB_REF_NAME" "${flags[@]}" dist/install.yaml dist/bundle.tar.gz
+          gh release create "$GITHUB_REF_NAME" "${flags[@]}" \
+            dist/install.yaml dist/agent.yaml dist/bundle.tar.gz "dist/argo-rollouts-manager-$VERSION.tgz"

@@ -39,7 +39,9 @@ func TestOverlay(t *testing.T) {
 }
 `)},
 	})).To(Succeed())
-	onlyGoTest := []string{"test", "--old-file=build", "ENVTEST_BINARIES=", "KUSTOMIZE=", "MAKE=true"}
+	onlyGoTest := []string{
+		"test", "--old-file=build", "ENVTEST_BINARIES=", "KUBECTL=", "KUSTOMIZE=", "HELM3=", "HELM4=", "MAKE=true",
+	}
 	output, err := makeIn(ctx, module, onlyGoTest...)
 	Expect(err).NotTo(HaveOccurred(), output)
 

@@ -5,6 +5,8 @@ import (
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/settings"
 )
 
 var _ = Describe("config/default", func() {
@@ -25,6 +27,13 @@ var _ = Describe("config/default", func() {
 		container := objects.container()
 		Expect(container.Resources.Limits.Memory().String()).To(Equal("128Mi"))
 		Expect(container.Env).To(ContainElement(corev1.EnvVar{Name: "GOMEMLIMIT", Value: "100MiB"}))
+	})
+
+	It("reads the ConfigMap of settings, and does not ship it", func() {
+		Expect(objects.container().EnvFrom).To(ConsistOf(And(HaveField("Prefix", settings.OverridePrefix),
+			HaveField("ConfigMapRef.Name", settings.ConfigMapName), HaveField("ConfigMapRef.Optional", HaveValue(BeTrue())))))
+		Expect(all[corev1.ConfigMap](objects, "ConfigMap")).To(BeEmpty())
+		Expect(objects.settings().Origin.Installer).To(Equal(settings.Manifests))
 	})
 
 	aggregatedTo := func(builtIn string) (rules []rbacv1.PolicyRule) {

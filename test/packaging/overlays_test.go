@@ -46,9 +46,10 @@ var _ = Describe("The overlay", func() {
 	})
 
 	It("namespace-scoped admits no cluster-wide install", func(ctx SpecContext) {
-		Expect(kustomize(ctx, "config/overlays/namespace-scoped").settings()).To(And(
-			HaveField("NamespaceScoped", true), HaveField("ClusterScopedNamespaces", BeEmpty()),
-		))
+		operator := kustomize(ctx, "config/overlays/namespace-scoped").settings()
+		Expect(operator.NamespaceScoped).To(BeTrue())
+		Expect(operator.AdmitsClusterScoped("argo-rollouts")).To(BeFalse())
+		Expect(operator.AdmitsClusterScoped(operator.PodNamespace)).To(BeFalse())
 	})
 
 	It("high-availability keeps two replicas apart, and one through a drain", func(ctx SpecContext) {

@@ -9,4 +9,6 @@ spec:
   unhealthyPodEvictionPolicy: AlwaysAllow
   selector:
     matchLabels:
+      # Other operators in the same namespace have the second label too.
+      app.kubernetes.io/name: argo-rollouts-manager
       control-plane: controller-manager

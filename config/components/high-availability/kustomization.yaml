@@ -22,10 +22,12 @@ patches:
                       topologyKey: kubernetes.io/hostname
                       labelSelector:
                         matchLabels:
+                          app.kubernetes.io/name: argo-rollouts-manager
                           control-plane: controller-manager
                   - weight: 50
                     podAffinityTerm:
                       topologyKey: topology.kubernetes.io/zone
                       labelSelector:
                         matchLabels:
+                          app.kubernetes.io/name: argo-rollouts-manager
                           control-plane: controller-manager

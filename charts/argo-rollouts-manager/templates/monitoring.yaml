@@ -1,0 +1,13 @@
+{{- $monitoring := .Values.monitoring | default dict }}
+{{- if $monitoring.enabled }}
+{{- range include "manager.load" (list . "monitoring/*") | fromYamlArray }}
+{{- if and (hasPrefix "monitoring.coreos.com/" .apiVersion) $monitoring.labels }}
+{{- $_ := set .metadata "labels" (merge dict $monitoring.labels (.metadata.labels | default dict)) }}
+{{- else if eq .kind "RoleBinding" }}
+{{- $_ := set (first .subjects) "namespace" $monitoring.prometheus.namespace }}
+{{- $_ := set (first .subjects) "name" $monitoring.prometheus.serviceAccount }}
+{{- end }}
+---
+{{ toYaml . }}
+{{- end }}
+{{- end }}

@@ -1,0 +1,1 @@
+{{ include "manager.load" (list . "operator/v1_service_*") | fromYamlArray | first | toYaml }}
