@@ -14,7 +14,7 @@ const ConfigMapName = "argo-rollouts-manager-settings"
 // prefer the variables that the Deployment itself sets.
 const OverridePrefix = "OVERRIDE_"
 
-// EnvInstalledBy holds an Installer. Each of our packages sets it, so that a refusal can say where a setting is changed.
+// EnvInstalledBy holds an Installer. Our manifests set it, so that a refusal can say where a setting is changed.
 const EnvInstalledBy = "INSTALLED_BY"
 
 // envOperatorCondition is set by OLM v0 on every operator that it runs. OLM v1, which has no Subscriptions, omits it.

@@ -12,22 +12,27 @@ import (
 	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
 
-var _ = Describe("kubectl delete -f install.yaml", func() {
-	deleteOperator := func(ctx context.Context) error {
-		By("deleting the operator's manifests")
-		err := cluster.TryKubectl(ctx, "delete", "--filename", cluster.Operator.Installer(), "--timeout",
-			framework.Timeout.String())
-		cluster.AwaitGone(ctx, testenv.Namespace(testenv.OperatorNamespace))
-		return err
-	}
+// expectNothingButCRDs checks a cluster from which the operator and its last install have been removed.
+func expectNothingButCRDs(ctx context.Context, install framework.Install, rollout *framework.Rollout) {
+	GinkgoHelper()
+	cluster.AwaitGone(ctx, append(install.Objects(), testenv.GuardObjects()...)...)
+	Expect(cluster.Kubectl(ctx, "get", "clusterroles,clusterrolebindings", "--output", "name")).
+		NotTo(ContainSubstring("rollout"))
+	Expect(cluster.Kubectl(ctx, "get", "--filename", cluster.Operator.Installer(), "--ignore-not-found", "--output",
+		"name")).To(BeEmpty())
+	Expect(rollout.ServingImages(ctx)).To(HaveLen(2))
+}
 
-	It("leaves a hub's installs running, and applying it again picks everything up", func(ctx SpecContext) {
+var _ = Describe("Removing the operator", func() {
+	It("with kubectl alone leaves a hub's installs running, and applying it again picks all up", func(ctx SpecContext) {
 		cluster.Operator.RunWith(ctx, hubEnv())
 		hub := startBusyHub(ctx, "../..")
 		before := hub.identities(ctx)
 		DeferCleanup(func(ctx context.Context) { cluster.Operator.Apply(ctx, cluster.Operator.Installer(), hubEnv()) })
 
-		Expect(deleteOperator(ctx)).To(MatchError(ContainSubstring("to uninstall delete the RolloutManagers first")))
+		Expect(cluster.TryKubectl(ctx, "delete", "--filename", cluster.Operator.Installer(), "--timeout",
+			framework.Timeout.String())).To(MatchError(ContainSubstring("to uninstall delete the RolloutManagers first")))
+		cluster.AwaitGone(ctx, testenv.Namespace(testenv.OperatorNamespace))
 		Expect(hub.identities(ctx)).To(Equal(before))
 
 		cluster.Operator.Apply(ctx, cluster.Operator.Installer(), hubEnv())
@@ -35,7 +40,7 @@ var _ = Describe("kubectl delete -f install.yaml", func() {
 		hub.expectToGoOn(ctx)
 	})
 
-	It("leaves nothing but Argo Rollouts' CRDs, as the last step of the documented uninstall", func(ctx SpecContext) {
+	It("with make undeploy leaves nothing but Argo Rollouts' CRDs", func(ctx SpecContext) {
 		cluster.Operator.RunWith(ctx, cluster.ClusterScoped())
 		manager := cluster.Install(ctx, cluster.NewNamespace(ctx), newStake(ctx).spec())
 		rollout := cluster.CreateRollout(ctx, cluster.NewNamespace(ctx))
@@ -44,16 +49,7 @@ var _ = Describe("kubectl delete -f install.yaml", func() {
 			cluster.Operator.Apply(ctx, cluster.Operator.Installer(), cluster.ClusterScoped())
 		})
 
-		cluster.Kubectl(ctx, "delete", "rolloutmanagers.argoproj.io", "--all", "--all-namespaces")
-		cluster.Kubectl(ctx, "wait", "--for=delete", "clusterroles,clusterrolebindings", "-l",
-			"rolloutmanager.argoproj.io/managed=true", "--timeout=1m")
-		Expect(deleteOperator(ctx)).To(Succeed())
-
-		cluster.AwaitGone(ctx, append(manager.Objects(), testenv.GuardObjects()...)...)
-		Expect(cluster.Kubectl(ctx, "get", "clusterroles,clusterrolebindings", "--output", "name")).
-			NotTo(ContainSubstring("rollout"))
-		Expect(cluster.Kubectl(ctx, "get", "--filename", cluster.Operator.Installer(), "--ignore-not-found", "--output",
-			"name")).To(BeEmpty())
-		Expect(rollout.ServingImages(ctx)).To(HaveLen(2))
+		framework.Shell(ctx, "make undeploy")
+		expectNothingButCRDs(ctx, manager.Install, rollout)
 	})
 })

@@ -2,11 +2,13 @@ package framework
 
 import (
 	"context"
+	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/crds"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
 	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
 
@@ -33,4 +35,18 @@ func (c *Cluster) AwaitUninstalled(ctx context.Context) {
 		return c.Kubectl(ctx, "get", "clusterroles,clusterrolebindings", "--selector",
 			"rolloutmanager.argoproj.io/managed=true", "--output", "name")
 	}).Should(BeEmpty())
+}
+
+// deleteUnusedCRD waits for finished specs' objects to go, and so never takes anyone else's with it.
+func (c *Cluster) deleteUnusedCRD(ctx context.Context, name string) {
+	GinkgoHelper()
+	if strings.TrimSpace(c.Kubectl(ctx, "get", "crd", name, "--ignore-not-found", "--output", "name")) == "" {
+		return
+	}
+	Eventually(ctx, func() string {
+		return c.Kubectl(ctx, "get", name, "--all-namespaces", "--output", "name")
+	}).Should(BeEmpty(), "deleting the CRD %s would delete these", name)
+	// An operator that was stopped just after its last RolloutManager went may have left the guard up.
+	c.Kubectl(ctx, "annotate", "--overwrite", "crd", name, plan.AnnotationAllowDelete+"=true")
+	c.Kubectl(ctx, "delete", "crd", name, "--timeout", Timeout.String())
 }

@@ -6,10 +6,12 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
 	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
 
@@ -62,6 +64,9 @@ func (c *Cluster) Install(ctx context.Context, namespace string, spec v1alpha1.R
 
 // cleanUp leaves no controller behind that could release the next spec's Rollouts.
 func (m *Manager) cleanUp(ctx context.Context) {
+	if err := m.cluster.Get(ctx, client.ObjectKey{Name: plan.OwnerCRD}, testenv.CRD("")); apierrors.IsNotFound(err) {
+		return // The spec has uninstalled the operator, and every install with it.
+	}
 	Expect(client.IgnoreNotFound(m.cluster.Delete(ctx, m.object))).To(Succeed())
 	m.cluster.AwaitGone(ctx, m.object)
 

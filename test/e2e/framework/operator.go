@@ -16,6 +16,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/crds"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/render"
 	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
 
@@ -71,6 +74,23 @@ func (o *Operator) Deploy(ctx context.Context) {
 	if o.rolloutsImage != "" {
 		o.Restart(ctx, nil)
 	}
+}
+
+// Purge leaves a cluster that has never had the operator or Argo Rollouts, whichever way installed the operator.
+func (o *Operator) Purge(ctx context.Context) {
+	GinkgoHelper()
+	By("removing every trace of the operator")
+	o.running = false
+	c := o.cluster
+	c.Kubectl(ctx, "delete", "namespace", testenv.OperatorNamespace, "--ignore-not-found", "--timeout", Timeout.String())
+	for _, name := range slices.Concat(render.OwnCRDs, crds.Names) {
+		c.deleteUnusedCRD(ctx, name)
+	}
+	const kinds = "clusterroles,clusterrolebindings,validatingadmissionpolicies,validatingadmissionpolicybindings"
+	for _, label := range []string{"app.kubernetes.io/name=argo-rollouts-manager", plan.LabelManaged} {
+		c.Kubectl(ctx, "delete", kinds, "--selector", label)
+	}
+	Expect(client.IgnoreNotFound(c.Delete(ctx, testenv.WebhookConfiguration()))).To(Succeed())
 }
 
 // Installer is the path of install.yaml.
@@ -149,14 +169,18 @@ func (o *Operator) containerEnv() []corev1.EnvVar {
 	}
 	maps.Copy(overrides, o.env)
 
-	env := slices.DeleteFunc(slices.Clone(o.shippedEnv), func(shipped corev1.EnvVar) bool {
-		_, overridden := overrides[shipped.Name]
-		return overridden
-	})
+	var added []corev1.EnvVar
 	for _, name := range slices.Sorted(maps.Keys(overrides)) {
-		env = append(env, corev1.EnvVar{Name: name, Value: overrides[name]})
+		added = append(added, corev1.EnvVar{Name: name, Value: overrides[name]})
 	}
-	return env
+	return overrideEnv(o.shippedEnv, added)
+}
+
+func overrideEnv(shipped, added []corev1.EnvVar) []corev1.EnvVar {
+	kept := slices.DeleteFunc(slices.Clone(shipped), func(variable corev1.EnvVar) bool {
+		return slices.ContainsFunc(added, func(other corev1.EnvVar) bool { return other.Name == variable.Name })
+	})
+	return append(kept, added...)
 }
 
 // AwaitLeader waits until the operator has one pod, which is ready and holds the Lease.
