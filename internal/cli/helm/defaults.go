@@ -2,6 +2,9 @@ package helm
 
 import (
 	_ "embed"
+	"sync"
+
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 )
 
 // chartAppVersion is the image tag that version 2.41.0 of the chart defaults to.
@@ -10,16 +13,19 @@ const chartAppVersion = "v1.9.0"
 //go:embed defaults.yaml
 var defaultsText string
 
-var (
-	// The tests read this file too, so an error cannot go unseen.
-	chartDefaults, _ = readValues(defaultsText)
-	// chartKeys are the keys at the top of the chart's values.
-	chartKeys = sortedKeys(chartDefaults)
-)
+// chartDefaults parses them on first use, since the operator is the same program and has no need of them.
+var chartDefaults = sync.OnceValue(func() tree {
+	values, err := readValues(defaultsText)
+	utilruntime.Must(err)
+	return values
+})
+
+// chartKeys are the keys at the top of the chart's values.
+func chartKeys() []string { return sortedKeys(chartDefaults()) }
 
 // defaultAt returns nil for a default that is empty or false, as for one that does not exist.
 func defaultAt(path string) any {
-	if value, left := find(chartDefaults, path); left == 0 && !isEmpty(value) && value != false {
+	if value, left := find(chartDefaults(), path); left == 0 && !isEmpty(value) && value != false {
 		return value
 	}
 	return nil

@@ -140,7 +140,7 @@ func (c *converter) fillIn(text string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	values := runtime.DeepCopyJSON(chartDefaults)
+	values := runtime.DeepCopyJSON(chartDefaults())
 	mergeInto(values, c.merged)
 	// These two may have tokens.
 	delete(values, "extraObjects")

@@ -15,7 +15,7 @@ const maxUmbrellaDepth = 4
 // otherCharts matches the names of well-known charts that have a controller or a dashboard too.
 var otherCharts = regexp.MustCompile(`argo-?(cd|workflows|events)|ingress|nginx|haproxy|kong|csi|jenkins|metallb`)
 
-func isChartKey(key string) bool { return slices.Contains(chartKeys, key) }
+func isChartKey(key string) bool { return slices.Contains(chartKeys(), key) }
 
 func hasChartKey(values tree) bool { return slices.ContainsFunc(sortedKeys(values), isChartKey) }
 
@@ -79,7 +79,7 @@ func areOfChart(values tree) bool {
 		if key == "global" {
 			return len(globalsOf(values)) > 0 || len(values) == 1
 		}
-		return decode.Correction(strings.Split(key, ".")[0], chartKeys) != ""
+		return decode.Correction(strings.Split(key, ".")[0], chartKeys()) != ""
 	})
 	mayHaveAlias := values["controller"] == nil && slices.ContainsFunc(sectionsOf(values, nil), hasWorkloads)
 	return 2*len(foreign) <= len(values) && !mayHaveAlias
@@ -87,7 +87,7 @@ func areOfChart(values tree) bool {
 
 // fitsChart reports whether a section has values that the chart knows, and no others.
 func fitsChart(s section) bool {
-	isMisspelt := decode.Correction(s.name(), chartKeys) != ""
+	isMisspelt := decode.Correction(s.name(), chartKeys()) != ""
 	telling := []string{"controller", "dashboard", "notifications", "clusterInstall", "providerRBAC"}
 	if isMisspelt || !slices.ContainsFunc(telling, func(key string) bool { return s.values[key] != nil }) {
 		return false
@@ -120,7 +120,7 @@ func globalsOf(values tree) tree {
 	given, _ := values["global"].(tree)
 	known := tree{}
 	for key, value := range given {
-		if _, left := findKeys(chartDefaults, []string{"global", key}); left == 0 {
+		if _, left := findKeys(chartDefaults(), []string{"global", key}); left == 0 {
 			known[key] = value
 		}
 	}
