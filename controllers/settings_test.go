@@ -50,6 +50,9 @@ var _ = Describe("The operator's environment", func() {
 		awaitFailure(submit(ns, "remote", "{hostCluster: {secretRef: {name: east}}}"), "InvalidRolloutManagerNamespace",
 			"change remoteClusterNamespaces in")
 
+		useOperator("INSTALLED_BY=chart", "_OVERRIDE_"+namespaceScoped)
+		awaitFailure(submit(newNamespace(), "wide", "{}"), "InvalidRolloutManagerScope", "into the ConfigMap")
+
 		useOperator(namespaceScoped, "OPERATOR_CONDITION_NAME=argo-rollouts-manager.v1.0.0")
 		awaitFailure(submit(newNamespace(), "wide", "{}"), "InvalidRolloutManagerScope", "Subscription")
 	})

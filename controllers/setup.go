@@ -31,6 +31,9 @@ func (r *RolloutManagerReconciler) initialize(mgr ctrl.Manager) error {
 	if err != nil {
 		return err
 	}
+	mgr.GetLogger().Info("Read the settings", "namespaceScoped", r.settings.NamespaceScoped,
+		"clusterScopedNamespaces", r.settings.ClusterScopedNamespaces, "tenantNamespaces", r.settings.TenantNamespaces,
+		"defaultImage", r.settings.Image.String(), "fromConfigMap", r.settings.Origin.Overridden)
 	r.recorder = mgr.GetEventRecorder(plan.FieldManager)
 	r.managers, err = stored.NewStore(ctx, mgr, cmp.Or(r.Client, mgr.GetClient()))
 	if err != nil {
@@ -45,11 +48,14 @@ func (r *RolloutManagerReconciler) initialize(mgr ctrl.Manager) error {
 
 // readSettings lets each exported field that is set stand in for its environment variable.
 func (r *RolloutManagerReconciler) readSettings() (settings.Settings, error) {
-	overrides := map[string]string{settings.EnvRoutePluginLocation: r.OpenShiftRoutePluginLocation}
-	if r.NamespaceScopedArgoRolloutsController {
-		overrides[settings.EnvNamespaceScoped] = "true"
+	environ := os.Environ()
+	if location := r.OpenShiftRoutePluginLocation; location != "" {
+		environ = append(environ, settings.EnvRoutePluginLocation+"="+location)
 	}
-	operator, err := settings.FromEnvironment(func(name string) string { return cmp.Or(overrides[name], os.Getenv(name)) })
+	if r.NamespaceScopedArgoRolloutsController {
+		environ = append(environ, settings.EnvNamespaceScoped+"=true")
+	}
+	operator, err := settings.WithOverrides(environ)
 	if isEmbedded() && os.Getenv(settings.EnvPodNamespace) == "" && os.Getenv(settings.EnvClusterScopedNamespaces) == "" {
 		// The default of POD_NAMESPACE is not this program's namespace, so anyone might create it and own the cluster.
 		operator.ClusterScopedNamespaces = nil

@@ -54,7 +54,7 @@ spec:
               value: manifests
           envFrom:
             # You make this ConfigMap, so an upgrade leaves it alone. Its keys win over the variables above.
-            - prefix: OVERRIDE_
+            - prefix: _OVERRIDE_
               configMapRef:
                 name: argo-rollouts-manager-settings
                 optional: true

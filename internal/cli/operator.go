@@ -58,9 +58,6 @@ func runOperator(ctx context.Context, process Process, flags *daemonFlags, pinni
 	if err != nil {
 		return err
 	}
-	log.Log.Info("Starting the operator", "build", buildName(),
-		"namespaceScoped", operator.NamespaceScoped, "clusterScopedNamespaces", operator.ClusterScopedNamespaces,
-		"tenantNamespaces", operator.TenantNamespaces,
-		"defaultImage", operator.Image.String())
+	log.Log.Info("Starting the operator", "build", buildName())
 	return mgr.Start(ctx)
 }

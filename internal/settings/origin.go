@@ -6,14 +6,6 @@ import (
 	"strings"
 )
 
-// ConfigMapName is the optional ConfigMap, in the operator's namespace, whose keys override its variables. No installer
-// ships it, so no upgrade resets it.
-const ConfigMapName = "argo-rollouts-manager-settings"
-
-// OverridePrefix is what the operator's Deployment puts before that ConfigMap's keys. Without it Kubernetes would
-// prefer the variables that the Deployment itself sets.
-const OverridePrefix = "OVERRIDE_"
-
 // EnvInstalledBy holds an Installer. Our manifests set it, so that a refusal can say where a setting is changed.
 const EnvInstalledBy = "INSTALLED_BY"
 

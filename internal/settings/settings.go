@@ -47,12 +47,14 @@ const AllNamespaces = "*"
 // PullPolicies are the valid image pull policies.
 var PullPolicies = []corev1.PullPolicy{corev1.PullAlways, corev1.PullIfNotPresent, corev1.PullNever}
 
+// ProxyVariables are those that Go reads a proxy from.
+var ProxyVariables = []string{"HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy"}
+
 // Variables are those that users set. The others describe the operator's pod.
-var Variables = []string{
+var Variables = append([]string{
 	EnvNamespaceScoped, EnvClusterScopedNamespaces, EnvTenantNamespaces, EnvRemoteNamespaces, EnvImage,
 	EnvDashboardImage, EnvOperatorImage, EnvImagePullPolicy, EnvRoutePluginLocation,
-	"HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy",
-}
+}, ProxyVariables...)
 
 // Settings apply to every RolloutManager.
 type Settings struct {
@@ -99,16 +101,8 @@ func FromEnvironment(getenv func(string) string) (Settings, error) {
 	s.ClusterScopedNamespaces = []string{s.PodNamespace}
 
 	for _, name := range Variables {
-		value, source := strings.TrimSpace(getenv(name)), ""
-		if override := strings.TrimSpace(getenv(OverridePrefix + name)); override != "" {
-			value, source = override, " in the ConfigMap "+ConfigMapName
-			s.Origin.Overridden = append(s.Origin.Overridden, name)
-		}
-		if value == "" {
-			continue
-		}
-		if err := s.set(name, value); err != nil {
-			return Settings{}, fmt.Errorf("%s=%q%s: %w", name, value, source, err)
+		if err := s.set(name, getenv(name)); err != nil {
+			return Settings{}, err
 		}
 	}
 	return s, nil
@@ -130,7 +124,17 @@ func (s Settings) AdmitsBothScopes() bool {
 	return !s.NamespaceScoped && len(s.TenantNamespaces) > 0
 }
 
-func (s *Settings) set(name, value string) (err error) {
+func (s *Settings) set(name, value string) error {
+	if value = strings.TrimSpace(value); value == "" {
+		return nil
+	}
+	if err := s.parse(name, value); err != nil {
+		return fmt.Errorf("%s=%q: %w", name, value, err)
+	}
+	return nil
+}
+
+func (s *Settings) parse(name, value string) (err error) {
 	switch name {
 	case EnvNamespaceScoped:
 		s.NamespaceScoped = strings.EqualFold(value, "true")
@@ -162,7 +166,7 @@ func (s *Settings) set(name, value string) (err error) {
 		} else if _, err := ParsePluginLocation(value); err != nil {
 			return fmt.Errorf("%w, or %s", err, NoRoutePlugin)
 		}
-	default:
+	default: // The rest are the ProxyVariables.
 		s.Proxy = append(s.Proxy, corev1.EnvVar{Name: name, Value: value})
 	}
 	return err

@@ -1,6 +1,7 @@
 package settings_test
 
 import (
+	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -85,21 +86,28 @@ func TestOnlyAnUnsetListMeansTheOperatorsNamespace(t *testing.T) {
 	}
 }
 
-func TestTheConfigMapWinsOverTheDeploymentButCannotMoveThePod(t *testing.T) {
-	g := NewWithT(t)
-	g.Expect(from(map[string]string{
-		"CLUSTER_SCOPED_ARGO_ROLLOUTS_NAMESPACES": "a", "OVERRIDE_CLUSTER_SCOPED_ARGO_ROLLOUTS_NAMESPACES": "b,c\r\n",
-		"TENANT_NAMESPACES": "d", "OVERRIDE_TENANT_NAMESPACES": "",
-		"OVERRIDE_NO_PROXY": ".svc",
-		"POD_NAMESPACE":     "operators", "OVERRIDE_POD_NAMESPACE": "elsewhere",
+func TestTheConfigMapReplacesTheDeploymentsVariables(t *testing.T) {
+	NewWithT(t).Expect(settings.WithOverrides([]string{
+		"OVERRIDE_SERVICE_HOST=10.0.0.1", "REMOTE_CLUSTER_NAMESPACES=fleet",
+		"_OVERRIDE_CLUSTER_SCOPED_ARGO_ROLLOUTS_NAMESPACES=b,c\r\n", "CLUSTER_SCOPED_ARGO_ROLLOUTS_NAMESPACES=a",
+		"TENANT_NAMESPACES=d", "_OVERRIDE_TENANT_NAMESPACES=",
+		"_OVERRIDE_HTTP_PROXY=http://a:b=c@proxy",
 	})).To(And(
+		HaveField("RemoteNamespaces", ConsistOf("fleet")),
 		HaveField("ClusterScopedNamespaces", ConsistOf("b", "c")),
-		HaveField("TenantNamespaces", ConsistOf("d")),
-		HaveField("Proxy", ConsistOf(corev1.EnvVar{Name: "NO_PROXY", Value: ".svc"})),
-		HaveField("PodNamespace", "operators"),
+		HaveField("TenantNamespaces", BeEmpty()),
+		HaveField("Proxy", ConsistOf(corev1.EnvVar{Name: "HTTP_PROXY", Value: "http://a:b=c@proxy"})),
 	))
-	g.Expect(from(map[string]string{"OVERRIDE_TENANT_NAMESPACES": "a b"})).Error().
-		To(MatchError(HavePrefix(`TENANT_NAMESPACES="a b" in the ConfigMap argo-rollouts-manager-settings: `)))
+}
+
+func TestAMistakeInTheConfigMapNamesIt(t *testing.T) {
+	for key, wanted := range map[string]string{
+		"TENANT_NAMESPACES=a b": `in the ConfigMap argo-rollouts-manager-settings: TENANT_NAMESPACES="a b": `,
+		"TENANT_NAMESPACE=a":    `the ConfigMap argo-rollouts-manager-settings has the key "TENANT_NAMESPACE", which is no`,
+		"POD_NAMESPACE=a":       `the ConfigMap argo-rollouts-manager-settings has the key "POD_NAMESPACE", which is no`,
+	} {
+		NewWithT(t).Expect(settings.WithOverrides([]string{"_OVERRIDE_" + key})).Error().To(MatchError(HavePrefix(wanted)))
+	}
 }
 
 func TestWhereToSetFollowsTheInstaller(t *testing.T) {
@@ -108,24 +116,19 @@ func TestWhereToSetFollowsTheInstaller(t *testing.T) {
 		subscription = "edit spec.config.env of the operator's Subscription in the namespace ops"
 		values       = "change tenantNamespaces in the values of the operator's Helm release in the namespace ops"
 	)
-	for _, test := range []struct {
-		environment map[string]string
-		wanted      string
-	}{
-		{map[string]string{}, "edit the environment of the operator's process"},
-		{map[string]string{"INSTALLED_BY": "manifests"}, configMap},
-		{map[string]string{"INSTALLED_BY": "chart"}, values},
-		{map[string]string{"INSTALLED_BY": "chart", "OVERRIDE_NO_PROXY": "a"}, values},
-		{map[string]string{"INSTALLED_BY": "chart", "OVERRIDE_TENANT_NAMESPACES": "a"}, configMap},
-		{map[string]string{"INSTALLED_BY": "bundle", "OPERATOR_CONDITION_NAME": "csv"}, subscription},
-		{map[string]string{"OPERATOR_CONDITION_NAME": "csv"}, subscription},
-		{map[string]string{"INSTALLED_BY": "bundle"}, subscription + ", or if it has none, " + configMap},
+	for environment, wanted := range map[string]string{
+		"":                       "edit the environment of the operator's process",
+		"INSTALLED_BY=manifests": configMap,
+		"INSTALLED_BY=chart":     values,
+		"INSTALLED_BY=chart _OVERRIDE_NO_PROXY=a":          values,
+		"INSTALLED_BY=chart _OVERRIDE_TENANT_NAMESPACES=a": configMap,
+		"INSTALLED_BY=bundle OPERATOR_CONDITION_NAME=csv":  subscription,
+		"OPERATOR_CONDITION_NAME=csv":                      subscription,
+		"INSTALLED_BY=bundle":                              subscription + ", or if it has none, " + configMap,
 	} {
 		g := NewWithT(t)
-		test.environment["POD_NAMESPACE"] = "ops"
-		operator, err := from(test.environment)
+		operator, err := settings.WithOverrides(strings.Fields(environment + " POD_NAMESPACE=ops"))
 		g.Expect(err).NotTo(HaveOccurred())
-		g.Expect(operator.WhereToSet(settings.EnvTenantNamespaces)).
-			To(Equal("to set a variable, "+test.wanted), "%v", test.environment)
+		g.Expect(operator.WhereToSet(settings.EnvTenantNamespaces)).To(Equal("to set a variable, "+wanted), environment)
 	}
 }

@@ -112,7 +112,10 @@ func (in install) loginResources() corev1.ResourceRequirements {
 
 func (in install) addSingleSignOn(pod *corev1.PodSpec, login *corev1.Container) {
 	oidc := in.login().OIDC
-	login.Env = in.proxyEnv()
+	// The login reaches its issuer through the controller's proxy, whose credentials a tenant has only from its spec.
+	login.Env = slices.DeleteFunc(in.env(), func(variable corev1.EnvVar) bool {
+		return !slices.Contains(settings.ProxyVariables, variable.Name)
+	})
 	login.Args = append(login.Args, "--oidc-issuer="+literal(oidc.Issuer), "--oidc-client-id="+literal(oidc.ClientID))
 	scopes := oidc.Scopes
 	if len(scopes) == 0 {
