@@ -1680,7 +1680,7 @@ spec:
                 - configMapRef:
                     name: argo-rollouts-manager-settings
                     optional: true
-                  prefix: OVERRIDE_
+                  prefix: _OVERRIDE_
                 image: controller:latest
                 imagePullPolicy: IfNotPresent
                 livenessProbe:

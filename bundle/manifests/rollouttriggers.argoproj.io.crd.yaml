@@ -4,6 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
+    helm.sh/resource-policy: keep
   labels:
     app.kubernetes.io/name: argo-rollouts-manager
     app.kubernetes.io/part-of: argo-rollouts-manager

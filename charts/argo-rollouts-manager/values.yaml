@@ -9,6 +9,7 @@ imagePullSecrets: []
 
 # CLUSTER_SCOPED_ARGO_ROLLOUTS_NAMESPACES, which also gets the release's namespace. These may hold an install that
 # serves the whole cluster, so whoever may write a RolloutManager or start a pod in one controls the cluster.
+# Write [] for none, since Helm 4 ignores a null in a parent chart.
 clusterScopedNamespaces: [argo-rollouts]
 # TENANT_NAMESPACES may hold an install that serves only its own namespace. ["*"] stands for all.
 tenantNamespaces: []

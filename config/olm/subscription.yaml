@@ -10,6 +10,7 @@ spec:
   sourceNamespace: argo-rollouts-manager-system
   config:
     env:
-    # Whoever may edit one of these namespaces controls the cluster. Without this variable, only the first is admitted.
+    # Whoever may edit one of these namespaces controls the cluster. The operator's own, which is the default, is not
+    # listed: "kubectl delete -k" on this folder deletes that namespace, and would delete an install in it.
     - name: CLUSTER_SCOPED_ARGO_ROLLOUTS_NAMESPACES
-      value: argo-rollouts-manager-system,argo-rollouts
+      value: argo-rollouts

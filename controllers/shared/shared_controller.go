@@ -92,9 +92,6 @@ func (r *Reconciler) Reconcile(ctx context.Context, c *cluster.Cluster) (ctrl.Re
 		return ctrl.Result{}, err
 	}
 
-	// No install depends on this step, so its failure goes into no status.
-	retryAfter, bundleErr := r.takeBundledCRDs(ctx, c)
-
 	result := &cluster.SharedResult{Errors: map[string]error{}}
 	guardErr := r.reconcileGuard(ctx, c, wanted)
 	result.Errors[render.StepGuard] = guardErr
@@ -118,6 +115,8 @@ func (r *Reconciler) Reconcile(ctx context.Context, c *cluster.Cluster) (ctrl.Re
 	if !isSame(result, c.SharedResult()) {
 		r.Clusters.PublishShared(c, result)
 	}
+	// No install waits for this step, so its failure goes into no status.
+	retryAfter, bundleErr := r.takeBundledCRDs(ctx, c)
 	return requeueFor(retryAfter, append(slices.Collect(maps.Values(result.Errors)), rolesErr, bundleErr))
 }
 

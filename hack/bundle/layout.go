@@ -9,6 +9,7 @@ import (
 
 	operatorsv1alpha1 "github.com/operator-framework/api/pkg/operators/v1alpha1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
@@ -73,6 +74,8 @@ func (in *sources) manifests(csv plan.Manifest) map[string]plan.Manifest {
 		byName[fmt.Sprintf("%s.%s.yaml", object.GetName(), strings.ToLower(kind))] = object
 	}
 	for _, crd := range in.crds {
+		// OLM v1 deletes the other objects of a bundle when it is uninstalled, and a CRD would take every install along.
+		metav1.SetMetaDataAnnotation(&crd.ObjectMeta, plan.AnnotationHelmPolicy, "keep")
 		byName[crd.Name+".crd.yaml"] = crd
 	}
 	for _, role := range in.roles {

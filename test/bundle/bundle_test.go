@@ -93,6 +93,12 @@ func TestItNeitherShipsNorOwnsNorRequiresArgoRolloutsCRDs(t *testing.T) {
 	g.Expect(bundle.CSV.GetAllCRDDescriptions()).To(HaveEach(Not(ofArgoRollouts)))
 }
 
+// OLM v1 gives an owner reference to every object that lacks this annotation.
+func TestItsCRDsOutliveAnUninstall(t *testing.T) {
+	g, bundle := load(t)
+	g.Expect(bundle.V1CRDs).To(HaveEach(HaveField("Annotations", HaveKeyWithValue("helm.sh/resource-policy", "keep"))))
+}
+
 func TestTheImageHasTheAnnotationsAsLabelsAndTheFoldersTheyName(t *testing.T) {
 	g := NewWithT(t)
 	dockerfile, err := os.ReadFile(filepath.Join(root, "bundle.Dockerfile"))

@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"context"
+	"encoding/json"
 	"os"
 	"slices"
 	"strings"
@@ -90,44 +91,39 @@ var _ = Describe("The install pages", Ordered, ContinueOnFailure, framework.Loca
 
 	It("release a pinned canary from the bundle alone, and deleting all operands costs no Rollout",
 		func(ctx SpecContext) {
+			olm := cluster.PlayOLM(ctx)
+			cluster.Kubectl(ctx, "apply", "--kustomize", framework.Root+"/config/olm")
+			By("subscribing with no settings, and creating the first example, as a console does")
+			cluster.MergePatch(ctx, olm.AwaitSubscription(ctx), `{"spec": {"config": null}}`)
+			olm.Install(ctx, framework.Root, os.Getenv("IMG"))
+			example := olm.FirstExample()
+			manager := cluster.ExpectManager(example.GetNamespace(), example.GetName())
+			Expect(cluster.Create(ctx, example)).To(Succeed())
+			manager.AwaitAvailable(ctx)
+
+			app := releasePinned(ctx, manager)
+			Expect(crdsWithLabel(ctx, plan.LabelManaged)).To(ConsistOf(crds.Names))
+			deleteOperands(ctx, olm, manager, app.Rollout)
+		})
+
+	It("subscribe, move from the last release's bundle in the middle of a canary, configure and uninstall",
+		func(ctx SpecContext) {
 			page, olm := framework.OpenPage("operatorhub.md"), cluster.PlayOLM(ctx)
 			page.SkipDocker()
 			subscribed := page.Start(ctx, "kubectl apply -k config/olm")
-			By("dropping the Subscription's settings, as a console makes none")
-			cluster.MergePatch(ctx, olm.AwaitSubscription(ctx), `{"spec": {"config": null}}`)
-			Consistently(subscribed).ShouldNot(BeClosed())
-			olm.Install(ctx, framework.Root, os.Getenv("IMG"))
+			cluster.MergePatch(ctx, olm.AwaitSubscription(ctx), "spec: {source: earlier, sourceNamespace: olm}")
+			olm.Install(ctx, os.Getenv("E2E_RELEASED"), os.Getenv("RELEASED_IMG"), func() {
+				Consistently(subscribed).ShouldNot(BeClosed(), "the commands should wait for the operator")
+			})
 			Eventually(subscribed).Should(BeClosed())
 
-			page.Run(ctx, "kind: RolloutManager")
-			manager := cluster.ExpectManager(testenv.OperatorNamespace, "argo-rollouts")
-			app := releasePinned(ctx, manager)
-			Expect(crdsWithLabel(ctx, plan.LabelManaged)).To(ConsistOf(crds.Names))
-
-			team := createTenant(ctx, "spec.config.env of the operator's Subscription")
-			page.Run(ctx, "TENANT_NAMESPACES")
-			olm.Reconfigure(ctx)
-			team.AwaitAvailable(ctx)
-			team.Delete(ctx)
-			page.Run(ctx, "sourceNamespace")
-
-			deleteOperands(ctx, olm, manager, app.Rollout)
-			page.Run(ctx, "delete $subscription")
-			cluster.AwaitGone(ctx, cluster.Operator.Deployment())
-			Expect(app.ServingImages(ctx)).To(HaveLen(2))
-			Expect(page.Unused).To(BeEmpty())
-		})
-
-	It("move from the last release's bundle in the middle of a canary, and keep its CRDs current",
-		func(ctx SpecContext) {
-			page, olm := framework.OpenPage("operatorhub.md"), cluster.PlayOLM(ctx)
-			subscribed := page.Start(ctx, "kubectl apply -k config/olm")
-			olm.Install(ctx, os.Getenv("E2E_RELEASED"), os.Getenv("RELEASED_IMG"))
-			Eventually(subscribed).Should(BeClosed())
-
-			team := newStake(ctx)
-			cluster.CreateNamespace(ctx, "argo-rollouts")
-			manager := cluster.Install(ctx, "argo-rollouts", team.spec())
+			DeferCleanup(cluster.Kubectl, "delete", "namespace", "argo-rollouts", "--ignore-not-found")
+			manager, team := cluster.ExpectManager("argo-rollouts", "argo-rollouts"), newStake(ctx)
+			page.Run(ctx, "kubectl create namespace argo-rollouts")
+			spec, err := json.Marshal(map[string]any{"spec": team.spec()})
+			Expect(err).NotTo(HaveOccurred())
+			manager.Edit(ctx, string(spec))
+			manager.AwaitAvailable(ctx)
 			addToken(ctx, cluster, manager.Install)
 			team.deploy(ctx)
 			team.StartCanary(ctx)
@@ -138,6 +134,8 @@ var _ = Describe("The install pages", Ordered, ContinueOnFailure, framework.Loca
 			before := identitiesOf(ctx, manager, team.Rollout)
 
 			page.Run(ctx, "sourceNamespace")
+			Expect(olm.AwaitSubscription(ctx).Spec).To(And(HaveField("CatalogSource", "argo-rollouts-manager"),
+				HaveField("CatalogSourceNamespace", testenv.OperatorNamespace), HaveField("Config.Env", Not(BeEmpty()))))
 			olm.Install(ctx, framework.Root, os.Getenv("IMG"))
 			Eventually(ctx, crdsWithLabel).WithArguments(plan.LabelManaged).Should(ConsistOf(crds.Names))
 			Expect(crdsWithLabel(ctx, ofPackage)).To(ConsistOf(olm.OwnedKinds()))
@@ -147,7 +145,16 @@ var _ = Describe("The install pages", Ordered, ContinueOnFailure, framework.Loca
 			Expect(identitiesOf(ctx, manager, team.Rollout)).To(Equal(before))
 			team.expectPromoted(ctx)
 
+			tenant := createTenant(ctx, "spec.config.env of the operator's Subscription")
+			page.Run(ctx, "TENANT_NAMESPACES")
+			olm.Reconfigure(ctx)
+			tenant.AwaitAvailable(ctx)
+
 			deleteOperands(ctx, olm, manager, team.Rollout)
+			page.Run(ctx, "delete $subscription")
+			cluster.AwaitGone(ctx, cluster.Operator.Deployment())
+			Expect(team.ServingImages(ctx)).To(HaveLen(2))
+			Expect(page.Unused).To(BeEmpty())
 		})
 })
 

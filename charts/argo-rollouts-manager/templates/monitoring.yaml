@@ -4,8 +4,9 @@
 {{- if and (hasPrefix "monitoring.coreos.com/" .apiVersion) $monitoring.labels }}
 {{- $_ := set .metadata "labels" (merge dict $monitoring.labels (.metadata.labels | default dict)) }}
 {{- else if eq .kind "RoleBinding" }}
-{{- $_ := set (first .subjects) "namespace" $monitoring.prometheus.namespace }}
-{{- $_ := set (first .subjects) "name" $monitoring.prometheus.serviceAccount }}
+{{- $prometheus := required "monitoring.prometheus must name the namespace and serviceAccount of a Prometheus" $monitoring.prometheus }}
+{{- $_ := set (first .subjects) "namespace" $prometheus.namespace }}
+{{- $_ := set (first .subjects) "name" $prometheus.serviceAccount }}
 {{- end }}
 ---
 {{ toYaml . }}

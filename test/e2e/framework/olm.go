@@ -2,6 +2,7 @@ package framework
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -34,7 +35,7 @@ const packageName = "argo-rollouts-manager"
 // calls it.
 type OLM struct {
 	cluster *Cluster
-	// installed is the ClusterServiceVersion that last succeeded.
+	// installed is the newest ClusterServiceVersion.
 	installed *operatorsv1alpha1.ClusterServiceVersion
 }
 
@@ -61,7 +62,8 @@ func (o *OLM) AwaitSubscription(ctx context.Context) *operatorsv1alpha1.Subscrip
 }
 
 // Install installs or upgrades to the bundle of a source tree. Only the operator's image is not the bundle's.
-func (o *OLM) Install(ctx context.Context, tree, image string) {
+// The functions in whilePending are called when the Subscription is up to date, and nothing is installed yet.
+func (o *OLM) Install(ctx context.Context, tree, image string, whilePending ...func()) {
 	GinkgoHelper()
 	c, subscription, replaced := o.cluster, o.AwaitSubscription(ctx), o.installed
 	bundle, err := manifests.GetBundleFromDir(filepath.Join(tree, "bundle"))
@@ -74,13 +76,15 @@ func (o *OLM) Install(ctx context.Context, tree, image string) {
 		Expect(skips(replaced.Spec.Version.Version)).To(BeTrue(), "OLM would stay at %s", replaced.Name)
 	}
 
-	// The Subscription says that it is up to date before anything runs.
 	csv.Namespace = subscription.Namespace
 	csv.Spec.InstallStrategy.StrategySpec.DeploymentSpecs[0].Spec.Template.Spec.Containers[0].Image = image
 	Expect(c.Create(ctx, csv)).To(Succeed())
 	o.setStatus(ctx, csv, "phase: Pending")
 	o.setStatus(ctx, subscription, fmt.Sprintf("state: AtLatestKnown, installedCSV: %s, lastUpdated: %q",
 		csv.Name, time.Now().UTC().Format(time.RFC3339)))
+	for _, check := range whilePending {
+		check()
+	}
 
 	o.installed = csv
 	for _, object := range bundle.Objects {
@@ -118,6 +122,15 @@ func (o *OLM) OwnedKinds() (names []string) {
 		names = append(names, crd.Name)
 	}
 	return names
+}
+
+// FirstExample is what a console offers to create, in the operator's namespace.
+func (o *OLM) FirstExample() *unstructured.Unstructured {
+	GinkgoHelper()
+	var examples []*unstructured.Unstructured
+	Expect(json.Unmarshal([]byte(o.installed.Annotations["alm-examples"]), &examples)).To(Succeed())
+	examples[0].SetNamespace(o.installed.Namespace)
+	return examples[0]
 }
 
 func (o *OLM) setStatus(ctx context.Context, object client.Object, fields string) {

@@ -65,7 +65,7 @@ spec:
         - configMapRef:
             name: argo-rollouts-manager-settings
             optional: true
-          prefix: OVERRIDE_
+          prefix: _OVERRIDE_
         image: controller:latest
         imagePullPolicy: IfNotPresent
         livenessProbe:
