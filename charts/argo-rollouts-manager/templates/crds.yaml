@@ -1,5 +1,5 @@
 {{- /* Helm would never upgrade them from a folder crds/. Deleting them would delete every install. */}}
-{{- range include "manager.load" (list . "operator/*_customresourcedefinition_*") | fromYamlArray }}
+{{- range include "argo-rollouts-manager.load" (list . "operator/*_customresourcedefinition_*") | fromYamlArray }}
 {{- $_ := set .metadata.annotations "helm.sh/resource-policy" "keep" }}
 ---
 {{ toYaml . }}

@@ -1,4 +1,4 @@
-{{- $deployment := include "manager.load" (list . "operator/*_deployment_*") | fromYamlArray | first }}
+{{- $deployment := include "argo-rollouts-manager.load" (list . "operator/*_deployment_*") | fromYamlArray | first }}
 {{- $_ := set $deployment.spec "replicas" (int .Values.replicas) }}
 
 {{- /* The generated labels win, since selectors depend on them. */}}
@@ -23,9 +23,9 @@
 {{- end }}
 
 {{- $container := first $pod.containers }}
-{{- $_ := set $container "image" (include "manager.image" .) }}
+{{- $_ := set $container "image" (include "argo-rollouts-manager.image" .) }}
 {{- $_ := set $container "imagePullPolicy" .Values.image.pullPolicy }}
 {{- $_ := set $container "resources" .Values.resources }}
 {{- $_ := set $container "args" (concat $container.args (.Values.extraArgs | default list)) }}
-{{- $_ := set $container "env" (include "manager.env" (list . $container.env) | fromYamlArray) }}
+{{- $_ := set $container "env" (include "argo-rollouts-manager.env" (list . $container.env) | fromYamlArray) }}
 {{ toYaml $deployment }}

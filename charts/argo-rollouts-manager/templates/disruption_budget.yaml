@@ -1,3 +1,3 @@
 {{- if gt (int .Values.replicas) 1 }}
-{{ include "manager.load" (list . "operator/*_poddisruptionbudget_*") | fromYamlArray | first | toYaml }}
+{{ include "argo-rollouts-manager.load" (list . "operator/*_poddisruptionbudget_*") | fromYamlArray | first | toYaml }}
 {{- end }}

@@ -1,6 +1,6 @@
 {{- $monitoring := .Values.monitoring | default dict }}
 {{- if $monitoring.enabled }}
-{{- range include "manager.load" (list . "monitoring/*") | fromYamlArray }}
+{{- range include "argo-rollouts-manager.load" (list . "monitoring/*") | fromYamlArray }}
 {{- if and (hasPrefix "monitoring.coreos.com/" .apiVersion) $monitoring.labels }}
 {{- $_ := set .metadata "labels" (merge dict $monitoring.labels (.metadata.labels | default dict)) }}
 {{- else if eq .kind "RoleBinding" }}

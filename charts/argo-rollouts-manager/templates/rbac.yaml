@@ -1,4 +1,4 @@
-{{- range include "manager.load" (list . "operator/{rbac.,v1_serviceaccount_}*") | fromYamlArray }}
+{{- range include "argo-rollouts-manager.load" (list . "operator/{rbac.,v1_serviceaccount_}*") | fromYamlArray }}
 ---
 {{ toYaml . }}
 {{- end }}

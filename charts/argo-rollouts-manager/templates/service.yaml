@@ -1,1 +1,1 @@
-{{ include "manager.load" (list . "operator/v1_service_*") | fromYamlArray | first | toYaml }}
+{{ include "argo-rollouts-manager.load" (list . "operator/v1_service_*") | fromYamlArray | first | toYaml }}
