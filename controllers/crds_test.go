@@ -26,6 +26,18 @@ func uninstallCRD(key client.Object) {
 	awaitAbsent(key)
 }
 
+// restoreCRD has the running operator make one of Argo Rollouts' CRDs anew.
+func restoreCRD(name string) {
+	GinkgoHelper()
+	resetCluster()
+	uninstallCRD(crd(name))
+	install(newNamespace(), "{}")
+}
+
+func specFields(c *apiextensionsv1.CustomResourceDefinition) map[string]apiextensionsv1.JSONSchemaProps {
+	return c.Spec.Versions[0].Schema.OpenAPIV3Schema.Properties["spec"].Properties
+}
+
 var _ = Describe("Argo Rollouts' CRDs", func() {
 	const (
 		release = "rolloutmanager.argoproj.io/argo-rollouts-version"
@@ -38,13 +50,6 @@ var _ = Describe("Argo Rollouts' CRDs", func() {
 		useOperator(clusterScoped)
 		ns = newNamespace()
 	})
-
-	// restore has the running operator make the CRD anew.
-	restore := func() {
-		resetCluster()
-		uninstallCRD(crd(sample))
-		install(newNamespace(), "{}")
-	}
 
 	It("are created by the first admitted RolloutManager, with no owner", func() {
 		for _, key := range argoCRDs() {
@@ -86,13 +91,9 @@ var _ = Describe("Argo Rollouts' CRDs", func() {
 		awaitPresent(deployment(ns))
 	})
 
-	specFields := func(c *apiextensionsv1.CustomResourceDefinition) map[string]apiextensionsv1.JSONSchemaProps {
-		return c.Spec.Versions[0].Schema.OpenAPIV3Schema.Properties["spec"].Properties
-	}
-
 	DescribeTable("get back a field that they lack, whatever their annotation says",
 		func(claimed string, when func(change func())) {
-			restore()
+			restoreCRD(sample)
 			current := get(crd(sample))
 			when(func() {
 				edit(current, func(c *apiextensionsv1.CustomResourceDefinition) {
@@ -108,7 +109,7 @@ var _ = Describe("Argo Rollouts' CRDs", func() {
 	)
 
 	It("keep the fields of a newer release, and the values in them, while they gain those that they lack", func() {
-		DeferCleanup(restore)
+		DeferCleanup(restoreCRD, sample)
 		install(ns, "{}")
 		template := manifest(
 			"{apiVersion: argoproj.io/v1alpha1, kind: AnalysisTemplate, metadata: {namespace: %s, name: a}, "+
@@ -133,7 +134,7 @@ var _ = Describe("Argo Rollouts' CRDs", func() {
 	})
 
 	It("are not written while they have every field, however old their annotation is", func() {
-		DeferCleanup(restore)
+		DeferCleanup(restoreCRD, sample)
 		older := crd(sample)
 		patch(older, "metadata: {annotations: {"+release+": v1.9.0}}")
 		before := versions(older)
@@ -143,7 +144,7 @@ var _ = Describe("Argo Rollouts' CRDs", func() {
 	})
 
 	It("are left as they are when someone else made them", func() {
-		DeferCleanup(restore)
+		DeferCleanup(restoreCRD, sample)
 		uninstallCRD(crd(sample))
 		theirs := create(stubCRD("argoproj.io", "v1alpha1", "AnalysisTemplate", "analysistemplates"))
 		Eventually(read(theirs)).Should(testenv.BeEstablished())

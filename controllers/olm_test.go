@@ -20,9 +20,6 @@ var _ = Describe("A CRD of Argo Rollouts with OLM's labels", func() {
 	)
 	var ns string
 
-	specFields := func(c *apiextensionsv1.CustomResourceDefinition) map[string]apiextensionsv1.JSONSchemaProps {
-		return c.Spec.Versions[0].Schema.OpenAPIV3Schema.Properties["spec"].Properties
-	}
 	// overwrite does what OLM does with a bundle's CRD, which here lacks a field. No mark of ours is left.
 	overwrite := func(packages ...string) *apiextensionsv1.CustomResourceDefinition {
 		return edit(crd(sample), func(c *apiextensionsv1.CustomResourceDefinition) {
@@ -57,11 +54,7 @@ var _ = Describe("A CRD of Argo Rollouts with OLM's labels", func() {
 		useOperator(clusterScoped)
 		ns = newNamespace()
 		uninstall(install(ns, "{}"))
-		DeferCleanup(func() {
-			resetCluster()
-			uninstallCRD(crd(sample))
-			install(newNamespace(), "{}")
-		})
+		DeferCleanup(restoreCRD, sample)
 	})
 
 	It("is taken over from an earlier bundle once no CSV owns it, and then kept current", func() {

@@ -53,7 +53,7 @@ spec:
             - name: INSTALLED_BY
               value: manifests
           envFrom:
-            # You make this ConfigMap, so an upgrade leaves it alone. Its keys win over the variables above.
+            # You make this ConfigMap, so an upgrade leaves it alone. Its keys replace the operator's settings.
             - prefix: _OVERRIDE_
               configMapRef:
                 name: argo-rollouts-manager-settings

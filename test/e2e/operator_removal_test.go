@@ -26,7 +26,7 @@ func expectNothingButCRDs(ctx context.Context, install framework.Install, rollou
 var _ = Describe("Removing the operator", func() {
 	It("with kubectl alone leaves a hub's installs running, and applying it again picks all up", func(ctx SpecContext) {
 		cluster.Operator.RunWith(ctx, hubEnv())
-		hub := startBusyHub(ctx, "../..")
+		hub := startBusyHub(ctx, framework.Root)
 		before := hub.identities(ctx)
 		DeferCleanup(func(ctx context.Context) { cluster.Operator.Apply(ctx, cluster.Operator.Installer(), hubEnv()) })
 

@@ -44,7 +44,7 @@ var _ = Describe("The install pages", Ordered, ContinueOnFailure, framework.Loca
 		page.Run(ctx, "kind: ConfigMap")
 		second.AwaitAvailable(ctx)
 
-		By("upgrading, which starts a new pod")
+		By("applying the installer again, and having a new pod read the settings")
 		page.Run(ctx, "make installer")
 		cluster.Operator.Kill(ctx)
 		cluster.Operator.AwaitLeader(ctx)
@@ -73,11 +73,13 @@ var _ = Describe("The install pages", Ordered, ContinueOnFailure, framework.Loca
 			page.Run(ctx, "tenantNamespaces=")
 			team.AwaitAvailable(ctx)
 
-			By("uninstalling and installing again")
+			By("upgrading, which keeps the values")
 			page.Run(ctx, "helm upgrade --install")
 			Expect(framework.Current(ctx, cluster, cluster.Operator.Deployment()).Spec.Template.Spec.Containers[0].Env).
 				To(ContainElement(HaveField("Value", "team-a,team-b")))
 			team.Delete(ctx)
+
+			By("uninstalling and installing again")
 			page.Run(ctx, "helm uninstall")
 			cluster.AwaitGone(ctx, cluster.Operator.Deployment())
 			Consistently(ctx, identitiesOf).WithArguments(manager, app.Rollout).Should(Equal(before))

@@ -87,9 +87,7 @@ var _ = Describe("make image", Ordered, func() {
 // dockerfileConfig reads the last stage of the Dockerfile, and fails on what it cannot compare.
 func dockerfileConfig(buildArgs map[string]string) v1.Config {
 	GinkgoHelper()
-	content, err := os.ReadFile(filepath.Join(cluster.Root, "Dockerfile"))
-	Expect(err).NotTo(HaveOccurred())
-	_, stage, found := strings.Cut(string(content), "\nFROM scratch\n")
+	_, stage, found := strings.Cut(readFile("Dockerfile"), "\nFROM scratch\n")
 	Expect(found).To(BeTrue(), "make image has no base image, so the Dockerfile may have none")
 
 	config := v1.Config{WorkingDir: "/", Labels: map[string]string{}}

@@ -21,7 +21,7 @@ var chartDefaults = sync.OnceValue(func() tree {
 })
 
 // chartKeys are the keys at the top of the chart's values.
-func chartKeys() []string { return sortedKeys(chartDefaults()) }
+var chartKeys = sync.OnceValue(func() []string { return sortedKeys(chartDefaults()) })
 
 // defaultAt returns nil for a default that is empty or false, as for one that does not exist.
 func defaultAt(path string) any {

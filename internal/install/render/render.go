@@ -42,7 +42,8 @@ type Facts struct {
 	Sharing          Sharing
 	// Overlapped says that a tenant may have a cluster-wide controller beside it, or a cluster-wide one a tenant.
 	Overlapped bool
-	// HeldALBClass says that the flag for ALB classes stays as it was before the overlap began or ended.
+	// HeldALBClass reverses whether the controller gets --alb-ingress-classes. It is set while that flag is all that
+	// differs from the running pods, so that a neighbour's coming or going replaces none.
 	HeldALBClass bool
 	// HeldImage takes the place of the wanted image while an upgrade is held.
 	HeldImage *image.Reference
