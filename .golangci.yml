@@ -86,7 +86,7 @@ linters:
             - "${config-path}/internal/install/{crds,fields,notifications,plan,render,rollback,serving,status,upgrade}/**"
             - "${config-path}/internal/kube/{decode,image,rollout}/**"
             - "${config-path}/internal/cli/{helm,overview}/**"
-            - "${config-path}/internal/{printable,reload,trigger}/**"
+            - "${config-path}/internal/{printable,reload,set,trigger}/**"
             - "${config-path}/internal/fleet/*.go"
             - "!$test"
           list-mode: lax
@@ -129,7 +129,7 @@ linters:
             - {pkg: github.com/argoproj-labs/argo-rollouts-manager/api, desc: it knows plans and objects only}
             - {pkg: github.com/argoproj-labs/argo-rollouts-manager/internal/install/render, desc: it knows plans and objects only}
         capabilities:
-          files: ["${config-path}/internal/{fleet,login,reload,trigger}/**", "!$test"]
+          files: ["${config-path}/internal/{fleet,login,reload,set,trigger}/**", "!$test"]
           list-mode: lax
           deny:
             - pkg: github.com/argoproj-labs/argo-rollouts-manager/internal/install

@@ -38,7 +38,7 @@ func (r *RolloutManagerReconciler) checkScope(manager *v1alpha1.RolloutManager) 
 	switch {
 	case manager.Spec.HostCluster != nil:
 		// The kubeconfig's rights take the place of the rules on scopes.
-		return r.checkNamespace(namespace, slices.Contains(operator.RemoteNamespaces, namespace),
+		return r.checkNamespace(namespace, operator.AdmitsRemote(namespace),
 			settings.EnvRemoteNamespaces, "a RolloutManager with spec.hostCluster")
 	case manager.Spec.NamespaceScoped && (operator.NamespaceScoped || operator.AdmitsBothScopes()):
 		return r.checkNamespace(namespace, operator.AdmitsTenant(namespace), settings.EnvTenantNamespaces,

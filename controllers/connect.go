@@ -62,7 +62,7 @@ func (r *RolloutManagerReconciler) connect(
 func (r *RolloutManagerReconciler) joinPool(ctx context.Context, manager *v1alpha1.RolloutManager) error {
 	home, pool, key := r.clusters.Home, r.clusters.Remotes, client.ObjectKeyFromObject(manager)
 	ref := plan.Ref{Kind: plan.Secret, Namespace: manager.Namespace, Name: manager.Spec.HostCluster.SecretRef.Name}
-	if err := watch(home, manager, ref); err != nil {
+	if err := watch(home, manager, append(notificationSourceRefs(manager), ref)...); err != nil {
 		return err
 	}
 	before, joined := pool.State(key)
@@ -115,6 +115,13 @@ func readKubeconfig(
 		kubeconfig, err := remote.Parse(secret.Data[key])
 		if err != nil {
 			return nil, status.Fail(reason, "spec.hostCluster.secretRef: the key %q of the Secret %q %w", key, secret.Name, err)
+		}
+		return kubeconfig, nil
+	}
+	if reference.Key == "" && remote.IsArgoCDCluster(secret.Data) {
+		kubeconfig, err := remote.ParseArgoCDCluster(secret.Data)
+		if err != nil {
+			return nil, status.Fail(reason, "spec.hostCluster.secretRef: Argo CD's cluster Secret %q %w", secret.Name, err)
 		}
 		return kubeconfig, nil
 	}

@@ -51,7 +51,7 @@ func decide(
 	}
 
 	running := runningImage(current, newest, previous.Image, seen.Now)
-	next.Hold = upgrade.Decide(&manager.Spec, running, operator.Image, current.lastingGaps)
+	next.Hold = upgrade.Decide(&manager.Spec, running, render.DefaultImage(&manager.Spec, operator), current.lastingGaps)
 	if next.Hold != nil {
 		next.facts.HeldImage = &next.Hold.Image
 	}

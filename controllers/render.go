@@ -25,6 +25,9 @@ func (r *RolloutManagerReconciler) render(
 	reservation *reservation,
 ) (checkedPlan, error) {
 	facts, err := r.withLoginFacts(ctx, manager, decision.facts)
+	if err == nil {
+		facts, err = r.withNotificationTokens(ctx, manager, facts)
+	}
 	if err != nil {
 		return checkedPlan{}, err
 	}

@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -15,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/tools/events"
 	"k8s.io/client-go/util/workqueue"
+	"k8s.io/utils/lru"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -76,6 +78,10 @@ type RolloutManagerReconciler struct {
 	reservations reservations
 	recorder     events.EventRecorder
 	ownImage     atomic.Pointer[string]
+	// notificationSources has the last few Secrets that were read for a spec.notificationSecretRef.
+	notificationSources *lru.Cache
+	// reported has, by key, the resource version of each remote RolloutManager's first status from this process.
+	reported sync.Map
 }
 
 // SetupWithManager adds the reconciler to a manager, along with the two that every install relies on: that of the
@@ -125,6 +131,7 @@ func (r *RolloutManagerReconciler) Reconcile(ctx context.Context, req ctrl.Reque
 	object, err := r.managers.Get(ctx, req.NamespacedName)
 	if apierrors.IsNotFound(err) {
 		r.disconnect(req.NamespacedName)
+		r.reported.Delete(req.NamespacedName)
 		failedChanges.DeleteLabelValues(req.Namespace, req.Name)
 		return ctrl.Result{}, nil
 	}

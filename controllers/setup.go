@@ -9,6 +9,7 @@ import (
 
 	metav1validation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/utils/lru"
 	ctrl "sigs.k8s.io/controller-runtime"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/controllers/reload"
@@ -34,6 +35,7 @@ func (r *RolloutManagerReconciler) initialize(mgr ctrl.Manager) error {
 	mgr.GetLogger().Info("Read the settings", "namespaceScoped", r.settings.NamespaceScoped,
 		"clusterScopedNamespaces", r.settings.ClusterScopedNamespaces, "tenantNamespaces", r.settings.TenantNamespaces,
 		"defaultImage", r.settings.Image.String(), "fromConfigMap", r.settings.Origin.Overridden)
+	r.notificationSources = lru.New(maxNotificationSources)
 	r.recorder = mgr.GetEventRecorder(plan.FieldManager)
 	r.managers, err = stored.NewStore(ctx, mgr, cmp.Or(r.Client, mgr.GetClient()))
 	if err != nil {

@@ -44,6 +44,7 @@ func (r *RolloutManagerReconciler) updateStatus(ctx context.Context, out outcome
 			return ctrl.Result{}, errors.New("the API server drops fields of the status; apply this release's CRDs")
 		case err == nil:
 			r.recordEvents(patched, status.Events(out.Outcome, &next))
+			r.noteReported(out, patched)
 		case apierrors.IsConflict(err), apierrors.IsNotFound(err):
 			out.postponed = errChanged
 		case isTooLarge(err):
@@ -53,6 +54,8 @@ func (r *RolloutManagerReconciler) updateStatus(ctx context.Context, out outcome
 		default:
 			out.retryErr = errors.Join(out.retryErr, err)
 		}
+	} else {
+		r.noteReported(out, out.object)
 	}
 
 	if err := errors.Join(out.retryErr, out.RetryableError()); err != nil {

@@ -110,7 +110,8 @@ func (r *RolloutManagerReconciler) uninstall(
 		// A RolloutManager that was refused takes nothing with it, so only what is this one's is removed.
 		step.Objects = slices.DeleteFunc(step.Objects, func(object plan.Object) bool {
 			current := target.Cache.Get(object.Ref)
-			return current == nil || (current.OwnerUID != manager.UID && (object.Namespace != "" || !wanted.Owner.Bound))
+			return current == nil || (current.OwnerUID != manager.UID && current.CopiedFor != manager.UID &&
+				(object.Namespace != "" || !wanted.Owner.Bound))
 		})
 		result := status.Step{Name: step.Name}
 		if proceed {
@@ -164,7 +165,7 @@ func (r *RolloutManagerReconciler) addFinalizer(
 		return object, nil
 	}
 	return r.patchMetadata(ctx, object, func(metadata *metav1.PartialObjectMetadata) {
-		controllerutil.AddFinalizer(metadata, plan.FinalizerUninstall)
+		controllerutil.AddFinalizer(metadata, v1alpha1.FinalizerUninstall)
 		metav1.SetMetaDataAnnotation(&metadata.ObjectMeta, plan.AnnotationHomeCluster, homeID)
 	})
 }
@@ -173,7 +174,7 @@ func (r *RolloutManagerReconciler) addFinalizer(
 func (r *RolloutManagerReconciler) removeFinalizer(ctx context.Context, object *stored.RolloutManager) error {
 	if object.HasFinalizer() {
 		_, err := r.patchMetadata(ctx, object, func(metadata *metav1.PartialObjectMetadata) {
-			controllerutil.RemoveFinalizer(metadata, plan.FinalizerUninstall)
+			controllerutil.RemoveFinalizer(metadata, v1alpha1.FinalizerUninstall)
 		})
 		if err != nil {
 			return err

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Removes every RolloutManager and then the operator. Its own CRDs go too, and with them every RolloutFleet,
+# Removes every set and RolloutManager, and then the operator. Its own CRDs go too, and with them every RolloutFleet,
 # WorkloadReport and RolloutTrigger, and what a trigger created. Rollouts and Argo Rollouts' CRDs stay.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -8,7 +8,13 @@ kubectl=${KUBECTL:-kubectl}
 kustomize=${KUSTOMIZE:-kustomize}
 namespace=argo-rollouts-manager-system
 
-# The installs go first: only a running operator can remove their cluster-scoped objects.
+# A set would make its RolloutManagers again.
+crd=$("$kubectl" get crd rolloutmanagersets.argoproj.io --ignore-not-found -o name)
+if [[ $crd ]]; then
+  "$kubectl" delete rolloutmanagersets.argoproj.io --all --all-namespaces --timeout 2m
+fi
+
+# The installs go before the operator, which alone can remove their cluster-scoped objects.
 crd=$("$kubectl" get crd rolloutmanagers.argoproj.io --ignore-not-found -o name)
 if [[ $crd ]]; then
   "$kubectl" delete rolloutmanagers.argoproj.io --all --all-namespaces --timeout 2m

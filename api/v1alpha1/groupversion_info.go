@@ -17,6 +17,7 @@ var (
 	// SchemeBuilder collects the kinds of this package.
 	SchemeBuilder = (&Builder{GroupVersion: GroupVersion}).Register(
 		&RolloutManager{}, &RolloutManagerList{},
+		&RolloutManagerSet{}, &RolloutManagerSetList{},
 		&RolloutTrigger{}, &RolloutTriggerList{},
 		&WorkloadReport{}, &WorkloadReportList{},
 		&RolloutFleet{}, &RolloutFleetList{},

@@ -2,7 +2,8 @@ package v1alpha1
 
 // HostClusterSpec names another cluster to install on.
 type HostClusterSpec struct {
-	// SecretRef names a Secret in the RolloutManager's namespace that holds a kubeconfig.
+	// SecretRef names a Secret in the RolloutManager's namespace that holds a kubeconfig, or one of Argo CD's
+	// cluster Secrets.
 	SecretRef KubeconfigReference `json:"secretRef"`
 
 	// Namespace is where the install goes on that cluster. It is created if it is missing, and never
@@ -25,6 +26,14 @@ type KubeconfigReference struct {
 	// +kubebuilder:validation:MaxLength=253
 	// +optional
 	Key string `json:"key,omitempty"`
+}
+
+// NotificationSecretReference names the Secret that has an install's notification tokens.
+type NotificationSecretReference struct {
+	// Name is the Secret's.
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$`
+	// +kubebuilder:validation:MaxLength=253
+	Name string `json:"name"`
 }
 
 // DeletionPolicy says what becomes of an install when its RolloutManager is deleted.

@@ -13,6 +13,7 @@ import (
 // +kubebuilder:resource:shortName=rom
 // +kubebuilder:subresource:status
 // +kubebuilder:validation:XValidation:rule="(has(self.spec) && has(self.spec.hostCluster)) == (has(oldSelf.spec) && has(oldSelf.spec.hostCluster)) && (!has(self.spec) || !has(self.spec.hostCluster) || self.spec.hostCluster == oldSelf.spec.hostCluster)",message="spec.hostCluster is immutable, and so is whether it is set; make a new RolloutManager"
+// +kubebuilder:validation:XValidation:rule="!has(self.spec) || !has(self.spec.notificationSecretRef) || has(self.spec.hostCluster)",message="spec.notificationSecretRef copies a Secret to another cluster, so it needs spec.hostCluster; for a local install, put the tokens into argo-rollouts-notification-secret"
 // +kubebuilder:printcolumn:name="Phase",type=string,JSONPath=`.status.phase`
 // +kubebuilder:printcolumn:name="Serving",type=string,JSONPath=`.status.conditions[?(@.type=="Serving")].status`
 // +kubebuilder:printcolumn:name="Version",type=string,JSONPath=`.status.version`
@@ -53,6 +54,7 @@ type RolloutManagerList struct {
 // +kubebuilder:validation:XValidation:rule="!(has(self.notifications) && has(self.notifications.selfService) && self.notifications.selfService && has(self.namespaceScoped) && self.namespaceScoped)",message="notifications.selfService reads other namespaces, so it cannot be used with namespaceScoped"
 // +kubebuilder:validation:XValidation:rule="!(has(self.notifications) && has(self.notifications.selfService) && self.notifications.selfService && has(self.rbac) && has(self.rbac.listSecrets) && !self.rbac.listSecrets)",message="notifications.selfService lists Secrets in all namespaces, so it cannot be used with rbac.listSecrets: false"
 // +kubebuilder:validation:XValidation:rule="!has(self.reload) || !has(self.hostCluster)",message="reload works only on the operator's own cluster, so it cannot be used with hostCluster"
+// +kubebuilder:validation:XValidation:rule="!has(self.notificationSecretRef) || !has(self.skipNotificationSecretDeployment) || !self.skipNotificationSecretDeployment",message="notificationSecretRef fills the notification Secret, so it cannot be used with skipNotificationSecretDeployment"
 type RolloutManagerSpec struct {
 	// NamespaceScoped limits the controller to this namespace, with a Role in place of a ClusterRole.
 	// The operator admits that with TENANT_NAMESPACES, or with NAMESPACE_SCOPED_ARGO_ROLLOUTS.
@@ -67,6 +69,12 @@ type RolloutManagerSpec struct {
 	// Version is the image's tag or, if it contains a colon, its digest.
 	// +optional
 	Version string `json:"version,omitempty"`
+
+	// DefaultImage takes the place of the operator's default image, and autoUpgrade applies to it in the same way.
+	// A RolloutManagerSet fills it in, so that a new default goes through its waves.
+	// +kubebuilder:validation:MaxLength=1024
+	// +optional
+	DefaultImage string `json:"defaultImage,omitempty"`
 
 	// ImagePullPolicy is Always, IfNotPresent or Never.
 	// +optional
@@ -100,6 +108,11 @@ type RolloutManagerSpec struct {
 	// One that holds data is never removed.
 	// +optional
 	SkipNotificationSecretDeployment bool `json:"skipNotificationSecretDeployment,omitempty"`
+
+	// NotificationSecretRef names a Secret in this namespace, whose keys are kept copied into the notification Secret
+	// on the host cluster.
+	// +optional
+	NotificationSecretRef *NotificationSecretReference `json:"notificationSecretRef,omitempty"`
 
 	// Plugins are loaded by the controller when it starts, so a change restarts it.
 	// +optional

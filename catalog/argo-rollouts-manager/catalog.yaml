@@ -31,6 +31,11 @@ properties:
 - type: olm.gvk
   value:
     group: argoproj.io
+    kind: RolloutManagerSet
+    version: v1alpha1
+- type: olm.gvk
+  value:
+    group: argoproj.io
     kind: RolloutTrigger
     version: v1alpha1
 - type: olm.gvk
@@ -412,6 +417,46 @@ properties:
           },
           {
             "apiVersion": "argoproj.io/v1alpha1",
+            "kind": "RolloutManagerSet",
+            "metadata": {
+              "name": "all"
+            },
+            "spec": {
+              "clusterSelector": {
+                "matchLabels": {
+                  "rolloutmanager.argoproj.io/cluster": "true"
+                }
+              },
+              "targetNamespace": "argo-rollouts",
+              "template": {
+                "spec": {
+                  "version": "v1.10.2"
+                }
+              },
+              "waves": [
+                {
+                  "name": "staging",
+                  "selector": {
+                    "matchLabels": {
+                      "env": "staging"
+                    }
+                  },
+                  "soak": "10m"
+                },
+                {
+                  "maxConcurrent": 3,
+                  "name": "production",
+                  "selector": {
+                    "matchLabels": {
+                      "env": "production"
+                    }
+                  }
+                }
+              ]
+            }
+          },
+          {
+            "apiVersion": "argoproj.io/v1alpha1",
             "kind": "RolloutFleet",
             "metadata": {
               "name": "production"
@@ -691,6 +736,13 @@ properties:
         - description: Dashboard runs Argo Rollouts' web dashboard.
           displayName: Dashboard
           path: dashboard
+        - description: DefaultImage takes the place of the operator's default image,
+            and autoUpgrade applies to it in the same way. A RolloutManagerSet fills
+            it in, so that a new default goes through its waves.
+          displayName: Default Image
+          path: defaultImage
+          x-descriptors:
+          - urn:alm:descriptor:com.tectonic.ui:text
         - description: DeletionPolicy is Delete, the default, or Orphan, which leaves
             the install running when the RolloutManager is deleted.
           displayName: Deletion Policy
@@ -771,6 +823,10 @@ properties:
             on.
           displayName: Node Placement
           path: nodePlacement
+        - description: NotificationSecretRef names a Secret in this namespace, whose
+            keys are kept copied into the notification Secret on the host cluster.
+          displayName: Notification Secret Ref
+          path: notificationSecretRef
         - description: Notifications configures Argo Rollouts' notifications. While
             it is unset, their ConfigMap is the user's.
           displayName: Notifications
@@ -902,6 +958,76 @@ properties:
           path: version
           x-descriptors:
           - urn:alm:descriptor:text
+        version: v1alpha1
+      - description: RolloutManagerSet keeps a RolloutManager for each of many clusters,
+          and takes a change through them in waves.
+        displayName: Rollout Manager Set
+        kind: RolloutManagerSet
+        name: rolloutmanagersets.argoproj.io
+        resources:
+        - kind: RolloutManager
+          name: ""
+          version: v1alpha1
+        specDescriptors:
+        - description: ClusterSelector matches Secrets in this namespace. Each leads
+            to one cluster.
+          displayName: Cluster Selector
+          path: clusterSelector
+        - description: DeletionPolicy is Orphan, the default, or Delete, which deletes
+            the selected clusters' RolloutManagers along with the set.
+          displayName: Deletion Policy
+          path: deletionPolicy
+          x-descriptors:
+          - urn:alm:descriptor:com.tectonic.ui:select:Delete
+          - urn:alm:descriptor:com.tectonic.ui:select:Orphan
+        - description: Suspend stops all writes to the RolloutManagers. The status
+            is still kept, and deletion still works.
+          displayName: Suspend
+          path: suspend
+          x-descriptors:
+          - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
+        - description: TargetNamespace is where the install goes on each cluster.
+            It cannot be changed later.
+          displayName: Target Namespace
+          path: targetNamespace
+          x-descriptors:
+          - urn:alm:descriptor:com.tectonic.ui:text
+        - description: Template is what each cluster gets.
+          displayName: Template
+          path: template
+        - description: Waves take a change in this order. A cluster is in the first
+            that selects it, and the others form a last wave named rest.
+          displayName: Waves
+          path: waves
+        statusDescriptors:
+        - description: Clusters are listed by wave, and then by name.
+          displayName: Clusters
+          path: clusters
+        - description: Conditions are Ready, and while they hold Reconciling, Stalled
+            and Suspended.
+          displayName: Conditions
+          path: conditions
+          x-descriptors:
+          - urn:alm:descriptor:io.kubernetes.conditions
+        - description: LastCompleted is the last spec that went through every wave.
+            A cluster that joins gets it.
+          displayName: Last Completed
+          path: lastCompleted
+        - description: ObservedGeneration is the generation that the status is about.
+          displayName: Observed Generation
+          path: observedGeneration
+          x-descriptors:
+          - urn:alm:descriptor:text
+        - description: Phase is Available when every cluster is ready with the template,
+            Halted while a failure or a silent cluster stops the set, and otherwise
+            Progressing.
+          displayName: Phase
+          path: phase
+          x-descriptors:
+          - urn:alm:descriptor:io.kubernetes.phase
+        - description: Summary counts the clusters.
+          displayName: Summary
+          path: summary
         version: v1alpha1
       - description: RolloutTrigger runs actions when Rollouts in its namespace reach
           a state.

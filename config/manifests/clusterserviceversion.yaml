@@ -71,6 +71,12 @@ spec:
       - {path: conditions, x-descriptors: ["urn:alm:descriptor:io.kubernetes.conditions"]}
       - {path: leader, x-descriptors: ["urn:alm:descriptor:io.kubernetes:Pod"]}
       - {path: phase, x-descriptors: ["urn:alm:descriptor:io.kubernetes.phase"]}
+    - name: rolloutmanagersets.argoproj.io
+      resources:
+      - {kind: RolloutManager, version: v1alpha1, name: ""}
+      statusDescriptors:
+      - {path: conditions, x-descriptors: ["urn:alm:descriptor:io.kubernetes.conditions"]}
+      - {path: phase, x-descriptors: ["urn:alm:descriptor:io.kubernetes.phase"]}
     - name: rollouttriggers.argoproj.io
       resources:
       - {kind: Job, version: v1, name: ""}

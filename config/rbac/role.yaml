@@ -188,6 +188,15 @@ rules:
 - apiGroups:
   - apiextensions.k8s.io
   resourceNames:
+  - rolloutmanagersets.argoproj.io
+  resources:
+  - customresourcedefinitions
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - apiextensions.k8s.io
+  resourceNames:
   - rollouttriggers.argoproj.io
   resources:
   - customresourcedefinitions
@@ -306,6 +315,7 @@ rules:
   resources:
   - rolloutfleets/status
   - rolloutmanagers/status
+  - rolloutmanagersets/status
   - rollouttriggers/status
   verbs:
   - patch
@@ -314,6 +324,8 @@ rules:
   resources:
   - rolloutmanagers
   verbs:
+  - create
+  - delete
   - get
   - list
   - patch
@@ -324,6 +336,14 @@ rules:
   - rolloutmanagers/finalizers
   verbs:
   - update
+- apiGroups:
+  - argoproj.io
+  resources:
+  - rolloutmanagersets
+  verbs:
+  - list
+  - patch
+  - watch
 - apiGroups:
   - argoproj.io
   resources:

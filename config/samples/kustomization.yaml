@@ -16,6 +16,7 @@ resources:
 - private-network.yaml
 - reload.yaml
 - remote.yaml
+- set.yaml
 - fleet.yaml
 - trigger-smoke-test.yaml
 - trigger-after-release.yaml

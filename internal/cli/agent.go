@@ -16,6 +16,7 @@ import (
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/argoproj-labs/argo-rollouts-manager/controllers/token"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/fleet/agent"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/informer"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/settings"
@@ -31,8 +32,8 @@ const (
 
 type agentFlags struct {
 	daemonFlags
-	hubKubeconfig, clusterName string
-	heartbeat                  time.Duration
+	hubKubeconfig, clusterName, renewSecret string
+	heartbeat                               time.Duration
 }
 
 func agentCommand(process Process) *cobra.Command {
@@ -47,6 +48,8 @@ func agentCommand(process Process) *cobra.Command {
 	flags.bind(set, agentLease)
 	set.StringVar(&flags.hubKubeconfig, "hub-kubeconfig", "", "Kubeconfig of the hub. It is read again when it changes.")
 	set.StringVar(&flags.clusterName, "cluster-name", "", "This cluster's namespace on the hub.")
+	set.StringVar(&flags.renewSecret, "renew-secret", "",
+		"Secret in the agent's namespace that --hub-kubeconfig is mounted from, if its token is to be renewed.")
 	set.DurationVar(&flags.heartbeat, "heartbeat", 20*time.Second,
 		"Time between heartbeats. Keep it well below a fleet's staleAfter.")
 	return command
@@ -99,6 +102,12 @@ func runAgent(ctx context.Context, process Process, flags *agentFlags) error {
 	}
 	if err := mgr.Add(reporter); err != nil {
 		return err
+	}
+	if flags.renewSecret != "" {
+		tokens := &token.Reconciler{Namespaces: []string{environment.PodNamespace}, Name: flags.renewSecret}
+		if err := tokens.SetupWithManager(mgr); err != nil {
+			return err
+		}
 	}
 	log.Log.Info("Starting the agent", "build", buildName(), "clusterName", flags.clusterName)
 	return mgr.Start(ctx)

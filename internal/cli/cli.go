@@ -49,7 +49,7 @@ func Main() int {
 func Run(ctx context.Context, process Process) int {
 	root := operatorCommand(process)
 	root.AddCommand(agentCommand(process), loginCommand(process), statusCommand(process), renderCommand(process),
-		convertCommand(process), adoptCommand(process), versionCommand())
+		convertCommand(process), adoptCommand(process), joinCommand(process), leaveCommand(process), versionCommand())
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.CompletionOptions.DisableDefaultCmd = true
 	root.SetIn(process.Stdin)
@@ -141,13 +141,15 @@ func readFile[T any](
 	return name, content, err
 }
 
+const kubeconfigUsage = "Kubeconfig `file`. The default is KUBECONFIG, or else ~/.kube/config."
+
 // clusterFlags are shared by the commands that a person runs against a cluster.
 type clusterFlags struct {
 	kubeconfig, context string
 }
 
 func (f *clusterFlags) bind(set *pflag.FlagSet) {
-	set.StringVar(&f.kubeconfig, "kubeconfig", "", "Kubeconfig `file`. The default is KUBECONFIG, or else ~/.kube/config.")
+	set.StringVar(&f.kubeconfig, "kubeconfig", "", kubeconfigUsage)
 	set.StringVar(&f.context, "context", "", "Context of the kubeconfig, in place of its current one.")
 }
 

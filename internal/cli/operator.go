@@ -50,8 +50,11 @@ func runOperator(ctx context.Context, process Process, flags *daemonFlags, pinni
 		return err
 	}
 	installs := &controllers.RolloutManagerReconciler{Client: mgr.GetClient(), Scheme: mgr.GetScheme(), Webhook: pinning}
+	if err := installs.SetupWithManager(mgr); err != nil {
+		return err
+	}
 	err = errors.Join(
-		installs.SetupWithManager(mgr),
+		installs.SetupHubWithManager(mgr),
 		(&trigger.Reconciler{}).SetupWithManager(mgr),
 		(&fleet.Reconciler{}).SetupWithManager(mgr),
 	)

@@ -34,14 +34,14 @@ func statusCommand(process Process) *cobra.Command {
 	var flags statusFlags
 	command := &cobra.Command{
 		Use:   "status",
-		Short: "Show a cluster's installs, Rollouts, triggers and fleets, with trouble first",
+		Short: "Show a cluster's installs, sets, Rollouts, triggers and fleets, with trouble first",
 		Args:  cobra.NoArgs,
 		RunE:  untilSignal(func(ctx context.Context) error { return runStatus(ctx, process, flags) }),
 	}
 	set := command.Flags()
 	flags.cluster.bind(set)
 	set.StringVarP(&flags.namespace, "namespace", "n", "",
-		"Show only this namespace's installs, Rollouts and triggers. The default is all.")
+		"Show only this namespace's installs, sets, Rollouts and triggers. The default is all.")
 	set.StringVarP(&flags.output, "output", "o", outputTable, "The `format`: table or json.")
 	set.BoolVarP(&flags.watch, "watch", "w", false, "Show each change, until interrupted.")
 	return command

@@ -162,6 +162,10 @@ type Heartbeat struct {
 // the operator does not revive a silent cluster.
 func ReadHeartbeat(lease *unstructured.Unstructured, now time.Time) *Heartbeat {
 	renewal, _, _ := unstructured.NestedString(lease.Object, "spec", "renewTime")
+	if renewal == "" {
+		// An agent claims its Lease before it has written any report.
+		return &Heartbeat{}
+	}
 	h := &Heartbeat{RenewedAt: lease.GetCreationTimestamp().Time, renewal: renewal}
 	for _, entry := range lease.GetManagedFields() {
 		renews := entry.FieldsV1 != nil && bytes.Contains(entry.FieldsV1.GetRawBytes(), []byte(`"f:renewTime"`))

@@ -119,6 +119,11 @@ func (s Settings) AdmitsTenant(namespace string) bool {
 		slices.Contains(s.TenantNamespaces, namespace)
 }
 
+// AdmitsRemote reports whether a namespace may hold RolloutManagers that install on other clusters.
+func (s Settings) AdmitsRemote(namespace string) bool {
+	return slices.Contains(s.RemoteNamespaces, namespace)
+}
+
 // AdmitsBothScopes reports whether tenants may run beside cluster-wide controllers.
 func (s Settings) AdmitsBothScopes() bool {
 	return !s.NamespaceScoped && len(s.TenantNamespaces) > 0

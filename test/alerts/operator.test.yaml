@@ -57,3 +57,20 @@ tests:
           - exp_labels: {severity: warning, fleet: all, member: east}
             exp_annotations: {summary: "east is silent, so the fleet all does not know how its releases are doing."}
       - {eval_time: 20m, alertname: RolloutFleetClusterStale, exp_alerts: []}
+  - interval: 5m
+    input_series:
+      - {series: 'rolloutmanager_set_halted{namespace="fleet", name="all"}', values: 1x6}
+      - {series: 'rolloutmanager_set_halted{namespace="fleet", name="resumed"}', values: 0 0 0 0 1 0 0}
+      - {series: 'rolloutmanager_token_renewal_failing{namespace="fleet", secret="east"}', values: 1x6}
+      - {series: 'rolloutmanager_token_renewal_failing{namespace="fleet", secret="west"}', values: 0 0 0 1 1 0 0}
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: RolloutManagerSetHalted
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: fleet, name: all}
+            exp_annotations: {summary: "The set fleet/all is halted, so no change reaches its clusters."}
+      - eval_time: 20m
+        alertname: RolloutManagerTokenNotRenewed
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: fleet, secret: east}
+            exp_annotations: {summary: "The token in fleet/east cannot be renewed, and will expire."}

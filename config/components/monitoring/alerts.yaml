@@ -45,3 +45,15 @@ spec:
           labels: {severity: warning}
           annotations:
             summary: "{{ $labels.member }} is silent, so the fleet {{ $labels.fleet }} does not know how its releases are doing."
+        - alert: RolloutManagerSetHalted
+          expr: max by (namespace, name) (rolloutmanager_set_halted) == 1
+          for: 5m
+          labels: {severity: warning}
+          annotations:
+            summary: "The set {{ $labels.namespace }}/{{ $labels.name }} is halted, so no change reaches its clusters."
+        - alert: RolloutManagerTokenNotRenewed
+          expr: max by (namespace, secret) (rolloutmanager_token_renewal_failing) == 1
+          for: 15m
+          labels: {severity: warning}
+          annotations:
+            summary: "The token in {{ $labels.namespace }}/{{ $labels.secret }} cannot be renewed, and will expire."

@@ -1,4 +1,4 @@
-// Package overview is what manager status shows: a row for each install, Rollout, trigger and fleet. It is pure.
+// Package overview is what manager status shows: a row for each install, set, Rollout, trigger and fleet. It is pure.
 // Text is made printable as it enters a row, so that it is safe in every format, also once JSON is decoded.
 package overview
 
@@ -22,6 +22,7 @@ type Overview struct {
 	// Namespace limits all but the fleets. It is empty for all.
 	Namespace string           `json:"namespace,omitempty"`
 	Installs  Section[Install] `json:"installs"`
+	Sets      Section[Set]     `json:"sets"`
 	Rollouts  Section[Rollout] `json:"rollouts"`
 	Triggers  Section[Trigger] `json:"triggers"`
 	Fleets    Section[Fleet]   `json:"fleets"`
@@ -45,7 +46,7 @@ func newRow(namespace, name, phase, message string) Row {
 	return Row{Namespace: clean(namespace), Name: clean(name), Phase: clean(phase), Message: clean(message)}
 }
 
-// Item is an Install, a Rollout, a Trigger or a Fleet.
+// Item is an Install, a Set, a Rollout, a Trigger or a Fleet.
 type Item interface{ row() Row }
 
 func (r Row) row() Row { return r }
@@ -67,9 +68,11 @@ func classOf(phase string) string {
 	switch phase {
 	case string(v1alpha1.PhaseAvailable), phaseReady:
 		return rollout.PhaseHealthy
-	case string(v1alpha1.PhaseFailure), phaseStuck:
+	case string(v1alpha1.PhaseFailure), string(v1alpha1.SetHalted), phaseStuck:
 		return rollout.PhaseDegraded
-	case phaseSuspended:
+	case string(v1alpha1.ClusterUpdating), string(v1alpha1.ClusterSoaking):
+		return rollout.PhaseProgressing
+	case phaseSuspended, string(v1alpha1.ClusterWaiting), string(v1alpha1.ClusterSkipped):
 		return rollout.PhasePaused
 	default:
 		return fleet.Classify(phase)
@@ -107,7 +110,8 @@ func (s Section[T]) wasRead() bool { return s.Problem == nil || len(s.Items) > 0
 
 // NothingRead reports whether nothing at all could be read.
 func (o Overview) NothingRead() bool {
-	return !o.Installs.wasRead() && !o.Rollouts.wasRead() && !o.Triggers.wasRead() && !o.Fleets.wasRead()
+	return !o.Installs.wasRead() && !o.Sets.wasRead() && !o.Rollouts.wasRead() && !o.Triggers.wasRead() &&
+		!o.Fleets.wasRead()
 }
 
 // Err returns the problem that makes the command fail, if any. Many users may read only some of the kinds,
@@ -124,7 +128,8 @@ func (o Overview) Err() error {
 }
 
 func (o Overview) firstProblem(reason Reason) *Problem {
-	for _, problem := range []*Problem{o.Installs.Problem, o.Rollouts.Problem, o.Triggers.Problem, o.Fleets.Problem} {
+	problems := []*Problem{o.Installs.Problem, o.Sets.Problem, o.Rollouts.Problem, o.Triggers.Problem, o.Fleets.Problem}
+	for _, problem := range problems {
 		if problem != nil && problem.Reason == reason {
 			return problem
 		}

@@ -39,6 +39,7 @@ func section[T overview.Item](all []any, kind string, read func(*unstructured.Un
 func overviewOf(all []any) overview.Overview {
 	return overview.Overview{
 		Installs: section(all, "RolloutManager", overview.ReadInstall),
+		Sets:     section(all, "RolloutManagerSet", overview.ReadSet),
 		Rollouts: section(all, "Rollout", overview.ReadRollout),
 		Triggers: section(all, "RolloutTrigger", overview.ReadTrigger),
 		Fleets:   section(all, "RolloutFleet", overview.ReadFleet),
@@ -52,7 +53,7 @@ func TestGolden(t *testing.T) {
 	g.Expect(err).NotTo(HaveOccurred())
 	for path, got := range map[string]string{
 		"testdata/tables.golden": seen.Text(overview.Style{}),
-		"testdata/short.golden":  seen.Text(overview.Style{Height: 28}),
+		"testdata/short.golden":  seen.Text(overview.Style{Height: 44}),
 		"testdata/json.golden":   string(encoded) + "\n",
 	} {
 		if *update {
@@ -88,7 +89,7 @@ func TestWhichProblemsFail(t *testing.T) {
 	failed := overview.NewProblem(overview.Failed, "failed")
 	with := func(installs, rollouts, fleets *overview.Problem) (seen overview.Overview) {
 		seen.Installs.Problem, seen.Rollouts.Problem, seen.Fleets.Problem = installs, rollouts, fleets
-		seen.Triggers.Problem = absent
+		seen.Sets.Problem, seen.Triggers.Problem = absent, absent
 		return seen
 	}
 	g := NewWithT(t)
@@ -111,7 +112,7 @@ func appendToStrings(node any, text string) any {
 	case map[string]any:
 		for key, value := range typed {
 			_, isText := value.(string)
-			chooses := key == "type" || key == "status" || key == "observedGeneration" ||
+			chooses := key == "type" || key == "status" || key == "state" || key == "observedGeneration" ||
 				(key == "kind" && typed["metadata"] != nil)
 			if !isText || !chooses {
 				typed[key] = appendToStrings(value, text)

@@ -20,10 +20,14 @@ func (o Overview) Text(style Style) string {
 	if o.Namespace != "" {
 		where = " in " + o.Namespace
 	}
-	tables := []table{
-		installTable(o.Installs, where), rolloutTable(o.Rollouts, where), triggerTable(o.Triggers, where),
-		fleetTable(o.Fleets),
+	tables := []table{installTable(o.Installs, where), setTable(o.Sets, where)}
+	for _, s := range o.Sets.Items {
+		if len(s.Waves) > 0 {
+			tables = append(tables, waveTable(s), clusterTable(s))
+		}
 	}
+	tables = slices.DeleteFunc(tables, func(t table) bool { return t.optional && len(t.rows) == 0 })
+	tables = append(tables, rolloutTable(o.Rollouts, where), triggerTable(o.Triggers, where), fleetTable(o.Fleets))
 	for _, f := range o.Fleets.Items {
 		if len(f.Attention) > 0 {
 			tables = append(tables, attentionTable(f))
@@ -151,6 +155,8 @@ type table struct {
 	problem *Problem
 	columns []string
 	rows    [][]string
+	// optional says that the table is left out while it has no rows.
+	optional bool
 	// unlisted counts the rows that the cluster's own list left out.
 	unlisted int
 }

@@ -21,6 +21,7 @@ import (
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/fleet"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/informer"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/rollout"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/set"
 )
 
 // interval gathers a burst of changes into one overview.
@@ -74,10 +75,11 @@ type survey struct {
 	client    informer.Client
 	namespace string
 	installs  *informer.Informer[overview.Install]
+	sets      *informer.Informer[overview.Set]
 	rollouts  *informer.Informer[overview.Rollout]
 	triggers  *informer.Informer[overview.Trigger]
 	fleets    *informer.Informer[overview.Fleet]
-	// kinds has the same four, in that order.
+	// kinds has the same five, in that order.
 	kinds   []kind
 	changed atomic.Bool
 }
@@ -95,10 +97,11 @@ type kind struct {
 
 func newSurvey(client informer.Client, namespace string) *survey {
 	s := &survey{client: client, namespace: namespace}
-	managers := informer.Source{Resource: v1alpha1.GroupVersion.WithResource("rolloutmanagers"), Namespace: namespace}
+	managers := informer.Source{Resource: set.Managers, Namespace: namespace}
 	rollouts := informer.Source{Resource: rollout.Resource, Namespace: namespace}
 	triggers := informer.Source{Resource: v1alpha1.GroupVersion.WithResource("rollouttriggers"), Namespace: namespace}
 	s.installs = add(s, "RolloutManagers", managers, overview.ReadInstall)
+	s.sets = add(s, "RolloutManagerSets", informer.Source{Resource: set.Sets, Namespace: namespace}, overview.ReadSet)
 	s.rollouts = add(s, "Rollouts", rollouts, overview.ReadRollout)
 	s.triggers = add(s, "RolloutTriggers", triggers, overview.ReadTrigger)
 	s.fleets = add(s, "RolloutFleets", informer.Source{Resource: fleet.Fleets}, overview.ReadFleet)
@@ -125,9 +128,10 @@ func (s *survey) overview() overview.Overview {
 	return overview.Overview{
 		Namespace: s.namespace,
 		Installs:  overview.NewSection(s.installs.All(), s.kinds[0].problem()),
-		Rollouts:  overview.NewSection(s.rollouts.All(), s.kinds[1].problem()),
-		Triggers:  overview.NewSection(s.triggers.All(), s.kinds[2].problem()),
-		Fleets:    overview.NewSection(s.fleets.All(), s.kinds[3].problem()),
+		Sets:      overview.NewSection(s.sets.All(), s.kinds[1].problem()),
+		Rollouts:  overview.NewSection(s.rollouts.All(), s.kinds[2].problem()),
+		Triggers:  overview.NewSection(s.triggers.All(), s.kinds[3].problem()),
+		Fleets:    overview.NewSection(s.fleets.All(), s.kinds[4].problem()),
 	}
 }
 

@@ -100,6 +100,7 @@ type session struct {
 	sources    *sources
 	hub        informer.Client
 	hubReports *informer.Informer[hubReport]
+	lease      lease
 	// queue has names of reports.
 	queue   workqueue.TypedRateLimitingInterface[string]
 	backlog backlog
@@ -113,6 +114,7 @@ func newSession(a *Agent, local *sources, hub informer.Client) *session {
 		Agent: a, sources: local, hub: hub,
 		queue: workqueue.NewTypedRateLimitingQueue(limiter), listed: make(chan struct{}),
 	}
+	s.lease.session = s
 	reports := hub.ListWatch(informer.Source{Resource: fleet.Reports, Namespace: a.ClusterName, PageSize: 200})
 	s.hubReports = informer.New(reports, informer.Options[hubReport]{
 		Summarize: informer.FromUnstructured(readHubReport),
@@ -143,8 +145,9 @@ func (s *session) run(ctx context.Context) {
 
 	s.hubReports.Start(ctx)
 	running.Go(func() { s.runHeartbeats(ctx) })
+	isHeld := func(ctx context.Context) (bool, error) { return s.lease.hold(ctx) == nil, nil }
 	err := errors.Join(s.sources.rollouts.WaitForSync(ctx), s.sources.workflows.WaitForSync(ctx),
-		s.hubReports.WaitForSync(ctx))
+		s.hubReports.WaitForSync(ctx), wait.PollUntilContextCancel(ctx, firstRetry, true, isHeld))
 	if err != nil {
 		return
 	}

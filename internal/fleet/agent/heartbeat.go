@@ -7,14 +7,8 @@ import (
 	"sync"
 	"time"
 
-	coordinationv1 "k8s.io/api/coordination/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/log"
-
-	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/fleet"
 )
 
 const (
@@ -54,14 +48,14 @@ func (s *session) runHeartbeats(ctx context.Context) {
 // sendHeartbeat renews the Lease only once every change so far is on the hub, because the hub takes a fresh Lease to
 // mean that the reports are current.
 func (s *session) sendHeartbeat(ctx context.Context) error {
-	if err := errors.Join(s.sources.check(ctx), s.hubReports.Err()); err != nil {
+	if err := errors.Join(s.lease.hold(ctx), s.sources.check(ctx), s.hubReports.Err()); err != nil {
 		return err
 	}
 	if err := s.awaitWritten(ctx); err != nil {
 		return err
 	}
-	if err := s.renew(ctx); err != nil {
-		return fmt.Errorf("renewing the Lease on the hub: %w", err)
+	if err := s.lease.renew(ctx); err != nil {
+		return err
 	}
 	lastHeartbeat.WithLabelValues().SetToCurrentTime()
 	return nil
@@ -85,20 +79,6 @@ func (s *session) awaitWritten(ctx context.Context) error {
 		return fmt.Errorf("%d reports are not written yet", s.backlog.olderThan(start))
 	}
 	return nil
-}
-
-// renew uses server-side apply, which RBAC can limit to the Lease's name even when it creates the Lease.
-func (s *session) renew(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
-	defer cancel()
-	lease := &unstructured.Unstructured{Object: map[string]any{"spec": map[string]any{
-		"holderIdentity": s.Identity, "renewTime": time.Now().UTC().Format(metav1.RFC3339Micro),
-	}}}
-	lease.SetGroupVersionKind(coordinationv1.SchemeGroupVersion.WithKind("Lease"))
-	lease.SetName(v1alpha1.AgentLease)
-	_, err := s.hub.Objects.Resource(fleet.Leases).Namespace(s.ClusterName).
-		Apply(ctx, v1alpha1.AgentLease, lease, metav1.ApplyOptions{FieldManager: fieldManager, Force: true})
-	return err
 }
 
 // backlog knows since when each report may have been out of date.

@@ -43,6 +43,9 @@ func digestOf(report *fleet.Report) [sha256.Size]byte {
 
 // reconcile makes at most one write, and none if the report on the hub is current.
 func (s *session) reconcile(ctx context.Context, name string) error {
+	if err := s.lease.hold(ctx); err != nil {
+		return err
+	}
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	wanted, err := s.sources.report(ctx, name)

@@ -79,6 +79,11 @@ func (a *Applier) decideExisting(
 		return decision{verb: release}, nil
 	case mustKeep(owner, want, current) && !taking:
 		return decision{verb: keep}, nil
+	case current.CopiedFor != "" && want.Policy != plan.Merged && current.CopiedFor != owner.UID:
+		// The tokens of an install that was orphaned count as the user's.
+		return decision{}, nil
+	case current.CopiedFor != "" && want.Policy != plan.Merged && (current.UserData || !ours):
+		return a.decideWithdrawal(want.Ref, current, last)
 	case want.Policy == plan.Absent:
 		return a.decideAbsent(owner, want, current, last)
 	case want.Kind == plan.CRD:
@@ -125,10 +130,13 @@ func adjusted(owner plan.Owner, want plan.Object, current *observed.Object, ours
 		body.SetOwnerReferences(nil)
 		delete(body.GetAnnotations(), plan.AnnotationOwnerUID)
 	}
-	if !ours {
-		// Only our keys go into a user's ConfigMap.
+	if !ours || (current.Kind == plan.Secret && current.UserData) {
+		// Only our keys go into a user's object, and the record that some of a Secret's are copies.
 		body.SetLabels(nil)
-		body.SetAnnotations(nil)
+		maps.DeleteFunc(body.GetAnnotations(), func(key, _ string) bool { return key != plan.AnnotationCopiedFor })
+		if len(body.GetAnnotations()) == 0 {
+			body.SetAnnotations(nil)
+		}
 	}
 	return body
 }
@@ -173,12 +181,7 @@ func (a *Applier) decideAbsent(
 	case current.Deleting || !current.IsOurs(owner.HomeCluster):
 		return decision{}, nil
 	case mustStay && current.Kind == plan.ConfigMap:
-		// Applying nothing takes our keys and labels out of it.
-		empty := &unstructured.Unstructured{}
-		empty.SetGroupVersionKind(want.Kind.GVK())
-		empty.SetNamespace(want.Namespace)
-		empty.SetName(want.Name)
-		return a.decideUpdate(empty, current, last)
+		return a.decideWithdrawal(want.Ref, current, last)
 	case mustStay:
 		return decision{}, nil
 	case current.Namespace == "" && (!mayDrop || current.HomeCluster != owner.HomeCluster):
@@ -187,6 +190,15 @@ func (a *Applier) decideAbsent(
 	default:
 		return decision{verb: remove}, nil
 	}
+}
+
+// decideWithdrawal applies nothing, which takes our keys and labels out of an object that holds a user's data.
+func (a *Applier) decideWithdrawal(ref plan.Ref, current *observed.Object, last rewrite) (decision, error) {
+	empty := &unstructured.Unstructured{}
+	empty.SetGroupVersionKind(ref.Kind.GVK())
+	empty.SetNamespace(ref.Namespace)
+	empty.SetName(ref.Name)
+	return a.decideUpdate(empty, current, last)
 }
 
 func (a *Applier) write(v verb, body plan.Manifest) (decision, error) {

@@ -122,7 +122,8 @@ func (c *Cluster) HowToGrantRights() string {
 	if c.IsHome() {
 		return "apply the operator's manifests again"
 	}
-	return "apply config/remote to the host cluster again, and check that the account is bound to its role"
+	return "run manager join for the host cluster, or apply config/remote to it again and check that the account is " +
+		"bound to its role"
 }
 
 // waitForSync waits for the required watches, and for a while for the optional ones.

@@ -15,6 +15,7 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/crds"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/fields"
@@ -25,8 +26,10 @@ import (
 type Details struct {
 	// UserData says that a Secret or ConfigMap holds keys that are not ours.
 	UserData bool
-	// Revision makes each change to a kubeconfig's Secret count, as nothing of its data is kept.
+	// Revision makes each change to a user's Secret count, as nothing of its data is kept.
 	Revision string
+	// CopiedFor is the RolloutManager whose spec.notificationSecretRef has put keys into a Secret.
+	CopiedFor types.UID
 	// SessionKey is the one piece of a Secret that is kept. The operator made it up, and must plan it again unchanged.
 	SessionKey string
 	// Plugins holds the plugin lists in a ConfigMap.
@@ -77,8 +80,6 @@ func (o *Object) Extensible(homeCluster string) bool {
 
 func detailsOf(source metav1.Object) Details {
 	switch typed := source.(type) {
-	case *corev1.Secret:
-		return secretDetails(typed)
 	case *admissionv1.ValidatingAdmissionPolicy:
 		return Details{GuardsRollouts: matchesName(typed, crds.Rollouts), GuardsManagers: matchesName(typed, plan.OwnerCRD)}
 	case *rbacv1.ClusterRole:
@@ -106,16 +107,19 @@ func detailsOf(source metav1.Object) Details {
 	}
 }
 
-func secretDetails(secret *corev1.Secret) Details {
-	switch secret.Name {
-	case plan.SessionSecretName:
+func secretDetails(secret *corev1.Secret, ownership fields.Ownership) Details {
+	if secret.Name == plan.SessionSecretName {
 		key, hasKey := secret.Data[plan.KeySession]
 		return Details{SessionKey: string(key), UserData: len(secret.Data) > 1 || (len(secret.Data) == 1 && !hasKey)}
-	case plan.NotificationSecretName:
-		return Details{UserData: len(secret.Data) > 0}
-	default:
-		return Details{UserData: len(secret.Data) > 0, Revision: secret.ResourceVersion}
 	}
+	details := Details{CopiedFor: types.UID(secret.Annotations[plan.AnnotationCopiedFor])}
+	for key := range secret.Data {
+		details.UserData = details.UserData || !ownership.OwnsKey(key)
+	}
+	if details.UserData {
+		details.Revision = secret.ResourceVersion
+	}
+	return details
 }
 
 func matchesName(policy *admissionv1.ValidatingAdmissionPolicy, name string) bool {

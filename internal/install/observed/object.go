@@ -141,8 +141,11 @@ func RefersToManager(reference metav1.OwnerReference) bool {
 // object is applied once more, which is always safe.
 func (o *Object) readOwnership(source metav1.Object) {
 	ownership, err := fields.Parse(o.Kind, source.GetManagedFields())
-	if configMap, ok := source.(*corev1.ConfigMap); ok {
-		o.Details = configMapDetails(configMap, ownership)
+	switch typed := source.(type) {
+	case *corev1.ConfigMap:
+		o.Details = configMapDetails(typed, ownership)
+	case *corev1.Secret:
+		o.Details = secretDetails(typed, ownership)
 	}
 	if err != nil {
 		return

@@ -32,11 +32,10 @@ const (
 	AnnotationAdopted = MarkPrefix + "adopted"
 	// AnnotationCRDVersion tells a reader which release's fields the operator last gave a CRD. Nothing depends on it.
 	AnnotationCRDVersion = MarkPrefix + "argo-rollouts-version"
+	// AnnotationCopiedFor is on a notification Secret that has keys from a hub. It is the UID of their RolloutManager.
+	AnnotationCopiedFor = MarkPrefix + "copied-for"
 	// AnnotationAllowDelete is set to "true" by a user, to delete an object that the guard holds.
 	AnnotationAllowDelete = MarkPrefix + "allow-delete"
-
-	// FinalizerUninstall is on RolloutManagers whose install is out of the garbage collector's reach.
-	FinalizerUninstall = MarkPrefix + "uninstall"
 
 	// AnnotationAccountUID replaces the pods when their ServiceAccount is made anew.
 	AnnotationAccountUID = MarkPrefix + "account-uid"

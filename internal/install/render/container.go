@@ -114,20 +114,38 @@ func literal(text string) string {
 }
 
 // image returns the image that the spec asks for, unless an upgrade is held.
+// DefaultImage returns the image of a valid spec that has neither image nor version.
+func DefaultImage(spec *v1alpha1.RolloutManagerSpec, operator settings.Settings) image.Reference {
+	reference, _ := imageOr(operator.Image, "defaultImage", spec.DefaultImage)
+	return reference
+}
+
+// imageOr parses one of the spec's images, or returns standard if the spec does not give it.
+func imageOr(standard image.Reference, name, given string) (image.Reference, *field.Error) {
+	if given == "" {
+		return standard, nil
+	}
+	reference, err := image.Parse(given)
+	if err != nil {
+		return image.Reference{}, field.Invalid(specPath.Child(name), given,
+			fmt.Sprintf("%v; use the form %s", err, settings.DefaultRepository))
+	}
+	if reference.Version() == "" {
+		reference.Tag = settings.DefaultVersion
+	}
+	return reference, nil
+}
+
 func (in install) image() (image.Reference, *field.Error) {
-	reference := in.settings.Image
-	var err error
-	if in.spec.Image != "" {
-		reference, err = image.Parse(in.spec.Image)
-		if err != nil {
-			return image.Reference{}, field.Invalid(specPath.Child("image"), in.spec.Image,
-				fmt.Sprintf("%v; use the form %s", err, settings.DefaultRepository))
-		}
-		if reference.Version() == "" {
-			reference.Tag = settings.DefaultVersion
-		}
+	reference, invalid := imageOr(in.settings.Image, "defaultImage", in.spec.DefaultImage)
+	if invalid == nil {
+		reference, invalid = imageOr(reference, "image", in.spec.Image)
+	}
+	if invalid != nil {
+		return image.Reference{}, invalid
 	}
 	if in.spec.Version != "" {
+		var err error
 		reference, err = reference.At(in.spec.Version)
 		if err != nil {
 			return image.Reference{}, field.Invalid(specPath.Child("version"), in.spec.Version,

@@ -71,7 +71,9 @@ func (in install) dashboardImage() (image.Reference, error) {
 	}
 	// The controller's digest would not name a dashboard, and its mistakes are reported once, elsewhere.
 	controller, _ := in.image()
-	if reference.Version() == "" || (controller.Tag != "" && (in.spec.Version != "" || in.facts.HeldImage != nil)) {
+	isStandard := in.spec.Version == "" && in.facts.HeldImage == nil &&
+		DefaultImage(in.spec, in.settings).Tag == in.settings.Image.Tag
+	if reference.Version() == "" || (controller.Tag != "" && !isStandard) {
 		reference = image.Reference{Repository: reference.Repository, Tag: cmp.Or(controller.Tag, settings.DefaultVersion)}
 	}
 	return reference, nil

@@ -24,6 +24,7 @@ var (
 var OwnCRDs = []string{
 	"rolloutfleets.argoproj.io",
 	plan.OwnerCRD,
+	"rolloutmanagersets.argoproj.io",
 	"rollouttriggers.argoproj.io",
 	"workloadreports.argoproj.io",
 }
@@ -81,6 +82,7 @@ func (g Guard) resourceRules() []admissionv1.NamedRuleWithOperations {
 	}
 	if g.Managers {
 		managers := deletionOf(v1alpha1.GroupVersion.Group, "rolloutmanagers")
+		managers.Resources = append(managers.Resources, "rolloutmanagersets")
 		managers.Operations = append(managers.Operations, admissionv1.Update)
 		rules = append(rules, managers)
 	}

@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/crds"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
 )
@@ -63,11 +64,11 @@ func (g Guard) validations() []admissionv1.Validation {
 			"a RolloutManager adopted this object from a Helm release, and its controller would lose the tokens or "+
 				"settings in it; run \"manager adopt RELEASE -n NAMESPACE\" to retire the release without that loss, "+
 				"or "+allowDelete),
-		refuse(`((variables.isSecret && has(variables.old.data)) || (variables.isConfigMap && variables.hasUserKeys) ||
+		refuse(`(((variables.isSecret || variables.isConfigMap) && variables.hasUserKeys) ||
 			variables.isConfiguredAccount) && variables.adopted && variables.inManifest`,
 			"a RolloutManager adopted this object, and its controller would lose the tokens or settings in it; "+
 				"leave it, or "+allowDelete),
-		refuse(`(variables.isSecret && has(variables.old.data) && (variables.owned || variables.managed)) ||
+		refuse(`(variables.isSecret && variables.hasUserKeys && (variables.owned || variables.managed)) ||
 			(variables.isConfigMap && variables.owned && variables.hasUserKeys)`,
 			"this object holds data that a user added, which would be lost; "+
 				"the operator hands it over to the user as soon as it runs, so try again then, or "+allowDelete),
@@ -94,11 +95,11 @@ var managerRules = []admissionv1.Validation{
 		"spec.deletionPolicy is Orphan, but the operator has not yet let go of the install, which would be deleted; "+
 			"try again once status.deletionPolicy is Orphan, or delete with --cascade=orphan"),
 	// The finalizer "orphan" is the only record of --cascade=orphan, and the garbage collector removes it at once.
-	refuse(fmt.Sprintf(`variables.kind == 'RolloutManager' && request.operation == 'UPDATE' &&
+	refuse(fmt.Sprintf(`variables.kind in ['RolloutManager', 'RolloutManagerSet'] && request.operation == 'UPDATE' &&
 		has(variables.old.metadata.deletionTimestamp) && '%[1]s' in variables.old.metadata.?finalizers.orValue([]) &&
 		!('%[1]s' in dyn(object).metadata.?finalizers.orValue([])) &&
 		'%[2]s' in dyn(object).metadata.?finalizers.orValue([])`,
-		metav1.FinalizerOrphanDependents, plan.FinalizerUninstall),
+		metav1.FinalizerOrphanDependents, v1alpha1.FinalizerUninstall),
 		"the operator has not yet seen that this deletion orphans, and would uninstall from the host cluster; "+
 			"try again once it runs"),
 }

@@ -57,6 +57,9 @@ type Facts struct {
 	DashboardListens bool
 	// SessionKey is the login's stored key, or else a new one.
 	SessionKey string
+	// NotificationTokens are the data of the Secret that spec.notificationSecretRef names, unless that has a problem.
+	NotificationTokens        map[string][]byte
+	NotificationTokensProblem string
 	// Fallback is set while a change is rolled back.
 	Fallback *Fallback
 }
@@ -130,7 +133,7 @@ func Plan(manager *v1alpha1.RolloutManager, operator settings.Settings, facts Fa
 		in.trustStep(),
 		rbac,
 		{Name: StepPlugins, Essential: true, After: gates, Objects: plugins},
-		{Name: StepNotificationSecret, Objects: objects(in.notificationSecret())},
+		in.notificationSecretStep(),
 		notifications,
 		{Name: StepNetworkPolicy, Objects: objects(in.networkPolicy(ports))},
 		{Name: StepController, Essential: true, After: []string{StepPlugins}, Objects: objects(deployment)},
@@ -204,12 +207,23 @@ func (in install) selfService() bool {
 	return in.spec.Notifications != nil && in.spec.Notifications.SelfService
 }
 
-func (in install) notificationSecret() plan.Object {
-	if in.spec.SkipNotificationSecretDeployment {
-		return absent(plan.Secret, in.namespace(), NotificationSecretName)
-	}
+func (in install) notificationSecretStep() plan.Step {
+	step := plan.Step{Name: StepNotificationSecret}
 	meta := in.labelledMeta(NotificationSecretName, in.settings.ResourceLabels)
-	return present(plan.Secret, plan.Default, &corev1.Secret{ObjectMeta: meta, Type: corev1.SecretTypeOpaque})
+	secret := &corev1.Secret{ObjectMeta: meta, Type: corev1.SecretTypeOpaque}
+	switch {
+	case in.spec.SkipNotificationSecretDeployment:
+		step.Objects = objects(absent(plan.Secret, in.namespace(), NotificationSecretName))
+	case in.spec.NotificationSecretRef == nil:
+		step.Objects = objects(present(plan.Secret, plan.Default, secret))
+	case in.facts.NotificationTokensProblem != "":
+		// The last copy stays, so that notifications go on.
+		step.Obstacle = &plan.Obstacle{Kind: plan.Invalid, Message: in.facts.NotificationTokensProblem}
+	default:
+		secret.Data, secret.Annotations[plan.AnnotationCopiedFor] = in.facts.NotificationTokens, string(in.manager.UID)
+		step.Objects = objects(present(plan.Secret, plan.Merged, secret))
+	}
+	return step
 }
 
 // notificationsStep need not come before the Deployment, because the controller watches this ConfigMap.

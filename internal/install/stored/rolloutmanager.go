@@ -5,6 +5,7 @@ package stored
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"slices"
 
@@ -59,6 +60,11 @@ func (m *RolloutManager) IsRemote() bool {
 	return bytes.Contains(m.Spec, []byte(`"hostCluster"`)) && m.placement().HostCluster != nil
 }
 
+// HostSecret names the Secret of the spec's hostCluster. It is empty for a local install.
+func (m *RolloutManager) HostSecret() string {
+	return cmp.Or(m.placement().HostCluster, &v1alpha1.HostClusterSpec{}).SecretRef.Name
+}
+
 // IsClusterScoped reports whether the spec asks for a cluster-wide controller.
 func (m *RolloutManager) IsClusterScoped() bool {
 	return !m.placement().NamespaceScoped
@@ -96,7 +102,7 @@ func (m *RolloutManager) IsRefusedFor(reasons ...string) bool {
 
 // HasFinalizer reports whether the RolloutManager may have written to a host cluster.
 func (m *RolloutManager) HasFinalizer() bool {
-	return slices.Contains(m.Finalizers, plan.FinalizerUninstall)
+	return slices.Contains(m.Finalizers, v1alpha1.FinalizerUninstall)
 }
 
 // Reference is for Events.

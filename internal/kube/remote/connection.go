@@ -116,7 +116,7 @@ func probe(ctx context.Context, cluster client.Reader) (string, error) {
 	case err == nil:
 		return string(kubeSystem.UID), nil
 	case apierrors.IsUnauthorized(err):
-		return "", errors.New("it rejects the credentials; renew them in the Secret")
+		return "", errors.New("it rejects the credentials; run manager join again, or renew them in the Secret")
 	case apierrors.IsForbidden(err):
 		return "", errors.New("the account may not get the namespace kube-system; bind it to the role in config/remote")
 	case ctx.Err() != nil:

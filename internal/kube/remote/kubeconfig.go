@@ -20,8 +20,13 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 )
 
+// Key is where our own Secrets have their kubeconfig.
+const Key = "kubeconfig"
+
 // DefaultKeys are tried in order: ours, Cluster API's and Flux's.
-var DefaultKeys = []string{"kubeconfig", "value", "value.yaml"}
+var DefaultKeys = []string{Key, "value", "value.yaml"}
+
+var errNotKubeconfig = errors.New("is not a kubeconfig in YAML or JSON; check it with kubectl config view")
 
 // Kubeconfig is one that has passed the checks, reduced to what is needed to connect.
 type Kubeconfig struct {
@@ -39,7 +44,7 @@ func Parse(data []byte) (*Kubeconfig, error) {
 	// Load only decodes. Its errors quote the input, and so may quote a token.
 	file, err := clientcmd.Load(data)
 	if err != nil {
-		return nil, errors.New("is not a kubeconfig in YAML or JSON; check it with kubectl config view")
+		return nil, errNotKubeconfig
 	}
 	for _, name := range slices.Sorted(maps.Keys(file.AuthInfos)) {
 		if err := checkUser(file.AuthInfos[name]); err != nil {
@@ -56,7 +61,13 @@ func Parse(data []byte) (*Kubeconfig, error) {
 		return nil, err
 	}
 
-	kubeconfig := &Kubeconfig{config: restConfig(cluster, user), secrets: secretsOf(user), digest: sha256.Sum256(data)}
+	return newKubeconfig(cluster, user, sha256.Sum256(data))
+}
+
+func newKubeconfig(
+	cluster *clientcmdapi.Cluster, user *clientcmdapi.AuthInfo, digest [sha256.Size]byte,
+) (_ *Kubeconfig, err error) {
+	kubeconfig := &Kubeconfig{config: restConfig(cluster, user), secrets: secretsOf(user), digest: digest}
 	kubeconfig.tls, err = rest.TLSConfigFor(kubeconfig.config)
 	if err != nil {
 		return nil, errors.New("has a certificate or key that cannot be read; each must be PEM, in base64")
@@ -65,7 +76,7 @@ func Parse(data []byte) (*Kubeconfig, error) {
 }
 
 func checkUser(user *clientcmdapi.AuthInfo) error {
-	const useToken = "; use a token or a client certificate instead"
+	const useToken = "; run manager join, or use a token or a client certificate instead"
 	switch {
 	case user.Exec != nil:
 		return errors.New("has users[].user.exec, which would run a program" + useToken)
@@ -79,28 +90,40 @@ func checkUser(user *clientcmdapi.AuthInfo) error {
 		return namesFile("users[].user.client-key", "client-key-data")
 	case user.Token != "" && user.Username+user.Password != "":
 		return errors.New("has a user with both a token and a password; keep one")
-	case strings.ContainsFunc(strings.TrimSpace(user.Token), func(r rune) bool { return r <= ' ' || r > '~' }):
+	case isBroken(user.Token):
 		return errors.New("has a users[].user.token with spaces or line breaks in it; put it on one line")
 	default:
 		return nil
 	}
 }
 
+func isBroken(token string) bool {
+	return strings.ContainsFunc(strings.TrimSpace(token), func(r rune) bool { return r <= ' ' || r > '~' })
+}
+
 func checkCluster(cluster *clientcmdapi.Cluster) error {
-	server, err := url.Parse(cluster.Server)
 	switch {
 	case cluster.CertificateAuthority != "":
 		return namesFile("clusters[].cluster.certificate-authority", "certificate-authority-data")
 	case cluster.InsecureSkipTLSVerify:
 		return errors.New("has clusters[].cluster.insecure-skip-tls-verify; remove it, and give certificate-authority-data")
+	default:
+		return checkAddresses(cluster, "clusters[].cluster.server", "clusters[].cluster.proxy-url")
+	}
+}
+
+// checkAddresses takes the names that the two fields have in the user's format.
+func checkAddresses(cluster *clientcmdapi.Cluster, serverField, proxyField string) error {
+	server, err := url.Parse(cluster.Server)
+	switch {
 	case err != nil || server.Scheme != "https" || server.Hostname() == "":
-		return errors.New("has a clusters[].cluster.server that is not an https URL")
+		return fmt.Errorf("has a %s that is not an https URL", serverField)
 	case server.User != nil || server.RawQuery != "":
-		return errors.New("has a clusters[].cluster.server with a user or a query in it; put credentials under users")
+		return fmt.Errorf("has a %s with a user or a query in it; give credentials in their own fields", serverField)
 	}
 	if proxy, err := url.Parse(cluster.ProxyURL); cluster.ProxyURL != "" &&
 		(err != nil || !slices.Contains([]string{"http", "https", "socks5"}, proxy.Scheme)) {
-		return errors.New("has a clusters[].cluster.proxy-url that is not an http, https or socks5 URL")
+		return fmt.Errorf("has a %s that is not an http, https or socks5 URL", proxyField)
 	}
 	return nil
 }

@@ -59,3 +59,19 @@ spec:
       for: 5m
       labels:
         severity: warning
+    - alert: RolloutManagerSetHalted
+      annotations:
+        summary: The set {{ $labels.namespace }}/{{ $labels.name }} is halted, so
+          no change reaches its clusters.
+      expr: max by (namespace, name) (rolloutmanager_set_halted) == 1
+      for: 5m
+      labels:
+        severity: warning
+    - alert: RolloutManagerTokenNotRenewed
+      annotations:
+        summary: The token in {{ $labels.namespace }}/{{ $labels.secret }} cannot
+          be renewed, and will expire.
+      expr: max by (namespace, secret) (rolloutmanager_token_renewal_failing) == 1
+      for: 15m
+      labels:
+        severity: warning

@@ -671,6 +671,12 @@ spec:
                         type: string
                     type: object
                 type: object
+              defaultImage:
+                description: |-
+                  DefaultImage takes the place of the operator's default image, and autoUpgrade applies to it in the same way.
+                  A RolloutManagerSet fills it in, so that a new default goes through its waves.
+                maxLength: 1024
+                type: string
               deletionPolicy:
                 description: |-
                   DeletionPolicy is Delete, the default, or Orphan, which leaves the install running
@@ -939,8 +945,9 @@ spec:
                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                     type: string
                   secretRef:
-                    description: SecretRef names a Secret in the RolloutManager's
-                      namespace that holds a kubeconfig.
+                    description: |-
+                      SecretRef names a Secret in the RolloutManager's namespace that holds a kubeconfig, or one of Argo CD's
+                      cluster Secrets.
                     properties:
                       key:
                         description: Key defaults to the first that the Secret has
@@ -1266,6 +1273,19 @@ spec:
                           type: string
                       type: object
                     type: array
+                type: object
+              notificationSecretRef:
+                description: |-
+                  NotificationSecretRef names a Secret in this namespace, whose keys are kept copied into the notification Secret
+                  on the host cluster.
+                properties:
+                  name:
+                    description: Name is the Secret's.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                    type: string
+                required:
+                - name
                 type: object
               notifications:
                 description: Notifications configures Argo Rollouts' notifications.
@@ -1706,6 +1726,10 @@ spec:
             - message: reload works only on the operator's own cluster, so it cannot
                 be used with hostCluster
               rule: '!has(self.reload) || !has(self.hostCluster)'
+            - message: notificationSecretRef fills the notification Secret, so it
+                cannot be used with skipNotificationSecretDeployment
+              rule: '!has(self.notificationSecretRef) || !has(self.skipNotificationSecretDeployment)
+                || !self.skipNotificationSecretDeployment'
           status:
             default:
               observedGeneration: -1
@@ -2128,6 +2152,10 @@ spec:
           rule: (has(self.spec) && has(self.spec.hostCluster)) == (has(oldSelf.spec)
             && has(oldSelf.spec.hostCluster)) && (!has(self.spec) || !has(self.spec.hostCluster)
             || self.spec.hostCluster == oldSelf.spec.hostCluster)
+        - message: spec.notificationSecretRef copies a Secret to another cluster,
+            so it needs spec.hostCluster; for a local install, put the tokens into
+            argo-rollouts-notification-secret
+          rule: '!has(self.spec) || !has(self.spec.notificationSecretRef) || has(self.spec.hostCluster)'
     served: true
     storage: true
     subresources:

@@ -190,6 +190,15 @@ rules:
 - apiGroups:
   - apiextensions.k8s.io
   resourceNames:
+  - rolloutmanagersets.argoproj.io
+  resources:
+  - customresourcedefinitions
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - apiextensions.k8s.io
+  resourceNames:
   - rollouttriggers.argoproj.io
   resources:
   - customresourcedefinitions
@@ -308,6 +317,7 @@ rules:
   resources:
   - rolloutfleets/status
   - rolloutmanagers/status
+  - rolloutmanagersets/status
   - rollouttriggers/status
   verbs:
   - patch
@@ -316,6 +326,8 @@ rules:
   resources:
   - rolloutmanagers
   verbs:
+  - create
+  - delete
   - get
   - list
   - patch
@@ -326,6 +338,14 @@ rules:
   - rolloutmanagers/finalizers
   verbs:
   - update
+- apiGroups:
+  - argoproj.io
+  resources:
+  - rolloutmanagersets
+  verbs:
+  - list
+  - patch
+  - watch
 - apiGroups:
   - argoproj.io
   resources:

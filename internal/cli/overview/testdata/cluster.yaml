@@ -128,3 +128,20 @@
     observedGeneration: 1
     conditions: [{type: Ready, status: "False", reason: AccountNotAllowed, message: the account has not agreed}]
     runs: [{id: h, rollout: web, revision: 3, phase: Running}]
+- kind: RolloutManagerSet
+  metadata: {namespace: clusters, name: all, generation: 4}
+  status:
+    observedGeneration: 4
+    phase: Halted
+    summary: {total: 6, updated: 3, ready: 4}
+    conditions: [{type: Ready, status: "False", message: tokyo in the wave production has failed}]
+    clusters:
+      - {name: lab, wave: staging, state: Ready, version: v1.10.2}
+      - {name: old-lab, wave: staging, state: Skipped}
+      - {name: osaka, wave: production, state: Updating, version: v1.10.2, message: waiting for a pod to lead}
+      - {name: tokyo, wave: production, state: Failed, version: v1.10.1, message: the new pod does not reconcile}
+      - {name: zurich, wave: production, state: Waiting, version: v1.10.1}
+      - {name: edge, wave: rest, state: Waiting, version: v1.10.1}
+- kind: RolloutManagerSet
+  metadata: {namespace: clusters, name: edited, generation: 2}
+  status: {observedGeneration: 1, phase: Available, clusters: [{name: lab, wave: rest, state: Ready}]}

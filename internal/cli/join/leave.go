@@ -1,0 +1,154 @@
+package join
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
+)
+
+// Leave removes what Join made. cluster is nil if only the hub is to forget it. The Secret goes last, so that a run
+// which is cut short can be repeated.
+func Leave(ctx context.Context, hub, cluster *Cluster, secret client.ObjectKey, out io.Writer) error {
+	r, err := start(ctx, hub, cluster, secret, out)
+	if err != nil {
+		return err
+	}
+	if err := r.checkLeaving(ctx); err != nil {
+		return err
+	}
+	if cluster != nil {
+		if err := errors.Join(r.removeAgent(ctx), r.removeAccount(ctx)); err != nil {
+			return fmt.Errorf("%w; if the cluster is gone for good, pass --hub-only", err)
+		}
+	}
+	if r.secret.UID == "" {
+		r.say("The hub has no Secret %s. If you expected one, check -n and --name.", secret)
+		return nil
+	}
+	if r.record.Agent {
+		if err := r.removeAgentFromHub(ctx); err != nil {
+			return err
+		}
+	}
+	if err := hub.remove(ctx, r.secret); err != nil {
+		return err
+	}
+	r.say("%s has left.", secret.Name)
+	if cluster == nil {
+		r.say("If the cluster still exists, delete the ServiceAccount %s there.", client.ObjectKeyFromObject(r.account()))
+	}
+	return nil
+}
+
+func (r *run) checkLeaving(ctx context.Context) error {
+	name, namespace := r.secret.Name, r.secret.Namespace
+	if r.isForeign() {
+		return fmt.Errorf("manager join did not make the Secret %s; delete it and its account as you made them", name)
+	}
+	users, err := usersOf(ctx, r.hub, r.secret)
+	if err != nil {
+		return err
+	}
+	if len(users) > 0 {
+		advice := fmt.Sprintf("kubectl -n %s delete rolloutmanager %s", namespace, users[0].GetName())
+		if users[0].GetLabels()[v1alpha1.LabelSet] != "" {
+			// The set would otherwise make the RolloutManager again.
+			advice = fmt.Sprintf("kubectl -n %s label secret %s %s=true && %s", namespace, name, v1alpha1.LabelSkip, advice)
+		}
+		return fmt.Errorf("the RolloutManager %s uses this cluster. Give it deletionPolicy: Orphan if its install is to "+
+			"stay, and then run: %s", users[0].GetName(), advice)
+	}
+	if r.cluster == nil {
+		return nil
+	}
+	id, err := r.cluster.id(ctx)
+	switch {
+	case err != nil:
+		return fmt.Errorf("%w; if the cluster is gone for good, pass --hub-only", err)
+	case r.record.ClusterID != "" && r.record.ClusterID != id:
+		return fmt.Errorf("the Secret %s is that of another cluster than this context's; correct --context or --name, "+
+			"or if that cluster is gone, pass --hub-only", name)
+	default:
+		return nil
+	}
+}
+
+// removeAccount revokes every token of the account. The role stays for as long as anyone else is bound to it.
+func (r *run) removeAccount(ctx context.Context) error {
+	if err := r.cluster.remove(ctx, remoteObjects(r.account())...); err != nil {
+		return err
+	}
+	var wide rbacv1.ClusterRoleBindingList
+	var narrow rbacv1.RoleBindingList
+	if err := errors.Join(r.cluster.List(ctx, &wide), r.cluster.List(ctx, &narrow)); err != nil {
+		return fmt.Errorf("listing the cluster's bindings: %w", err)
+	}
+	role := roleRef("ClusterRole", remoteRole)
+	if slices.ContainsFunc(wide.Items, func(b rbacv1.ClusterRoleBinding) bool { return b.RoleRef == role }) ||
+		slices.ContainsFunc(narrow.Items, func(b rbacv1.RoleBinding) bool { return b.RoleRef == role }) {
+		return nil
+	}
+	return r.cluster.remove(ctx, &rbacv1.ClusterRole{ObjectMeta: named("", remoteRole)})
+}
+
+// removeAgent leaves an agent alone that has since been pointed at another hub.
+func (r *run) removeAgent(ctx context.Context) error {
+	secret := &corev1.Secret{ObjectMeta: named(agentName, agentSecret)}
+	found, err := r.cluster.find(ctx, secret)
+	if err != nil || !r.record.Agent || (found && secret.Annotations[annotationJoin] != r.record.Account) {
+		return err
+	}
+	objects := append(agentObjects(), secret, agentDeployment(""))
+	slices.Reverse(objects)
+	return r.cluster.remove(ctx, objects...)
+}
+
+// removeAgentFromHub deletes the cluster's namespace only if a join made it, and nobody has put it to another use.
+func (r *run) removeAgentFromHub(ctx context.Context) error {
+	name := r.secret.Name
+	namespace := &corev1.Namespace{ObjectMeta: named("", name)}
+	found, err := r.hub.find(ctx, namespace)
+	if err != nil || !found || namespace.Annotations[v1alpha1.AnnotationClusterID] != r.record.ClusterID {
+		return err
+	}
+	lease := &coordinationv1.Lease{ObjectMeta: named(name, v1alpha1.AgentLease)}
+	if err := r.hub.remove(ctx, append(agentHubObjects(serviceAccount(name, agentName)), lease)...); err != nil {
+		return err
+	}
+	if err := r.hub.DeleteAllOf(ctx, &v1alpha1.WorkloadReport{}, client.InNamespace(name)); err != nil {
+		return fmt.Errorf("deleting the cluster's reports: %w", err)
+	}
+	inUse, err := r.isInUse(ctx, name)
+	if err != nil {
+		return err
+	}
+	if !inUse && namespace.Annotations[annotationJoin] != "" {
+		return r.hub.remove(ctx, namespace)
+	}
+	r.say("The hub's namespace %s stays, without the labels that the join gave it.", name)
+	return r.hub.applyWith(ctx, &corev1.Namespace{ObjectMeta: named("", name)})
+}
+
+func (r *run) isInUse(ctx context.Context, namespace string) (bool, error) {
+	for _, kind := range []string{"PodList", "SecretList", "ConfigMapList", "ServiceList", "PersistentVolumeClaimList"} {
+		var list metav1.PartialObjectMetadataList
+		list.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind(kind))
+		// Kubernetes itself puts this ConfigMap into every namespace.
+		others := client.MatchingFieldsSelector{Selector: fields.OneTermNotEqualSelector("metadata.name", "kube-root-ca.crt")}
+		if err := r.hub.List(ctx, &list, client.InNamespace(namespace), others); err != nil || len(list.Items) > 0 {
+			return true, err
+		}
+	}
+	return false, nil
+}

@@ -1,0 +1,146 @@
+package set
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/printable"
+)
+
+const (
+	// silenceGrace outlasts the restart of an API server.
+	silenceGrace = time.Minute
+	// progressDeadline outlasts a Deployment's own, after which a RolloutManager mostly names its failure itself.
+	progressDeadline = 15 * time.Minute
+)
+
+// A member is a selected cluster.
+type member struct {
+	name, wave string
+	// manager is nil if the set has no RolloutManager for it.
+	manager *Manager
+	// updated says that manager has the template.
+	updated bool
+	state   v1alpha1.ClusterState
+	message string
+	// since is when the state began, and until is when time alone changes what it means. Either may be zero.
+	since, until time.Time
+}
+
+func (m *member) isDone() bool {
+	return m.state == v1alpha1.ClusterReady || m.state == v1alpha1.ClusterSkipped
+}
+
+// A judge gives each cluster its state.
+type judge struct {
+	*change
+	// soaked says that the template has been through every wave before.
+	soaked bool
+	// own has the set's RolloutManagers by their Secret, and taken has the names of all.
+	own      map[string]*Manager
+	taken    map[string]bool
+	previous map[string]v1alpha1.SetCluster
+}
+
+func (c *change) newJudge() judge {
+	j := judge{
+		change: c, soaked: c.completed != nil && c.completed.digest() == c.digest,
+		own: map[string]*Manager{}, taken: map[string]bool{}, previous: map[string]v1alpha1.SetCluster{},
+	}
+	for _, manager := range c.Managers {
+		j.taken[manager.Name] = true
+		// A RolloutManager of any name can be handed to a set by its label.
+		cluster := manager.Host.SecretRef.Name
+		if manager.Set == c.Set.Name && (j.own[cluster] == nil || manager.Name == c.nameFor(cluster)) {
+			j.own[cluster] = manager
+		}
+	}
+	for _, cluster := range c.Set.Status.Clusters {
+		j.previous[cluster.Name] = cluster
+	}
+	return j
+}
+
+func (j judge) member(secret *Secret, in *wave) *member {
+	m := &member{name: secret.Name, wave: in.name, manager: j.own[secret.Name], state: v1alpha1.ClusterWaiting}
+	m.updated = m.manager != nil && !m.manager.Deleting && m.manager.has(j.template, j.digest)
+	switch obstacle := j.obstacle(m); {
+	case secret.Skip:
+		m.state = v1alpha1.ClusterSkipped
+	case obstacle != "":
+		m.state, m.message = v1alpha1.ClusterFailed, printable.Cut(obstacle, maxMessageBytes)
+	case m.manager != nil:
+		j.judgeManager(m, in.soak)
+	}
+	return m
+}
+
+// obstacle says what keeps the set from writing a cluster's RolloutManager, if anything does.
+func (j judge) obstacle(m *member) string {
+	name := j.nameFor(m.name)
+	switch {
+	case j.Refused[m.name] != nil:
+		return j.Refused[m.name].Error()
+	case m.manager != nil && m.manager.Host.Namespace != j.Set.Spec.TargetNamespace:
+		return fmt.Sprintf("the RolloutManager %s installs into %s, and cannot move to spec.targetNamespace; delete it",
+			m.manager.Name, m.manager.Host.Namespace)
+	case m.manager != nil:
+		return ""
+	case j.taken[name]:
+		return fmt.Sprintf("a RolloutManager %s exists that is not this set's for this cluster; "+
+			"if it has this Secret, hand it over with the label %s=%s", name, v1alpha1.LabelSet, j.Set.Name)
+	case len(name) > validation.DNS1123SubdomainMaxLength:
+		return "the names of the set and the Secret are too long to name a RolloutManager together; shorten one"
+	default:
+		return ""
+	}
+}
+
+func (j judge) judgeManager(m *member, soak time.Duration) {
+	manager := m.manager
+	m.message = manager.Message
+	switch {
+	case manager.Phase == v1alpha1.PhaseUnknown:
+		m.state, m.since = v1alpha1.ClusterUnreachable, j.since(m, v1alpha1.ClusterUnreachable)
+		m.until = m.since.Add(silenceGrace)
+	case !m.updated:
+		// A failure with an earlier template halts nothing, or no edit could correct it.
+	case manager.Phase == v1alpha1.PhaseAvailable:
+		m.state, m.since = v1alpha1.ClusterReady, j.since(m, v1alpha1.ClusterReady, v1alpha1.ClusterSoaking)
+		if manager.ReadyChangedAt.After(m.since) {
+			// It was not ready for a moment that the set did not see.
+			m.since = manager.ReadyChangedAt.Add(time.Second)
+		}
+		if end := m.since.Add(soak); soak > 0 && !j.soaked && j.Now.Before(end) {
+			m.state, m.until = v1alpha1.ClusterSoaking, end
+		}
+	default:
+		m.state, m.since = v1alpha1.ClusterUpdating, j.since(m, v1alpha1.ClusterUpdating, v1alpha1.ClusterFailed)
+		m.until = m.since.Add(progressDeadline)
+		if manager.Phase != v1alpha1.PhaseFailure && !j.Now.Before(m.until) {
+			m.message = fmt.Sprintf("not ready after %.0f minutes: %s", progressDeadline.Minutes(), m.message)
+		}
+		// A cluster that has failed with this spec stays so until it is ready, or each of its tries would let others go.
+		if manager.Phase == v1alpha1.PhaseFailure || !j.Now.Before(m.until) || j.was(m, v1alpha1.ClusterFailed) {
+			m.state, m.until = v1alpha1.ClusterFailed, time.Time{}
+		}
+	}
+}
+
+// was reports whether the last status had a cluster in one of the states, with its present spec.
+func (j judge) was(m *member, states ...v1alpha1.ClusterState) bool {
+	previous := j.previous[m.name]
+	return previous.Since != nil && previous.Generation == m.manager.Generation && slices.Contains(states, previous.State)
+}
+
+// since returns when a cluster entered one of the states. A status has whole seconds, so now is rounded up.
+func (j judge) since(m *member, states ...v1alpha1.ClusterState) time.Time {
+	if j.was(m, states...) {
+		return j.previous[m.name].Since.Time
+	}
+	return j.Now.Truncate(time.Second).Add(time.Second)
+}
