@@ -120,7 +120,7 @@ func recordReportWrites() func() []testenv.Request {
 }
 
 func recordHeartbeats() func() []testenv.Request {
-	return keepOnly(recordAgentOnHub(), func(r testenv.Request) bool { return r.Resource == "leases" })
+	return keepOnly(recordAgentOnHub(), testenv.Request.IsHeartbeat)
 }
 
 // awaitHeartbeats waits for a few, the last of which shows that the hub has all that happened before the call.

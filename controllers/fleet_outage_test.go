@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync/atomic"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -114,6 +115,35 @@ func agentOutageSpecs() {
 		refusing.Store(false)
 		Eventually(heartbeats).ShouldNot(BeEmpty())
 		Expect(phases()).To(HaveKeyWithValue("web", "Degraded"))
+	})
+
+	It("keeps its name from another cluster's agent for as long as it lives, even while it sends no heartbeat", func() {
+		web := createRollout(memberNamespace, "web")
+		var refusing atomic.Bool
+		direct := hubKubeconfig
+		proxyToHub().SetHook(func(call *testenv.Call) {
+			if call.Name == webReport && refusing.Load() {
+				call.Refuse(http.StatusUnprocessableEntity)
+			} else {
+				call.Pass()
+			}
+		})
+		agent := startAgent(nil)
+		awaitPhases("{web: Healthy}")
+		refusing.Store(true)
+		abortRollout(web)
+
+		// The hub stands in for a second cluster. It has no Rollout named web, so its agent would delete that report.
+		rival, err := cluster.StartAgent(ctx, direct, memberName, testenv.OperatorOptions{Args: []string{"--heartbeat=1s"}})
+		Expect(err).NotTo(HaveOccurred())
+		DeferCleanup(rival.Kill)
+		Eventually(rival.Log).Should(ContainSubstring("belongs to the cluster with ID"))
+		// A Lease lasts for 15 seconds at these heartbeats.
+		Consistently(phases, 17*time.Second).Should(Equal(map[string]string{"web": "Healthy"}))
+
+		agent.Kill()
+		Eventually(phases).ShouldNot(HaveKey("web"))
+		Eventually(startAgent(nil).Log).Should(ContainSubstring("belongs to the cluster with ID"))
 	})
 
 	It("takes a rotated token, and keeps the old one while the kubeconfig is broken", func() {

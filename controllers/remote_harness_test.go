@@ -60,6 +60,10 @@ var _ = Describe("On a host cluster", Ordered, ContinueOnFailure, func() {
 	Describe("the guard", remoteGuardSpecs)
 	Describe("a restore", remoteRestoreSpecs)
 	Describe("the connection", remoteConnectionSpecs)
+	Describe("Argo CD's cluster Secret", argoCDSecretSpecs)
+	Describe("the copy of a notification Secret", notificationCopySpecs)
+	Describe("a set", setSpecs)
+	Describe("manager join", joinSpecs)
 })
 
 // onHost points the helpers that read and write objects at the host cluster while do runs.

@@ -63,7 +63,7 @@ var _ = Describe("manager status", func() {
 		DeferCleanup(remove, create(&rbacv1.ClusterRole{
 			ObjectMeta: named("", ns),
 			Rules: []rbacv1.PolicyRule{
-				rule("argoproj.io", "rolloutmanagers rollouts rollouttriggers rolloutfleets", "list"),
+				rule("argoproj.io", "rolloutmanagers rolloutmanagersets rollouts rollouttriggers rolloutfleets", "list"),
 			},
 		}))
 		DeferCleanup(remove,

@@ -28,6 +28,9 @@ const (
 
 const tokenLifetime = 7 * 24 * time.Hour
 
+// AnyToken matches the start of a ServiceAccount's token, and of a kubeconfig that is encoded as a Secret's data.
+const AnyToken = `eyJhbGciOi|YXBpVmVyc2lvbjogdjEKY2x1c3RlcnM`
+
 // TokenFor returns a token of an existing ServiceAccount, which dies with the account.
 func TokenFor(ctx context.Context, c client.Client, namespace, name string) (string, error) {
 	account := &corev1.ServiceAccount{ObjectMeta: Named(namespace, name)}

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	auditv1 "k8s.io/apiserver/pkg/apis/audit/v1"
 )
@@ -42,6 +43,11 @@ func (r Request) String() string { return fmt.Sprintf("%s %s: %d", r.Verb, r.URI
 // IsWrite reports whether the request asked for a change, whether or not it made one.
 func (r Request) IsWrite() bool {
 	return slices.Contains([]string{"create", "update", "patch", "delete", "deletecollection"}, r.Verb)
+}
+
+// IsHeartbeat tells an agent's heartbeat from its claim to the same Lease.
+func (r Request) IsHeartbeat() bool {
+	return r.Resource == "leases" && strings.Contains(r.URI, "fieldManager=argo-rollouts-agent")
 }
 
 // HasSelector reports whether the request was limited by a label or field selector.

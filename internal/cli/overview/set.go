@@ -76,6 +76,8 @@ func ReadSet(object *unstructured.Unstructured) *Set {
 func setTable(section Section[Set], where string) table {
 	columns := strings.Fields("NAMESPACE NAME PHASE CLUSTERS UPDATED READY MESSAGE")
 	t := table{title: "Sets" + where, problem: section.Problem, columns: columns}
+	// Only a hub has sets.
+	t.optional = section.Problem == nil || section.Problem.Reason == NotInstalled
 	for _, s := range section.Items {
 		counts := make([]string, 3)
 		if summary := s.Summary; summary != nil {

@@ -145,9 +145,8 @@ func (s *session) run(ctx context.Context) {
 
 	s.hubReports.Start(ctx)
 	running.Go(func() { s.runHeartbeats(ctx) })
-	isHeld := func(ctx context.Context) (bool, error) { return s.lease.hold(ctx) == nil, nil }
 	err := errors.Join(s.sources.rollouts.WaitForSync(ctx), s.sources.workflows.WaitForSync(ctx),
-		s.hubReports.WaitForSync(ctx), wait.PollUntilContextCancel(ctx, firstRetry, true, isHeld))
+		s.hubReports.WaitForSync(ctx), s.lease.await(ctx))
 	if err != nil {
 		return
 	}

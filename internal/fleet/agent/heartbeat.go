@@ -48,7 +48,7 @@ func (s *session) runHeartbeats(ctx context.Context) {
 // sendHeartbeat renews the Lease only once every change so far is on the hub, because the hub takes a fresh Lease to
 // mean that the reports are current.
 func (s *session) sendHeartbeat(ctx context.Context) error {
-	if err := errors.Join(s.lease.hold(ctx), s.sources.check(ctx), s.hubReports.Err()); err != nil {
+	if err := errors.Join(s.sources.check(ctx), s.hubReports.Err()); err != nil {
 		return err
 	}
 	if err := s.awaitWritten(ctx); err != nil {
@@ -69,7 +69,7 @@ func (s *session) awaitWritten(ctx context.Context) error {
 	select {
 	case <-s.listed:
 	case <-ctx.Done():
-		return errors.New("the first lists of Rollouts, Workflows and reports are not all in")
+		return errors.New("the first lists of Rollouts, Workflows and reports are not all in, or the Lease is not ours yet")
 	}
 	start := time.Now()
 	err := wait.PollUntilContextCancel(ctx, backlogPoll, true, func(context.Context) (bool, error) {

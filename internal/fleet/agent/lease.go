@@ -12,6 +12,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/fleet"
@@ -60,6 +62,19 @@ func (l *lease) hold(ctx context.Context) error {
 		l.failure, l.failedAt = l.claim(ctx), time.Now()
 	}
 	return l.failure
+}
+
+// await returns once the Lease is held, and logs each new reason why it is not.
+func (l *lease) await(ctx context.Context) error {
+	var logged string
+	return wait.PollUntilContextCancel(ctx, recheckPeriod, true, func(ctx context.Context) (bool, error) {
+		err := l.hold(ctx)
+		if err != nil && ctx.Err() == nil && err.Error() != logged {
+			logged = err.Error()
+			log.FromContext(ctx).Error(err, "Waiting for the Lease on the hub")
+		}
+		return err == nil, nil
+	})
 }
 
 func (l *lease) claim(ctx context.Context) error {

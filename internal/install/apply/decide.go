@@ -130,12 +130,17 @@ func adjusted(owner plan.Owner, want plan.Object, current *observed.Object, ours
 		body.SetOwnerReferences(nil)
 		delete(body.GetAnnotations(), plan.AnnotationOwnerUID)
 	}
-	if !ours || (current.Kind == plan.Secret && current.UserData) {
-		// Only our keys go into a user's object, and the record that some of a Secret's are copies.
+	if current.Kind == plan.Secret && current.UserData {
+		// With the label, it would be handed over again.
+		delete(body.GetLabels(), plan.LabelManaged)
+	}
+	if !ours {
+		// Only our keys go into a user's object, and for a Secret the record of whose they are.
+		copiedFor := body.GetAnnotations()[plan.AnnotationCopiedFor]
 		body.SetLabels(nil)
-		maps.DeleteFunc(body.GetAnnotations(), func(key, _ string) bool { return key != plan.AnnotationCopiedFor })
-		if len(body.GetAnnotations()) == 0 {
-			body.SetAnnotations(nil)
+		body.SetAnnotations(nil)
+		if copiedFor != "" {
+			annotate(body, map[string]string{plan.AnnotationCopiedFor: copiedFor})
 		}
 	}
 	return body

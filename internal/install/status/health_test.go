@@ -2,6 +2,7 @@ package status_test
 
 import (
 	"context"
+	"errors"
 	"os"
 	"regexp"
 	"testing"
@@ -16,6 +17,7 @@ import (
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/status"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/set"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/trigger"
 )
 
@@ -105,6 +107,33 @@ func TestGitOpsToolsReadATriggerRightly(t *testing.T) {
 			g.Expect(machine.Advance(t.Context())).To(BeZero())
 			object.Generation, object.Status = c.generation, keeper.stored
 			expectHealth(g, "RolloutTrigger", object, c.argoCD, c.flux)
+		})
+	}
+}
+
+func TestGitOpsToolsReadASetRightly(t *testing.T) {
+	for name, c := range map[string]struct {
+		secrets    int
+		suspend    bool
+		refused    error
+		generation int64
+		argoCD     string
+		flux       kstatus.Status
+	}{
+		"at rest":     {0, false, nil, 1, "Healthy", kstatus.CurrentStatus},
+		"just edited": {0, false, nil, 2, "Progressing", kstatus.InProgressStatus},
+		"changing":    {1, false, nil, 1, "Progressing", kstatus.InProgressStatus},
+		"suspended":   {1, true, nil, 1, "Suspended", kstatus.InProgressStatus},
+		"halted":      {1, false, errors.New("denied"), 1, "Degraded", kstatus.FailedStatus},
+	} {
+		t.Run(name, func(t *testing.T) {
+			in := set.Input{
+				Set: &set.Set{}, Secrets: []*set.Secret{{Name: "a"}}[:c.secrets], Refused: map[string]error{"a": c.refused},
+			}
+			in.Set.Generation, in.Set.Spec.Suspend = 1, c.suspend
+			object := &v1alpha1.RolloutManagerSet{Status: set.Decide(in).Status}
+			object.Generation = c.generation
+			expectHealth(NewWithT(t), "RolloutManagerSet", object, c.argoCD, c.flux)
 		})
 	}
 }

@@ -1,0 +1,239 @@
+package set_test
+
+import (
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/set"
+)
+
+// A trial takes a world through random events, and checks each write against what the test itself has seen of the
+// clusters. It never consults the set's status.
+type trial struct {
+	*world
+	random *rand.Rand
+	waves  []trialWave
+	// version is the template's. Each edit takes one that is new, or goes back to an earlier one.
+	version int
+	// readySince is when each RolloutManager's present spec was first reported ready, with no lapse since.
+	readySince map[string]time.Time
+	// proven has the templates that were ready on all clusters at some time, after every soak.
+	proven   map[string]bool
+	deleting bool
+	seen     map[string]int
+}
+
+type trialWave struct {
+	env           string
+	soak          time.Duration
+	maxConcurrent int
+}
+
+var envs = []string{"staging", "production", "other"}
+
+func TestNoSequenceOfEventsBreaksTheOrder(t *testing.T) {
+	seen := map[string]int{}
+	for seed := range uint64(150) {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			r := &trial{
+				world: newWorld(t, ""), random: rand.New(rand.NewPCG(seed, 0)), seen: seen,
+				readySince: map[string]time.Time{}, proven: map[string]bool{},
+			}
+			r.editWaves()
+			r.editTemplate()
+			for i := range 2 + r.random.IntN(4) {
+				r.join(fmt.Sprintf("c%d=%s", i, envs[i%len(envs)]))
+			}
+			for range 250 {
+				r.step()
+				r.noteProven()
+			}
+			r.finish()
+		})
+	}
+	for _, event := range []string{"later wave", "beside another", "join in a change", "crash", "halted", "delete"} {
+		NewWithT(t).Expect(seen[event]).To(BeNumerically(">", 20), "the trials seldom get to: "+event)
+	}
+}
+
+func (r *trial) step() {
+	cluster := fmt.Sprint("c", r.random.IntN(7))
+	name := "all-" + cluster
+	secret, manager := r.secrets[cluster], r.managers[name]
+	switch roll := r.random.IntN(200); {
+	case roll < 70:
+		r.reconcileOrCrash()
+	case roll < 100:
+		r.now = r.now.Add(time.Duration(r.random.Int64N(int64(4 * time.Minute))))
+	case roll < 102:
+		r.editTemplate()
+	case roll < 103:
+		r.editWaves()
+	case roll < 104:
+		r.defaultImage.Repository += "x"
+	case roll < 106:
+		r.edit(r.set, fmt.Sprint("suspend: ", r.random.IntN(4) == 0))
+	case roll < 109:
+		r.join(cluster + "=" + envs[r.random.IntN(len(envs))])
+	case roll < 110:
+		delete(r.secrets, cluster)
+	case roll < 112 && secret != nil:
+		secret.Skip = r.random.IntN(2) == 0
+	case manager == nil:
+	case roll < 113:
+		delete(r.managers, name)
+		delete(r.readySince, name)
+	case roll < 114:
+		r.edit(manager, "extraCommandArgs: [--by-hand]")
+		delete(r.readySince, name)
+	case roll < 123:
+		r.report([]v1alpha1.RolloutControllerPhase{pending, failed, silent}[roll%3], cluster)
+		delete(r.readySince, name)
+	default:
+		// Until this happens to a cluster that has changed, its status is stale.
+		r.report(ready, cluster)
+		if r.readySince[name].IsZero() {
+			r.readySince[name] = r.now
+		}
+	}
+}
+
+func (r *trial) editTemplate() {
+	r.version += []int{1, 1, 2, -1}[r.random.IntN(4)]
+	r.setTemplate(fmt.Sprintf("{version: v%d}", r.version))
+}
+
+func (r *trial) editWaves() {
+	r.waves = []trialWave{
+		{"staging", time.Duration(r.random.IntN(3)) * 3 * time.Minute, 1 + r.random.IntN(2)},
+		{"production", time.Duration(r.random.IntN(2)) * time.Minute, 1 + r.random.IntN(3)},
+	}
+	var waves string
+	for _, w := range r.waves {
+		waves += fmt.Sprintf("{name: %s, selector: {matchLabels: {env: %[1]s}}, soak: %s, maxConcurrent: %d},",
+			w.env, w.soak, w.maxConcurrent)
+	}
+	r.edit(r.set, "waves: ["+waves+"]")
+	r.waves = append(r.waves, trialWave{"other", 0, 1})
+}
+
+// reconcileOrCrash may stop before any write, and before the status. Nothing is kept in memory, so that is a restart.
+func (r *trial) reconcileOrCrash() {
+	decision := r.decide()
+	if decision.Status.Phase == v1alpha1.SetHalted {
+		r.seen["halted"]++
+	}
+	for _, write := range append(decision.Writes, set.Write{}) {
+		switch {
+		case r.random.IntN(8) == 0:
+			r.seen["crash"]++
+			return
+		case write.Verb == "":
+			r.storeStatus()
+		default:
+			r.check(write)
+			r.write(write)
+			delete(r.readySince, write.Name)
+		}
+	}
+}
+
+func templateIn(spec map[string]any) string {
+	return fmt.Sprint(spec["version"], " ", spec["defaultImage"], " ", spec["extraCommandArgs"])
+}
+
+func (r *trial) template() string {
+	return fmt.Sprintf("v%d %s <nil>", r.version, r.defaultImage.Repository)
+}
+
+// clusters calls do for each that the set has to look after, with the index of its wave.
+func (r *trial) clusters(do func(name string, wave int, manager *unstructured.Unstructured, isUpdated bool)) {
+	for _, name := range slices.Sorted(maps.Keys(r.secrets)) {
+		if manager := r.managers["all-"+name]; !r.secrets[name].Skip {
+			do(name, r.waveOf(name), manager, manager != nil && templateIn(specOf(manager)) == r.template())
+		}
+	}
+}
+
+func (r *trial) waveOf(cluster string) int {
+	return slices.Index(envs, r.secrets[cluster].Labels["env"])
+}
+
+func (r *trial) hasSoaked(cluster string, wave int) bool {
+	since := r.readySince["all-"+cluster]
+	return !since.IsZero() && (r.proven[r.template()] || r.now.Sub(since) >= r.waves[wave].soak)
+}
+
+func (r *trial) noteProven() {
+	count, through := 0, 0
+	r.clusters(func(name string, wave int, _ *unstructured.Unstructured, isUpdated bool) {
+		count++
+		if isUpdated && r.hasSoaked(name, wave) {
+			through++
+		}
+	})
+	r.proven[r.template()] = r.proven[r.template()] || (count > 0 && through == count)
+}
+
+func (r *trial) check(write set.Write) {
+	r.Expect(r.secrets).To(HaveKeyWithValue(write.Cluster, HaveField("Skip", false)), "only its own clusters are written")
+	r.Expect(write.Verb == set.Delete).To(Equal(r.deleting), "nothing is uninstalled unless someone asks")
+	if r.deleting {
+		r.seen["delete"]++
+		return
+	}
+	r.Expect(specOf(r.set)["suspend"]).NotTo(Equal(true))
+	written := templateIn(r.asJSON(write.Spec))
+	if write.Verb == set.Create && r.proven[written] {
+		if written != r.template() {
+			r.seen["join in a change"]++
+		}
+		return
+	}
+
+	r.Expect(written).To(Equal(r.template()))
+	own, atOnce := r.waveOf(write.Cluster), 1
+	r.clusters(func(name string, wave int, manager *unstructured.Unstructured, isUpdated bool) {
+		if wave < own {
+			r.seen["later wave"]++
+			r.Expect(isUpdated && r.hasSoaked(name, wave)).To(BeTrue(), "%s goes before %s has soaked", write.Cluster, name)
+		}
+		if manager == nil {
+			return
+		}
+		phase := set.ReadManager(manager).Phase
+		r.Expect(phase == silent || (isUpdated && phase == failed)).To(BeFalse(), "%s goes while %s is %s",
+			write.Cluster, name, phase)
+		if wave == own && isUpdated && r.readySince["all-"+name].IsZero() {
+			r.seen["beside another"]++
+			atOnce++
+		}
+	})
+	r.Expect(atOnce).To(BeNumerically("<=", r.waves[own].maxConcurrent))
+}
+
+// finish shows that no history leaves a set stuck once its clusters are well, and then deletes it.
+func (r *trial) finish() {
+	r.edit(r.set, "suspend: false")
+	r.complete()
+	r.clusters(func(name string, _ int, _ *unstructured.Unstructured, isUpdated bool) {
+		r.Expect(isUpdated).To(BeTrue(), name)
+	})
+	stored := r.read().Status
+	r.now = r.now.Add(time.Hour)
+	r.Expect(r.decide().Status).To(BeComparableTo(stored), "a set at rest writes nothing")
+
+	r.edit(r.set, "deletionPolicy: Delete")
+	r.set.SetDeletionTimestamp(&metav1.Time{Time: r.now})
+	r.deleting = true
+	r.reconcileOrCrash()
+}
