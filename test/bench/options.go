@@ -17,6 +17,7 @@ type options struct {
 	triggers  int
 	targets   int
 	cycles    int
+	members   int
 	rollouts  int
 	applied   int
 	large     int
@@ -38,6 +39,7 @@ func parseOptions(args []string) (options, error) {
 	flags.IntVar(&opts.triggers, "triggers", targetTriggers, "The number of RolloutTriggers. Each follows two Rollouts.")
 	flags.IntVar(&opts.targets, "targets", 30, "The number of remote targets to add.")
 	flags.IntVar(&opts.cycles, "cycles", 200, "The number of remote targets to add and remove again.")
+	flags.IntVar(&opts.members, "members", 100, "The number of targets in the set.")
 	flags.IntVar(&opts.rollouts, "rollouts", 1000,
 		"The number of Rollouts to reload, each with ten Secrets and ten ConfigMaps.")
 	flags.IntVar(&opts.applied, "applied", targetAppliedConfigMaps, "The number of large ConfigMaps beside reload.")
@@ -61,8 +63,8 @@ func parseOptions(args []string) (options, error) {
 	if min(opts.foreign, opts.samples, opts.triggers, opts.targets, opts.rollouts, opts.cycles) < 1 {
 		return opts, errors.New("-foreign, -samples, -triggers, -targets, -rollouts and -cycles must be at least 1")
 	}
-	if min(opts.clusters, opts.reported, opts.applied, opts.large) < 1 {
-		return opts, errors.New("-clusters, -reported, -applied and -large must be at least 1")
+	if min(opts.clusters, opts.reported, opts.applied, opts.large, opts.members) < 1 {
+		return opts, errors.New("-clusters, -reported, -applied, -large and -members must be at least 1")
 	}
 
 	for name := range strings.SplitSeq(*scenarios, ",") {

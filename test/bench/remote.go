@@ -48,9 +48,7 @@ func withTargets(measure func(context.Context, *remoteRunner) error) func(contex
 			if err := r.cluster.Client.Create(ctx, testenv.Namespace(targetsNamespace)); err != nil {
 				return err
 			}
-			// docs/remote.md adds 3Mi to the limit for each cluster past twenty, and GOMEMLIMIT is four fifths of that.
-			limit := fmt.Sprintf("GOMEMLIMIT=%dMiB", (128+3*max(r.options.targets-20, 0))*4/5)
-			if err := r.startOperator(ctx, namespaceScope, limit, "REMOTE_CLUSTER_NAMESPACES="+targetsNamespace); err != nil {
+			if err := r.startOperator(ctx, namespaceScope, hubEnv(r.options.targets)...); err != nil {
 				return err
 			}
 			// The host's API server is stopped first, and would wait for the operator's watches to end.
@@ -61,6 +59,14 @@ func withTargets(measure func(context.Context, *remoteRunner) error) func(contex
 			return measure(ctx, f)
 		})
 	}
+}
+
+// hubMemoryLimit is what docs/limits.md advises, in MiB.
+func hubMemoryLimit(targets int) int { return 128 + 3*max(targets-20, 0) }
+
+func hubEnv(targets int) []string {
+	goLimit := fmt.Sprintf("GOMEMLIMIT=%dMiB", hubMemoryLimit(targets)*4/5)
+	return []string{goLimit, "REMOTE_CLUSTER_NAMESPACES=" + targetsNamespace}
 }
 
 func remoteKubeconfig(ctx context.Context, host *testenv.Cluster) ([]byte, error) {

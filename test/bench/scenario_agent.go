@@ -98,14 +98,15 @@ func (r *agentRunner) startAgent(ctx context.Context) (took time.Duration, write
 	if err != nil {
 		return 0, 0, err
 	}
+	isReportWrite := func(r testenv.Request) bool { return r.IsWrite() && r.Resource != "leases" }
 	for time.Since(start) < restTimeout && testenv.Pause(ctx, 100*time.Millisecond) == nil {
 		requests, err := recording.Requests()
 		if err != nil {
 			return 0, 0, err
 		}
-		beat := slices.IndexFunc(requests, func(r testenv.Request) bool { return r.Resource == "leases" })
+		beat := slices.IndexFunc(requests, testenv.Request.IsHeartbeat)
 		if beat >= 0 {
-			return time.Since(start), usage{requests: requests[:beat]}.count(testenv.Request.IsWrite), nil
+			return time.Since(start), usage{requests: requests[:beat]}.count(isReportWrite), nil
 		}
 	}
 	return 0, 0, fmt.Errorf("the agent sent no heartbeat in %s", time.Since(start))

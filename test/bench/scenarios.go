@@ -24,6 +24,7 @@ var standalone = []scenario{
 	{"triggers", measureTriggers},
 	{"targets", withTargets(measureTargets)},
 	{"cycles", withTargets(measureCycles)},
+	{"set", measureSet},
 	{"reload", measureReload},
 	{"applied", measureAppliedConfigMaps},
 	{"large", measureLargeSpecs},
