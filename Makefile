@@ -179,6 +179,10 @@ soak: build $(ENVTEST_BINARIES) ## Run the operator through 1,000 random faults,
 soak-pods: ## Run real controllers through random faults, as root. SEED and FAULTS set the seed and the number.
 	$(MAKE) test-e2e E2E_LABELS=soak E2E_MINUTES=600
 
+.PHONY: test-tokens
+test-tokens: ## Outlast the tokens of a joined cluster and its agent, as root. It takes a quarter of an hour.
+	$(MAKE) test-e2e E2E_LABELS=tokens
+
 .PHONY: test-e2e
 test-e2e: installer released build $(ENVTEST_BINARIES) $(call pinned,$(HELM3) $(HELM4)) ## Run the end-to-end suite, as root or on E2E_KUBECONFIG. FOCUS=regex picks specs; KEEP=1 keeps the cluster.
 	hack/e2e.sh $(DIST) $(RELEASED)

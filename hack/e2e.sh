@@ -13,8 +13,8 @@ cd "$(dirname "$0")/.."
 cluster=$PWD/hack/cluster/cluster.sh
 out=$PWD/bin/e2e
 mkdir -p "$out"
-# The benchmark and the fault run have make targets of their own.
-labels=${E2E_LABELS:-!bench && !soak}
+# The benchmark, the fault run and the wait for tokens to expire have make targets of their own.
+labels=${E2E_LABELS:-!bench && !soak && !tokens}
 minutes=${E2E_MINUTES:-55}
 
 # run_suite [GO_TEST_FLAGS...]
@@ -39,12 +39,16 @@ load_images() {
 }
 
 finish() {
-  local logs
+  local logs member
   logs=$("$cluster" logs)
   rm -rf "$out/logs"
   if [[ -d $logs ]] && cp -r "$logs" "$out/logs"; then
     echo "The cluster's logs and its audit log are in $out/logs."
   fi
+  # The specs on sets stop these two themselves, unless the suite was killed.
+  for member in staging production; do
+    CLUSTER=${CLUSTER:-e2e}-$member "$cluster" down
+  done
   if [[ ${KEEP:-} == 1 ]] && "$cluster" running; then
     echo "The cluster is still up. The next run reuses it, and 'make cluster-down' removes it. To look around:"
     echo "  $cluster run $KUBECTL get pods --all-namespaces"
@@ -64,6 +68,7 @@ if [[ ${E2E_KUBECONFIG:-} ]]; then
   run_suite
 else
   export E2E_CLUSTER_SCRIPT=$cluster E2E_ROLLOUTS_ARCHIVE=$out/argo-rollouts.tar
+  export E2E_MEMBER_ARCHIVES=$dist/image.tar:$out/argo-rollouts.tar:$out/app.tar
   export E2E_APP_IMAGE=${E2E_APP_IMAGE:-cluster.test/app:1}
   export E2E_NEXT_APP_IMAGE=${E2E_NEXT_APP_IMAGE:-cluster.test/app:2}
   export E2E_PLUGIN_IMAGE=${E2E_PLUGIN_IMAGE:-cluster.test/plugin:1}

@@ -14,6 +14,9 @@ Usage: cluster.sh COMMAND
   running             succeed if it is up
   load ARCHIVE...     import images
   run PROGRAM ARGS... run a program on the cluster's network, with KUBECONFIG set
+  link NAME ADDRESS   connect the cluster NAME, which this one and its pods then reach at ADDRESS, in 10.203.0.0/24.
+                      From there, this one is at $hub_ip.
+  kubeconfig          print the administrator's kubeconfig
   stop-api            kill the API server
   start-api           start it again, unless it runs
   signal NAME ID      send a signal, such as STOP, to the container with this ID
@@ -90,6 +93,23 @@ load() {
   done
 }
 
+# link joins two clusters' networks by a cable. All clusters have the same addresses inside, so each hides its pods
+# behind its end of that.
+link() {
+  local near far end pid own peer
+  running || die "it is not up"
+  near=$(init_pid)
+  far=$(state=$(dirname "$state")/$1 init_pid) || die "$1 is not up"
+  local cable=link$far
+  nsenter --target "$near" --net ip link add "$cable" type veth peer name "$cable" netns "$far"
+  for end in "$near $hub_ip $2" "$far $2 $hub_ip"; do
+    read -r pid own peer <<<"$end"
+    nsenter --target "$pid" --net ip address add "$own" peer "$peer" dev "$cable"
+    nsenter --target "$pid" --net ip link set "$cable" up
+    nsenter --target "$pid" --net iptables --wait --table nat --append POSTROUTING --out-interface "$cable" --jump MASQUERADE
+  done
+}
+
 # control_plane FUNCTION calls a function of control-plane.sh inside the cluster, where its process IDs are valid.
 control_plane() {
   # shellcheck disable=SC2016 # The inner shell expands these.
@@ -102,6 +122,11 @@ case ${1:-} in
   up | down | running) "$1" ;;
   load) load "${@:2}" ;;
   run) enter --net -- "${@:2}" ;;
+  link)
+    (($# == 3)) || usage
+    link "$2" "$3"
+    ;;
+  kubeconfig) kubectl config view --flatten ;;
   stop-api) control_plane stop_api_server ;;
   start-api) [[ -e $state/kube-apiserver.pid ]] || control_plane start_api_server ;;
   signal)

@@ -13,6 +13,7 @@ node_ip=10.200.0.1
 pod_cidr=10.201.0.0/22
 service_cidr=10.202.0.0/16
 api_service_ip=10.202.0.1
+hub_ip=10.203.0.1
 
 sandbox_image=cluster.test/sandbox:1
 cni_plugins=${CNI_PLUGINS:-/usr/lib/cni}

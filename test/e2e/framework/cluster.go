@@ -45,15 +45,8 @@ type Cluster struct {
 func Connect() *Cluster {
 	GinkgoHelper()
 	log.SetLogger(GinkgoLogr)
-	config, err := clientcmd.BuildConfigFromFlags("", requiredEnv("KUBECONFIG"))
-	Expect(err).NotTo(HaveOccurred())
-	config.QPS = -1
-
-	admin, err := client.NewWithWatch(config, client.Options{Scheme: testenv.NewScheme()})
-	Expect(err).NotTo(HaveOccurred())
-
 	c := &Cluster{
-		WithWatch: admin,
+		WithWatch: clientFor(requiredEnv("KUBECONFIG"), ""),
 		kubectl:   requiredEnv("KUBECTL"),
 		appImages: [2]string{requiredEnv("E2E_APP_IMAGE"), requiredEnv("E2E_NEXT_APP_IMAGE")},
 		runID:     rand.String(4),
@@ -64,6 +57,19 @@ func Connect() *Cluster {
 		rolloutsImage: os.Getenv("E2E_ROLLOUTS_IMAGE"),
 	}
 	return c
+}
+
+// clientFor uses a kubeconfig's current context unless it is given another.
+func clientFor(kubeconfig, context string) client.WithWatch {
+	GinkgoHelper()
+	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(
+		&clientcmd.ClientConfigLoadingRules{ExplicitPath: kubeconfig}, &clientcmd.ConfigOverrides{CurrentContext: context},
+	).ClientConfig()
+	Expect(err).NotTo(HaveOccurred())
+	config.QPS = -1
+	admin, err := client.NewWithWatch(config, client.Options{Scheme: testenv.NewScheme()})
+	Expect(err).NotTo(HaveOccurred())
+	return admin
 }
 
 func requiredEnv(name string) string {

@@ -73,14 +73,14 @@ func (p *Page) Start(ctx context.Context, text string) <-chan struct{} {
 	return done
 }
 
-// Shell runs commands at the top of the repository, with the suite's kubectl and Helm 4. Each must succeed.
+// Shell runs commands at the top of the repository, with the suite's kubectl, Helm 4 and manager. Each must succeed.
 func Shell(ctx context.Context, commands string) string {
 	GinkgoHelper()
 	By("running:\n" + commands)
 	ctx, cancel := context.WithTimeout(ctx, 3*Timeout)
 	defer cancel()
 	// A make in the commands would otherwise inherit the options of the make that runs the suite.
-	const setUp = `unset MAKEFLAGS DIST; PATH=$(dirname "$HELM4"):$(dirname "$KUBECTL"):$PATH` + "\n"
+	const setUp = `unset MAKEFLAGS DIST; PATH=${HELM4%/*}:${KUBECTL%/*}:${MANAGER%/*}:$PATH` + "\n"
 	command := exec.CommandContext(ctx, "bash", "-euo", "pipefail", "-c", setUp+commands)
 	command.Dir = Root
 	// A process group lets this end what a failed block has left in the background.
