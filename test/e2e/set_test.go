@@ -63,6 +63,8 @@ var _ = Describe("A set of two real clusters", Ordered, framework.Local, func() 
 		members := cluster.StartMembers(ctx, "staging", "production")
 		staging, production, page = members[0], members[1], framework.OpenPage("sets.md")
 		DeferCleanup(forgetFleet)
+		staging.CreateNamespace(ctx, "shop")
+		production.CreateNamespace(ctx, "shop")
 	})
 
 	It("installs on both, after five commands", func(ctx SpecContext) {
@@ -75,9 +77,7 @@ var _ = Describe("A set of two real clusters", Ordered, framework.Local, func() 
 		cluster.Kubectl(ctx, "patch", "rolloutmanagerset/all", "-n", "fleet", "--type", "json", "--patch",
 			`[{"op": "replace", "path": "/spec/waves/0/soak", "value": "`+soak.String()+`"}]`)
 		awaitSet(ctx, v1alpha1.SetAvailable)
-		for _, member := range []*framework.Cluster{staging, production} {
-			rollouts = append(rollouts, member.CreateRollout(ctx, member.NewNamespace(ctx)))
-		}
+		rollouts = []*framework.Rollout{staging.CreateRollout(ctx, "shop"), production.CreateRollout(ctx, "shop")}
 	})
 
 	It("takes a good change in order, with its soak", func(ctx SpecContext) {
@@ -98,7 +98,6 @@ var _ = Describe("A set of two real clusters", Ordered, framework.Local, func() 
 			Expect(clusters).To(HaveExactElements(
 				And(HaveField("State", v1alpha1.ClusterFailed), HaveField("Message", MatchRegexp("(?i)ingress.*put back"))),
 				HaveField("State", v1alpha1.ClusterWaiting)))
-			AddReportEntry("status", framework.Shell(ctx, "manager status -n fleet"))
 
 			releaseOnBoth(ctx)
 			Expect(staging.AwaitOnlyPod(ctx, controller).Spec.Containers[0].Args).
