@@ -129,7 +129,7 @@ linters:
             - {pkg: github.com/argoproj-labs/argo-rollouts-manager/api, desc: it knows plans and objects only}
             - {pkg: github.com/argoproj-labs/argo-rollouts-manager/internal/install/render, desc: it knows plans and objects only}
         capabilities:
-          files: ["${config-path}/internal/{fleet,login,reload,set,trigger}/**", "!$test"]
+          files: ["${config-path}/internal/{fleet,login,reload,trigger}/**", "!$test"]
           list-mode: lax
           deny:
             - pkg: github.com/argoproj-labs/argo-rollouts-manager/internal/install

@@ -51,7 +51,12 @@ func decide(
 	}
 
 	running := runningImage(current, newest, previous.Image, seen.Now)
-	next.Hold = upgrade.Decide(&manager.Spec, running, render.DefaultImage(&manager.Spec, operator), current.lastingGaps)
+	standard := render.DefaultImage(&manager.Spec, operator)
+	next.Hold = upgrade.Decide(&manager.Spec, running, standard, current.lastingGaps)
+	if next.Hold == nil && manager.Labels[v1alpha1.LabelSet] != "" {
+		// A set does not pass on a default that autoUpgrade holds, and the status is to name it all the same.
+		next.Hold = upgrade.Decide(&manager.Spec, standard.String(), operator.Image, nil)
+	}
 	if next.Hold != nil {
 		next.facts.HeldImage = &next.Hold.Image
 	}

@@ -15,7 +15,8 @@ func isAlwaysWatched(call *testenv.Call) bool {
 	if strings.Contains(call.URI, "Selector=") {
 		return call.Resource != "jobs" && !strings.Contains(call.URI, v1alpha1.AgentLease)
 	}
-	return slices.Contains([]string{"rolloutmanagers", "rolloutmanagersets", "rollouttriggers", "rolloutfleets"}, call.Resource)
+	ownKinds := []string{"rolloutmanagers", "rolloutmanagersets", "rollouttriggers", "rolloutfleets"}
+	return slices.Contains(ownKinds, call.Resource)
 }
 
 // trackWatches lists the resources of the capabilities' watches that have opened from now on, and are still open.

@@ -38,7 +38,9 @@ func administratorsContexts(clusters map[string]*testenv.Cluster) string {
 	clusters["hub"], config.CurrentContext = cluster, "hub"
 	for name, c := range clusters {
 		config.Clusters[name] = &clientcmdapi.Cluster{Server: c.Config.Host, CertificateAuthorityData: c.Config.CAData}
-		config.AuthInfos[name] = &clientcmdapi.AuthInfo{ClientCertificateData: c.Config.CertData, ClientKeyData: c.Config.KeyData}
+		config.AuthInfos[name] = &clientcmdapi.AuthInfo{
+			ClientCertificateData: c.Config.CertData, ClientKeyData: c.Config.KeyData,
+		}
 		config.Contexts[name] = &clientcmdapi.Context{Cluster: name, AuthInfo: name}
 	}
 	path := filepath.Join(GinkgoT().TempDir(), "kubeconfig")

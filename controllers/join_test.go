@@ -12,6 +12,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
@@ -114,12 +115,16 @@ func joinSpecs() {
 	It("names a cloud's context, says when the hub cannot reach it, and forgets one that is gone", func() {
 		addresses, err := testenv.FreeAddresses(ctx, 1)
 		Expect(err).NotTo(HaveOccurred())
-		Expect(run("join", eks, "--server", "https://"+addresses[0], "--wait", "3s")).Error().
+		onCluster := accessOnHost()
+		Expect(run("join", eks, "--server", "https://"+addresses[0], "--account-namespace", fleet, "--wait", "3s")).Error().
 			To(MatchError(And(ContainSubstring("connection refused"), ContainSubstring("pass --server"))))
+		Expect(run("join", eks, "--wait", "0")).To(ContainSubstring(addresses[0] + ", as the account " + fleet + "/"))
 		secret := get(fleetSecret("arn-aws-eks-eu-west-1-1-cluster-prod"))
 		Expect(runManager(contexts, "leave", "-n", fleet, "--name", secret.Name, "--hub-only")).
-			To(ContainSubstring("delete the ServiceAccount kube-system/argo-rollouts-manager-remote-"))
+			To(ContainSubstring("run this again without --hub-only"))
 		awaitAbsent(secret)
+		Expect(run("leave", eks)).Error().NotTo(HaveOccurred())
+		Expect(accessOnHost()).To(ConsistOf(onCluster))
 
 		By("joining the hub itself, in a namespace that the operator does not admit")
 		before := accessObjects()
@@ -136,7 +141,8 @@ func joinSpecs() {
 		for ns, image := range map[string]string{fleet: "impostor", testenv.OperatorNamespace: "example.com/manager:v1"} {
 			DeferCleanup(remove, create(manifest(`{apiVersion: apps/v1, kind: Deployment, metadata: {namespace: %s, name: %s},
 				spec: {selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}},
-				spec: {serviceAccountName: %[2]s, containers: [{name: manager, image: %q}]}}}}`, ns, testenv.OperatorAccount, image)))
+				spec: {serviceAccountName: %[2]s, containers: [{name: manager, image: %q}]}}}}`,
+				ns, testenv.OperatorAccount, image)))
 		}
 		name := fleet + "-east"
 		onHub, onCluster := accessObjects(), accessOnHost()
@@ -144,21 +150,36 @@ func joinSpecs() {
 			NotTo(HaveOccurred())
 		Expect(get(namespaceObject(name))).To(haveLabel("env", "staging"))
 
-		secret, file := &corev1.Secret{ObjectMeta: named(testenv.AgentNamespace, "hub")}, filepath.Join(GinkgoT().TempDir(), "hub")
+		secret := &corev1.Secret{ObjectMeta: named(testenv.AgentNamespace, "hub")}
+		deployed := &appsv1.Deployment{ObjectMeta: named(testenv.AgentNamespace, testenv.AgentAccount)}
+		file := filepath.Join(GinkgoT().TempDir(), "hub")
 		var pod corev1.Container
 		onHost(func() {
-			agent := get(&appsv1.Deployment{ObjectMeta: named(testenv.AgentNamespace, testenv.AgentAccount)})
-			pod = agent.Spec.Template.Spec.Containers[0]
+			pod = get(deployed).Spec.Template.Spec.Containers[0]
 			Expect(get(secret).Data).To(HaveKeyWithValue("cluster-name", []byte(name)))
 			Expect(os.WriteFile(file, get(secret).Data["kubeconfig"], 0o600)).To(Succeed())
 		})
 		Expect(pod.Image).To(Equal("example.com/manager:v1"))
 		here, there := recordUser(host, testenv.AgentUser), recordUser(cluster, testenv.AgentUserOnHub(name))
-		agent, err := host.StartAgent(ctx, file, name, testenv.OperatorOptions{Args: pod.Args[len(pod.Args)-1:]})
+		agent, err := host.StartAgent(ctx, file, name, testenv.OperatorOptions{
+			Args: []string{pod.Args[len(pod.Args)-1], "--zap-log-level=10"},
+		})
 		Expect(err).NotTo(HaveOccurred())
 		DeferCleanup(agent.Kill)
 		Eventually(agent.Log).Should(And(ContainSubstring("Renewed a token"), ContainSubstring("The hub is up to date")))
+
+		By("joining again, which keeps what was tuned, and takes no order from the hub's Secret")
+		const tuned = `spec: {template: {spec: {containers: [{name: manager, image: old, args: [agent, --heartbeat=5s],
+			resources: {limits: {memory: 1Gi}}}]}}}`
+		onHost(func() { patch(deployed, tuned) })
+		patch(fleetSecret(name), "metadata: {labels: {pod-security.kubernetes.io/enforce: privileged}}")
 		Expect(run("join", "east", "--name", name)).To(ContainSubstring("The agent has reached the hub"))
+		Expect(get(namespaceObject(name)).Labels).To(And(HaveKey("env"), Not(HaveKey(HavePrefix("pod-security")))))
+		onHost(func() {
+			Expect(get(deployed).Spec.Template.Spec.Containers).To(HaveExactElements(And(HaveField("Image", pod.Image),
+				HaveField("Args", append(pod.Args, "--heartbeat=5s")),
+				HaveField("Resources.Limits", HaveKeyWithValue(corev1.ResourceMemory, resource.MustParse("1Gi"))))))
+		})
 		Expect(append(here(), there()...)).NotTo(ContainElement(beForbidden()))
 		Expect(agent.Log()).NotTo(MatchRegexp(testenv.AnyToken))
 		agent.Kill()
@@ -170,9 +191,18 @@ func joinSpecs() {
 		Expect(runManager(contexts, "join", "--context", "hub", "-n", other, "--name", name, "--agent")).Error().
 			To(MatchError(ContainSubstring("is that of the cluster with ID")))
 
-		By("leaving a namespace that has found another use")
+		By("moving to another namespace, and leaving from the first")
+		moved := []string{"--context", "east", "-n", other, "--name", name}
+		Expect(runManager(contexts, append([]string{"join", "--agent", "--wait", "0"}, moved...)...)).Error().
+			NotTo(HaveOccurred())
+		Expect(run("leave", "east", "--name", name)).To(ContainSubstring("has left"))
+		awaitPresent(&corev1.ServiceAccount{ObjectMeta: named(name, testenv.AgentAccount)})
+		onHost(func() { awaitPresent(deployed) })
+
+		By("leaving with no Secret, and with a namespace that has found another use")
+		remove(&corev1.Secret{ObjectMeta: named(other, name)})
 		theirs := create(&corev1.Secret{ObjectMeta: named(name, "theirs")})
-		Expect(run("leave", "east", "--name", name)).To(ContainSubstring("namespace " + name + " stays"))
+		Expect(runManager(contexts, append([]string{"leave"}, moved...)...)).To(ContainSubstring(name + " stays"))
 		Expect(get(namespaceObject(name))).To(And(HaveField("DeletionTimestamp", BeNil()), Not(haveLabel("env", "staging"))))
 		remove(theirs)
 		Expect(accessObjects()).To(ConsistOf(onHub))

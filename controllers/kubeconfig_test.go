@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"syscall"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -135,5 +136,31 @@ var _ = Describe("A kubeconfig", func() {
 		})))
 		awaitStatus(submitWith("server: '$SERVER', $CA", "token: "+credential), havePhase(v1alpha1.PhaseUnknown))
 		Expect(followed.Load()).To(BeFalse())
+	})
+
+	It("has its token renewed when a third of its life is over, and only once if the cluster's clock is behind", func() {
+		tokenFrom := func(issuedAt time.Time) string {
+			claims := fmt.Appendf(nil, `{"iat": %d, "exp": %d,
+				"kubernetes.io": {"namespace": "a", "serviceaccount": {"name": "b"}}}`, issuedAt.Unix(), issuedAt.Unix()+600)
+			return "header." + base64.RawURLEncoding.EncodeToString(claims) + ".signature"
+		}
+		due, successor := time.Now().Truncate(time.Second).Add(3*time.Second), tokenFrom(time.Now().Add(-time.Hour))
+		asked := make(chan time.Time, 100)
+		respond.Store(new(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if r.URL.Path == "/api/v1/namespaces/a/serviceaccounts/b/token" {
+				asked <- time.Now()
+			}
+			w.Header().Set("Content-Type", "application/json")
+			fmt.Fprintf(w, `{"status": {"token": %q}}`, successor)
+		})))
+		remove(submitWith("server: $SERVER, $CA", "token: "+tokenFrom(due.Add(-200*time.Second))))
+		secret := &corev1.Secret{ObjectMeta: named(ns, "target")}
+		DeferCleanup(remove, secret)
+		patch(secret, "metadata: {labels: {rolloutmanager.argoproj.io/renew: 'true'}}")
+
+		Eventually(asked).Should(Receive(BeTemporally(">=", due)))
+		Eventually(read(secret)).Should(HaveField("Data", HaveKeyWithValue("kubeconfig", ContainSubstring(successor))))
+		settle()
+		Expect(asked).NotTo(Receive())
 	})
 })

@@ -112,6 +112,13 @@ func setSpecs() {
 		serve(cluster, second, "v1.10.2")
 		awaitSet(all, v1alpha1.SetAvailable)
 
+		By("starting one whose default is a minor release, which autoUpgrade holds")
+		generation := get(first).Generation
+		useDefault("v1.11.0")
+		awaitStatus(first, HaveField("AvailableVersion", "v1.11.0"), HaveField("Version", "v1.10.2"))
+		awaitSet(all, v1alpha1.SetAvailable, haveMessage("set spec.autoUpgrade to Minor"))
+		Expect(get(first).Generation).To(Equal(generation))
+
 		By("making an edit that the first cluster refuses")
 		untouched := get(second).Generation
 		patch(all, "spec: {template: {spec: {version: 'not a tag'}}}")
@@ -221,6 +228,7 @@ var _ = Describe("A RolloutManagerSet", func() {
 		Entry("a suspended template", "spec: {template: {spec: {suspend: true}}}", "use the set's spec.suspend"),
 		Entry("a soak in days", "spec: {waves: [{name: a, soak: 1d}]}", "such as 90s, 10m or 24h"),
 		Entry("two waves of one name", "spec: {waves: [{name: a}, {name: a}]}", "the same name"),
+		Entry("a wave named as the last one is", "spec: {waves: [{name: rest}]}", "choose another name"),
 		Entry("a long name", fmt.Sprintf("metadata: {name: %s}", strings.Repeat("a", 64)), "at most 63"),
 	)
 })

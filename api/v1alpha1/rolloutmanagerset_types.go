@@ -91,6 +91,7 @@ const LastWave = "rest"
 // Wave is a group of clusters that take a change before the next group does.
 type Wave struct {
 	// Name is for the status.
+	// +kubebuilder:validation:XValidation:rule="self != 'rest'",message="rest is the wave of the clusters that no other selects; choose another name"
 	// +kubebuilder:validation:Pattern=`^[A-Za-z0-9]([-_.A-Za-z0-9]*[A-Za-z0-9])?$`
 	// +kubebuilder:validation:MaxLength=63
 	Name string `json:"name"`
@@ -192,6 +193,11 @@ type SetCluster struct {
 	// Generation is that of its RolloutManager, which State and Since are about.
 	// +optional
 	Generation int64 `json:"generation,omitempty"`
+
+	// FailedWith is a digest of the template that the cluster has failed with. While that is the present one, the
+	// cluster halts the set until it is ready with it.
+	// +optional
+	FailedWith string `json:"failedWith,omitempty"`
 }
 
 // ClusterState is how far a cluster has come with a set's present template.
@@ -232,7 +238,7 @@ const (
 	LabelRenew = "rolloutmanager.argoproj.io/renew"
 	// AnnotationRenewNow asks for a renewal at once, and is removed by it.
 	AnnotationRenewNow = "rolloutmanager.argoproj.io/renew-now"
-	// AnnotationClusterID is the UID of a cluster's kube-system, on its agent's Lease and namespace on the hub.
+	// AnnotationClusterID is the UID of a cluster's kube-system, on its Secret, namespace and Lease on the hub.
 	AnnotationClusterID = "rolloutmanager.argoproj.io/cluster-id"
 	// FinalizerUninstall holds a RolloutManager whose install is out of the garbage collector's reach, and a set that
 	// deletes its RolloutManagers.

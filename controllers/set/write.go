@@ -28,7 +28,8 @@ func (r *Reconciler) writeAll(
 ) (map[string]error, error) {
 	for _, write := range writes {
 		err := r.write(ctx, owner, w, write)
-		if apierrors.IsAlreadyExists(err) || apierrors.IsConflict(err) || (apierrors.IsNotFound(err) && write.Current != nil) {
+		isGone := write.Current != nil && apierrors.IsNotFound(err)
+		if isGone || apierrors.IsAlreadyExists(err) || apierrors.IsConflict(err) {
 			return nil, capability.ErrConflict
 		}
 		if err != nil {
@@ -104,7 +105,8 @@ func (r *Reconciler) patch(
 	ctx context.Context, resource schema.GroupVersionResource, key types.NamespacedName, version string,
 	operations ...operation,
 ) (*unstructured.Unstructured, error) {
-	body, err := json.Marshal(append(operations, operation{Op: "replace", Path: "/metadata/resourceVersion", Value: version}))
+	unchanged := operation{Op: "replace", Path: "/metadata/resourceVersion", Value: version}
+	body, err := json.Marshal(append(operations, unchanged))
 	if err != nil {
 		return nil, err
 	}

@@ -113,7 +113,10 @@ func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	if err != nil {
 		return ctrl.Result{}, errors.Join(err, r.warn(ctx, secret, token, err))
 	}
-	return capability.Result(token.RenewAt(), leastPause, nil)
+	if wait := time.Until(token.RenewAt()); wait > 0 {
+		return ctrl.Result{RequeueAfter: wait}, nil
+	}
+	return ctrl.Result{RequeueAfter: leastPause}, nil
 }
 
 // renewIfDue returns the token that the Secret has afterwards. That is the zero value if it has none.

@@ -15,6 +15,7 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+	"go.uber.org/zap/zapcore"
 	"k8s.io/client-go/rest"
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client/config"
@@ -30,6 +31,9 @@ import (
 
 // daemonGCPercent trades a little CPU for memory: the live heap is small, and parsing a CRD briefly triples it.
 const daemonGCPercent = 30
+
+// maxVerbosity is one below the level at which client-go logs the bodies of requests, and so Secrets and tokens.
+const maxVerbosity = 7
 
 // processFlags are shared by the commands that keep running.
 type processFlags struct {
@@ -51,6 +55,9 @@ func (f *processFlags) prepare(process Process, gcPercent int, isProfiled bool) 
 	if !isProfiled {
 		// The samples' table would take over a megabyte.
 		runtime.MemProfileRate = 0
+	}
+	if f.logging.Level != nil && f.logging.Level.Enabled(-maxVerbosity-1) {
+		f.logging.Level = zapcore.Level(-maxVerbosity)
 	}
 	logger := zap.New(zap.UseFlagOptions(&f.logging), zap.WriteTo(process.Stderr))
 	log.SetLogger(logger)

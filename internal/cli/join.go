@@ -23,12 +23,8 @@ import (
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/settings"
 )
 
-const (
-	// joinTimeout bounds the requests of join and leave, should a cluster accept a connection and never answer.
-	joinTimeout = 5 * time.Minute
-	// longestTokenLifetime keeps a slip of the finger from making a token that in effect never expires.
-	longestTokenLifetime = 366 * 24 * time.Hour
-)
+// joinTimeout bounds the requests of join and leave, should a cluster accept a connection and never answer.
+const joinTimeout = 5 * time.Minute
 
 // memberFlags say which cluster joins or leaves which hub.
 type memberFlags struct {
@@ -98,6 +94,7 @@ func (f *memberFlags) run(
 func joinCommand(process Process) *cobra.Command {
 	var flags memberFlags
 	var options join.Options
+	var agent bool
 	command := &cobra.Command{
 		Use:   "join --context NAME -n NAMESPACE",
 		Short: "Let the hub install on a cluster",
@@ -105,6 +102,11 @@ func joinCommand(process Process) *cobra.Command {
 			"Its token expires, and is renewed by the operator. Run the command again to update everything;\n" +
 			"a flag that you then leave out keeps its value.",
 		Args: cobra.NoArgs,
+		PreRun: func(command *cobra.Command, _ []string) {
+			if command.Flags().Changed("agent") {
+				options.Agent = &agent
+			}
+		},
 		RunE: untilSignal(func(ctx context.Context) error {
 			if err := checkJoinOptions(options); err != nil {
 				return err
@@ -118,12 +120,17 @@ func joinCommand(process Process) *cobra.Command {
 	}
 	set := command.Flags()
 	flags.bind(set)
-	set.StringToStringVar(&options.Labels, "label", nil, "A label `KEY=VALUE` for sets and fleets to select. It can be repeated.")
+	set.StringToStringVar(&options.Labels, "label", nil,
+		"A label `KEY=VALUE` for sets and fleets to select. It can be repeated.")
 	set.StringVar(&options.Server, "server", "", "The cluster's `URL` as the hub reaches it, in place of the context's.")
-	set.DurationVar(&options.TokenLifetime.Duration, "token-lifetime", 0,
+	set.StringVar(&options.AccountNamespace, "account-namespace", "",
+		"Namespace of the hub's account on the cluster, whose editors control the cluster. The default is kube-system.")
+	set.DurationVar(&options.TokenLifetime, "token-lifetime", 0,
 		fmt.Sprintf("How long a token lasts. The default is %.0fh.", join.DefaultTokenLifetime.Hours()))
-	set.BoolVar(&options.Agent, "agent", false, "Also install the agent, which reports the cluster's Rollouts to the hub.")
-	set.StringVar(&options.HubServer, "hub-server", "", "The hub's `URL` as the agent reaches it, in place of the context's.")
+	set.BoolVar(&agent, "agent", false,
+		"Also install the agent, which reports the cluster's Rollouts to the hub. --agent=false removes it.")
+	set.StringVar(&options.HubServer, "hub-server", "",
+		"The hub's `URL` as the agent reaches it, in place of the context's.")
 	set.StringVar(&options.Image, "image", "", "The agent's image. The default is the one that the hub's operator runs.")
 	set.DurationVar(&options.Wait, "wait", 30*time.Second, "How long to wait for the first renewals. 0 does not wait.")
 	return command
@@ -131,12 +138,14 @@ func joinCommand(process Process) *cobra.Command {
 
 func checkJoinOptions(options join.Options) error {
 	_, imageErr := image.Parse(options.Image)
-	switch lifetime := options.TokenLifetime.Duration; {
-	case lifetime != 0 && (lifetime < remote.ShortestTokenLifetime || lifetime > longestTokenLifetime):
+	switch lifetime := options.TokenLifetime; {
+	case lifetime != 0 && (lifetime < remote.ShortestTokenLifetime || lifetime > join.LongestTokenLifetime):
 		return fmt.Errorf("--token-lifetime is %s; give between %.0fm and %.0fh",
-			lifetime, remote.ShortestTokenLifetime.Minutes(), longestTokenLifetime.Hours())
+			lifetime, remote.ShortestTokenLifetime.Minutes(), join.LongestTokenLifetime.Hours())
 	case options.Wait < 0:
 		return fmt.Errorf("--wait is %s; give 0 or more", options.Wait)
+	case options.AccountNamespace != "" && settings.CheckNamespace(options.AccountNamespace) != nil:
+		return fmt.Errorf("--account-namespace: %w", settings.CheckNamespace(options.AccountNamespace))
 	case options.Image != "" && imageErr != nil:
 		return fmt.Errorf("--image: %w", imageErr)
 	}

@@ -77,7 +77,8 @@ func TestStatusFailsInOneLineIfItCanReadNothing(t *testing.T) {
 		http.StatusUnauthorized: "log in again", http.StatusForbidden: "try -n NAMESPACE",
 	} {
 		kubeconfig := serveKinds(t, map[string]int32{
-			"rolloutmanagers": code, "rolloutmanagersets": code, "rollouts": code, "rollouttriggers": code, "rolloutfleets": code,
+			"rolloutmanagers": code, "rolloutmanagersets": code, "rollouts": code,
+			"rollouttriggers": code, "rolloutfleets": code,
 		})
 		for _, mode := range []string{"--output=json", "--watch"} {
 			got := run(t, nil, "", "status", kubeconfig, mode)

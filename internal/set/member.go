@@ -1,11 +1,14 @@
 package set
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/utils/ptr"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/printable"
@@ -25,14 +28,24 @@ type member struct {
 	manager *Manager
 	// updated says that manager has the template.
 	updated bool
-	state   v1alpha1.ClusterState
-	message string
+	// blocked says that its RolloutManager cannot be written, and hasFailed that it has failed with the template.
+	blocked, hasFailed bool
+	state              v1alpha1.ClusterState
+	message            string
 	// since is when the state began, and until is when time alone changes what it means. Either may be zero.
 	since, until time.Time
 }
 
 func (m *member) isDone() bool {
 	return m.state == v1alpha1.ClusterReady || m.state == v1alpha1.ClusterSkipped
+}
+
+// isInTransit reports whether a cluster's install is being removed, or is about to be made by a join.
+func (m *member) isInTransit(joins bool) bool {
+	if m.manager == nil {
+		return joins
+	}
+	return m.manager.DeletedAt != nil
 }
 
 // A judge gives each cluster its state.
@@ -67,16 +80,34 @@ func (c *change) newJudge() judge {
 
 func (j judge) member(secret *Secret, in *wave) *member {
 	m := &member{name: secret.Name, wave: in.name, manager: j.own[secret.Name], state: v1alpha1.ClusterWaiting}
-	m.updated = m.manager != nil && !m.manager.Deleting && m.manager.has(j.template, j.digest)
+	m.updated = m.manager != nil && m.manager.DeletedAt == nil && m.manager.has(j.template, j.digest)
 	switch obstacle := j.obstacle(m); {
 	case secret.Skip:
 		m.state = v1alpha1.ClusterSkipped
+		return m
 	case obstacle != "":
-		m.state, m.message = v1alpha1.ClusterFailed, printable.Cut(obstacle, maxMessageBytes)
+		m.state, m.message, m.blocked = v1alpha1.ClusterFailed, printable.Cut(obstacle, maxMessageBytes), true
+		m.hasFailed = j.Refused[m.name] != nil && !m.isInTransit(j.completed != nil)
 	case m.manager != nil:
 		j.judgeManager(m, in.soak)
 	}
+	j.keepFailure(m)
 	return m
+}
+
+// keepFailure lets a failure stand until the cluster is ready with the template, or else each try, edit by hand or
+// deletion of its RolloutManager would let other clusters go. A refused write, which has no time, ends with a write.
+func (j judge) keepFailure(m *member) {
+	previous := j.previous[m.name]
+	isOver := m.updated && (m.manager.Phase == v1alpha1.PhaseAvailable || previous.Since == nil)
+	if previous.FailedWith != j.digest.short() || isOver {
+		return
+	}
+	m.hasFailed = true
+	if m.state != v1alpha1.ClusterUnreachable {
+		m.state, m.message = v1alpha1.ClusterFailed, cmp.Or(m.message, previous.Message)
+		m.since, m.until = ptr.Deref(previous.Since, metav1.Time{}).Time, time.Time{}
+	}
 }
 
 // obstacle says what keeps the set from writing a cluster's RolloutManager, if anything does.
@@ -107,8 +138,16 @@ func (j judge) judgeManager(m *member, soak time.Duration) {
 	case manager.Phase == v1alpha1.PhaseUnknown:
 		m.state, m.since = v1alpha1.ClusterUnreachable, j.since(m, v1alpha1.ClusterUnreachable)
 		m.until = m.since.Add(silenceGrace)
+	case manager.DeletedAt != nil:
+		m.until = manager.DeletedAt.Add(progressDeadline)
+		if manager.Phase == v1alpha1.PhaseFailure || !j.Now.Before(m.until) {
+			m.state, m.message, m.blocked = v1alpha1.ClusterFailed, "its deletion is stuck: "+m.message, true
+		}
 	case !m.updated:
 		// A failure with an earlier template halts nothing, or no edit could correct it.
+	case manager.Held && !j.soaked:
+		// It is ready with the version before, which proves nothing to the clusters after it.
+		m.state = v1alpha1.ClusterFailed
 	case manager.Phase == v1alpha1.PhaseAvailable:
 		m.state, m.since = v1alpha1.ClusterReady, j.since(m, v1alpha1.ClusterReady, v1alpha1.ClusterSoaking)
 		if manager.ReadyChangedAt.After(m.since) {
@@ -124,23 +163,18 @@ func (j judge) judgeManager(m *member, soak time.Duration) {
 		if manager.Phase != v1alpha1.PhaseFailure && !j.Now.Before(m.until) {
 			m.message = fmt.Sprintf("not ready after %.0f minutes: %s", progressDeadline.Minutes(), m.message)
 		}
-		// A cluster that has failed with this spec stays so until it is ready, or each of its tries would let others go.
-		if manager.Phase == v1alpha1.PhaseFailure || !j.Now.Before(m.until) || j.was(m, v1alpha1.ClusterFailed) {
-			m.state, m.until = v1alpha1.ClusterFailed, time.Time{}
+		if manager.Phase == v1alpha1.PhaseFailure || !j.Now.Before(m.until) {
+			m.state, m.until, m.hasFailed = v1alpha1.ClusterFailed, time.Time{}, true
 		}
 	}
 }
 
-// was reports whether the last status had a cluster in one of the states, with its present spec.
-func (j judge) was(m *member, states ...v1alpha1.ClusterState) bool {
-	previous := j.previous[m.name]
-	return previous.Since != nil && previous.Generation == m.manager.Generation && slices.Contains(states, previous.State)
-}
-
-// since returns when a cluster entered one of the states. A status has whole seconds, so now is rounded up.
+// since returns when a cluster entered one of the states with its present spec. A status has whole seconds, so now is
+// rounded up.
 func (j judge) since(m *member, states ...v1alpha1.ClusterState) time.Time {
-	if j.was(m, states...) {
-		return j.previous[m.name].Since.Time
+	previous := j.previous[m.name]
+	if previous.Since != nil && previous.Generation == m.manager.Generation && slices.Contains(states, previous.State) {
+		return previous.Since.Time
 	}
 	return j.Now.Truncate(time.Second).Add(time.Second)
 }

@@ -27,9 +27,11 @@ type trial struct {
 	// readySince is when each RolloutManager's present spec was first reported ready, with no lapse since.
 	readySince map[string]time.Time
 	// proven has the templates that were ready on all clusters at some time, after every soak.
-	proven   map[string]bool
-	deleting bool
-	seen     map[string]int
+	proven map[string]bool
+	// failedWith has the template that a stored status saw each cluster fail with, until it is ready with that.
+	failedWith map[string]string
+	deleting   bool
+	seen       map[string]int
 }
 
 type trialWave struct {
@@ -46,7 +48,7 @@ func TestNoSequenceOfEventsBreaksTheOrder(t *testing.T) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			r := &trial{
 				world: newWorld(t, ""), random: rand.New(rand.NewPCG(seed, 0)), seen: seen,
-				readySince: map[string]time.Time{}, proven: map[string]bool{},
+				readySince: map[string]time.Time{}, proven: map[string]bool{}, failedWith: map[string]string{},
 			}
 			r.editWaves()
 			r.editTemplate()
@@ -60,7 +62,8 @@ func TestNoSequenceOfEventsBreaksTheOrder(t *testing.T) {
 			r.finish()
 		})
 	}
-	for _, event := range []string{"later wave", "beside another", "join in a change", "crash", "halted", "delete"} {
+	events := []string{"later wave", "beside another", "join in a change", "crash", "halted", "retry", "delete"}
+	for _, event := range events {
 		NewWithT(t).Expect(seen[event]).To(BeNumerically(">", 20), "the trials seldom get to: "+event)
 	}
 }
@@ -89,11 +92,14 @@ func (r *trial) step() {
 	case roll < 112 && secret != nil:
 		secret.Skip = r.random.IntN(2) == 0
 	case manager == nil:
-	case roll < 113:
+	case manager.GetDeletionTimestamp() != nil:
 		delete(r.managers, name)
+	case roll < 113:
+		manager.SetDeletionTimestamp(&metav1.Time{Time: r.now})
 		delete(r.readySince, name)
-	case roll < 114:
-		r.edit(manager, "extraCommandArgs: [--by-hand]")
+	// A cluster that has failed is the one that people edit.
+	case roll < 115, roll < 160 && r.failedWith[cluster] == r.template():
+		r.edit(manager, []string{"extraCommandArgs: [--by-hand]", "deletionPolicy: Orphan"}[roll%2])
 		delete(r.readySince, name)
 	case roll < 123:
 		r.report([]v1alpha1.RolloutControllerPhase{pending, failed, silent}[roll%3], cluster)
@@ -139,6 +145,10 @@ func (r *trial) reconcileOrCrash() {
 			return
 		case write.Verb == "":
 			r.storeStatus()
+			r.noteFailures()
+		case r.random.IntN(20) == 0 && !r.deleting:
+			r.refuse(write.Cluster)
+			return
 		default:
 			r.check(write)
 			r.write(write)
@@ -159,7 +169,8 @@ func (r *trial) template() string {
 func (r *trial) clusters(do func(name string, wave int, manager *unstructured.Unstructured, isUpdated bool)) {
 	for _, name := range slices.Sorted(maps.Keys(r.secrets)) {
 		if manager := r.managers["all-"+name]; !r.secrets[name].Skip {
-			do(name, r.waveOf(name), manager, manager != nil && templateIn(specOf(manager)) == r.template())
+			do(name, r.waveOf(name), manager, manager != nil && manager.GetDeletionTimestamp() == nil &&
+				templateIn(specOf(manager)) == r.template())
 		}
 	}
 }
@@ -184,14 +195,25 @@ func (r *trial) noteProven() {
 	r.proven[r.template()] = r.proven[r.template()] || (count > 0 && through == count)
 }
 
+func (r *trial) noteFailures() {
+	before := r.failedWith
+	r.failedWith = map[string]string{}
+	r.clusters(func(name string, _ int, manager *unstructured.Unstructured, isUpdated bool) {
+		hasFailed := before[name] == r.template() || (isUpdated && set.ReadManager(manager).Phase == failed)
+		if hasFailed && (!isUpdated || set.ReadManager(manager).Phase != ready) {
+			r.failedWith[name] = r.template()
+		}
+	})
+}
+
 func (r *trial) check(write set.Write) {
 	r.Expect(r.secrets).To(HaveKeyWithValue(write.Cluster, HaveField("Skip", false)), "only its own clusters are written")
-	r.Expect(write.Verb == set.Delete).To(Equal(r.deleting), "nothing is uninstalled unless someone asks")
 	if r.deleting {
 		r.seen["delete"]++
 		return
 	}
-	r.Expect(specOf(r.set)["suspend"]).NotTo(Equal(true))
+	r.Expect(write.Verb).NotTo(Equal(set.Delete), "nothing is uninstalled unless someone asks")
+	r.Expect(specOf(r.set)["suspend"]).To(Or(BeNil(), BeFalse()))
 	written := templateIn(r.asJSON(write.Spec))
 	if write.Verb == set.Create && r.proven[written] {
 		if written != r.template() {
@@ -207,6 +229,10 @@ func (r *trial) check(write set.Write) {
 			r.seen["later wave"]++
 			r.Expect(isUpdated && r.hasSoaked(name, wave)).To(BeTrue(), "%s goes before %s has soaked", write.Cluster, name)
 		}
+		if r.failedWith[name] == r.template() && (!isUpdated || set.ReadManager(manager).Phase != ready) {
+			r.seen["retry"]++
+			r.Expect(r.failedWith).To(HaveKey(write.Cluster), "%s goes although %s has failed", write.Cluster, name)
+		}
 		if manager == nil {
 			return
 		}
@@ -221,9 +247,13 @@ func (r *trial) check(write set.Write) {
 	r.Expect(atOnce).To(BeNumerically("<=", r.waves[own].maxConcurrent))
 }
 
-// finish shows that no history leaves a set stuck once its clusters are well, and then deletes it.
+// finish shows that a set completes once its clusters are well, unless it says that it is halted. It then deletes it.
 func (r *trial) finish() {
 	r.edit(r.set, "suspend: false")
+	if r.read().Status.Phase == v1alpha1.SetHalted {
+		r.version += 100
+		r.editTemplate()
+	}
 	r.complete()
 	r.clusters(func(name string, _ int, _ *unstructured.Unstructured, isUpdated bool) {
 		r.Expect(isUpdated).To(BeTrue(), name)
@@ -232,8 +262,9 @@ func (r *trial) finish() {
 	r.now = r.now.Add(time.Hour)
 	r.Expect(r.decide().Status).To(BeComparableTo(stored), "a set at rest writes nothing")
 
-	r.edit(r.set, "deletionPolicy: Delete")
+	policy := []string{"Delete", "Orphan", "null"}[r.random.IntN(3)]
+	r.edit(r.set, "deletionPolicy: "+policy)
 	r.set.SetDeletionTimestamp(&metav1.Time{Time: r.now})
-	r.deleting = true
+	r.deleting = policy == "Delete"
 	r.reconcileOrCrash()
 }

@@ -73,7 +73,8 @@ type Manager struct {
 	UID             types.UID
 	ResourceVersion string
 	Generation      int64
-	Deleting        bool
+	// DeletedAt is nil unless it is being deleted.
+	DeletedAt *metav1.Time
 	// Set is the name of the set that it belongs to, if any.
 	Set string
 
@@ -86,6 +87,8 @@ type Manager struct {
 	// ReadyChangedAt is when the condition Ready last changed its status.
 	ReadyChangedAt   time.Time
 	Version, Message string
+	// Held says that it keeps another version running than its spec's default, and RolledBack that its spec is undone.
+	Held, RolledBack bool
 }
 
 // ReadManager takes what it can of an object that does not decode, which then counts as Pending.
@@ -98,7 +101,7 @@ func ReadManager(object *unstructured.Unstructured) *Manager {
 	spec, status := content.Spec, content.Status
 	m := &Manager{
 		Name: object.GetName(), UID: object.GetUID(), ResourceVersion: object.GetResourceVersion(),
-		Generation: object.GetGeneration(), Deleting: object.GetDeletionTimestamp() != nil,
+		Generation: object.GetGeneration(), DeletedAt: object.GetDeletionTimestamp(),
 		Set:    object.GetLabels()[v1alpha1.LabelSet],
 		Digest: spec.digest(), Suspended: string(spec[fieldSuspend]) == "true", Orphans: spec.orphans(),
 		Phase: v1alpha1.PhasePending, Version: status.Version,
@@ -114,8 +117,9 @@ func ReadManager(object *unstructured.Unstructured) *Manager {
 	m.Phase, m.ReadyChangedAt, m.Message = status.Phase, ready.LastTransitionTime.Time, ready.Message
 	notice := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionUpgradeNotice)
 	if m.Phase == v1alpha1.PhaseAvailable && notice != nil && notice.Reason == v1alpha1.RolloutManagerReasonUpgradeHeld {
-		m.Message = notice.Message
+		m.Message, m.Held = notice.Message, status.Version != spec.image().Version()
 	}
+	m.RolledBack = status.Rollback != nil
 	m.Message = printable.Cut(m.Message, maxMessageBytes)
 	return m
 }

@@ -3,11 +3,12 @@
 package set
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/image"
@@ -82,12 +83,16 @@ type change struct {
 
 // Decide returns the next writes of a set, and its status.
 func Decide(in Input) Decision {
-	c := &change{Input: in, template: in.Set.Spec.Template.Spec.pinned(in.DefaultImage)}
-	c.digest = c.template.digest()
+	if in.Set.DeletionTimestamp != nil && !in.Set.Deletes() {
+		return Decision{Status: in.Set.Status, Released: true}
+	}
+	c := &change{Input: in}
 	if stored := in.Set.Status.LastCompleted; stored != nil {
 		// The CRD lets only an object be stored there.
 		_ = json.Unmarshal(stored.Raw, &c.completed)
 	}
+	c.template = in.Set.Spec.Template.Spec.pinned(in.DefaultImage, c.completed)
+	c.digest = c.template.digest()
 	var err error
 	c.waves, err = c.assignWaves()
 	if err == nil && in.Set.DeletionTimestamp == nil {
@@ -107,11 +112,17 @@ func Decide(in Input) Decision {
 	return decision
 }
 
-// joins give each new cluster the last template that completed, whatever becomes of the present one.
+// joins give each new cluster the last template that completed, whatever becomes of the present one. They wait if a
+// cluster has since had to undo that very template, as a first install has nothing to go back to.
 func (c *change) joins() (writes []Write) {
+	completed := c.completed.digest()
 	for _, m := range c.members() {
-		if c.completed != nil && m.manager == nil && m.state == v1alpha1.ClusterWaiting {
+		switch {
+		case c.completed == nil, m.state == v1alpha1.ClusterSkipped, m.blocked:
+		case m.manager == nil:
 			writes = append(writes, c.write(m, c.completed))
+		case m.manager.RolledBack && m.manager.Digest == completed:
+			return nil
 		}
 	}
 	return writes
@@ -121,31 +132,42 @@ func (c *change) joins() (writes []Write) {
 // is silent may be so because of the template, so it stops the others at once, and not only when it halts the set.
 func (c *change) nextInWave() (writes []Write) {
 	open := c.openWave()
-	if open == nil || c.first(v1alpha1.ClusterFailed, v1alpha1.ClusterUnreachable) != nil {
+	if open == nil || c.first(v1alpha1.ClusterUnreachable) != nil {
 		return nil
 	}
 	room := open.maxConcurrent
 	var unsettled, settled []*member
 	for _, m := range open.members {
 		switch {
-		case m.state == v1alpha1.ClusterUpdating:
+		case m.isDone(), m.state == v1alpha1.ClusterSoaking:
+		case m.updated, m.isInTransit(c.completed != nil):
 			room--
-		case m.state != v1alpha1.ClusterWaiting:
-		case m.manager == nil && c.completed != nil:
-			// It is about to join.
-			room--
-		case m.manager != nil && m.manager.Phase == v1alpha1.PhasePending && !m.manager.Deleting:
+		case m.manager != nil && m.manager.Phase == v1alpha1.PhasePending:
 			// It is still busy with an earlier template, which may never get ready. Going first, it adds no disruption.
 			unsettled = append(unsettled, m)
-		case m.manager == nil || !m.manager.Deleting:
+		default:
 			settled = append(settled, m)
 		}
 	}
 	queue := slices.Concat(unsettled, settled)
+	if c.first(v1alpha1.ClusterFailed) != nil {
+		queue = c.retry(queue)
+	}
 	for _, m := range queue[:min(len(queue), max(room, 0))] {
 		writes = append(writes, c.write(m, c.template))
 	}
 	return writes
+}
+
+// retry narrows the queue of a halted set to one cluster that has failed and does not have the template: its write was
+// refused, or someone has edited or deleted its RolloutManager. Nothing else could lift that halt.
+func (c *change) retry(queue []*member) []*member {
+	isFinal := func(m *member) bool { return m.state == v1alpha1.ClusterFailed && (m.updated || m.blocked) }
+	at := slices.IndexFunc(queue, func(m *member) bool { return m.state == v1alpha1.ClusterFailed })
+	if at < 0 || slices.ContainsFunc(c.members(), isFinal) {
+		return nil
+	}
+	return queue[at : at+1]
 }
 
 // write never lifts a suspension or an Orphan policy, since a person may have set either to protect that install.
@@ -181,7 +203,7 @@ func (c *change) decideDeletion() Decision {
 			// The template's policy has not reached this cluster yet.
 			write.Verb = Orphan
 		}
-		if !m.manager.Deleting {
+		if m.manager.DeletedAt == nil {
 			decision.Writes = append(decision.Writes, write)
 		}
 	}
@@ -189,8 +211,8 @@ func (c *change) decideDeletion() Decision {
 		return Decision{Status: c.Set.Status, Released: true}
 	}
 	message := fmt.Sprintf("waiting for %d RolloutManagers to go, such as %s", len(left), left[0].manager.Name)
-	if cause := c.Refused[left[0].name]; cause != nil || left[0].manager.Message != "" {
-		message += ": " + cmp.Or(left[0].message, left[0].manager.Message)
+	if left[0].message != "" {
+		message += ": " + left[0].message
 	}
 	decision.Status = withPhase(c.Set, c.Set.Status, verdict{
 		v1alpha1.SetProgressing, v1alpha1.RolloutManagerReasonUninstalling, message,
@@ -200,5 +222,6 @@ func (c *change) decideDeletion() Decision {
 
 // Deletes reports whether deleting the set is to delete its RolloutManagers. kubectl delete --cascade=orphan says no.
 func (s *Set) Deletes() bool {
-	return s.Spec.DeletionPolicy == v1alpha1.DeletionPolicyDelete && !slices.Contains(s.Finalizers, "orphan")
+	return s.Spec.DeletionPolicy == v1alpha1.DeletionPolicyDelete &&
+		!slices.Contains(s.Finalizers, metav1.FinalizerOrphanDependents)
 }

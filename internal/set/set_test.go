@@ -103,6 +103,76 @@ func TestTheFirstFailureHalts(t *testing.T) {
 	w.complete()
 }
 
+func TestNothingDoneToTheFailedRolloutManagerLetsAnotherClusterGo(t *testing.T) {
+	w := inProduction(t)
+	w.report(failed, "a")
+	w.report(ready, "b")
+	w.reconcile()
+
+	w.edit(w.managers["all-a"], "suspend: true")
+	w.Expect(w.reconcile()).To(BeEmpty())
+	w.edit(w.managers["all-a"], "version: v1")
+	w.Expect(w.reconcile()).To(Equal([]string{"update a"}))
+	w.managers["all-a"].SetDeletionTimestamp(&metav1.Time{Time: w.now})
+	w.Expect(w.reconcile()).To(BeEmpty())
+	delete(w.managers, "all-a")
+	w.Expect(w.reconcile()).To(Equal([]string{"create a"}))
+	w.report(ready, "a")
+	w.Expect(w.reconcile()).To(Equal([]string{"update a"}))
+	w.expectPhase(v1alpha1.SetHalted, "a in the wave production has failed")
+
+	w.report(ready, "a")
+	w.Expect(w.reconcile()).To(Equal([]string{"update c"}))
+}
+
+func TestARefusedWriteHaltsUntilItGoesThrough(t *testing.T) {
+	w := inProduction(t)
+	w.report(ready, "a", "b")
+	w.refuse("c")
+	w.expectPhase(v1alpha1.SetHalted, "c in the wave production has failed: denied")
+	w.edit(w.managers["all-a"], "version: v1")
+	w.Expect(w.reconcile()).To(Equal([]string{"update c"}))
+	w.expectPhase(v1alpha1.SetProgressing, "")
+}
+
+func TestAStuckDeletionHalts(t *testing.T) {
+	w := changing(t)
+	w.managers["all-s"].SetDeletionTimestamp(&metav1.Time{Time: w.now})
+	w.Expect(w.reconcile()).To(BeEmpty())
+	w.now = w.decide().RecheckAt
+	w.reconcile()
+	w.expectPhase(v1alpha1.SetHalted, "its deletion is stuck")
+}
+
+func TestNoClusterJoinsWithATemplateThatHasSinceBeenUndone(t *testing.T) {
+	w := newWorld(t, "", "a=")
+	w.complete()
+	w.report(failed, "a")
+	w.reportMore("a", "rollback: {cause: it crashes}")
+	w.join("b=")
+	w.Expect(w.reconcile()).To(BeEmpty())
+}
+
+func TestADefaultThatIsHeldProvesNothing(t *testing.T) {
+	w := newWorld(t, twoWaves, "s=staging", "p=production")
+	w.complete()
+	w.defaultImage.Tag = "v1.11.0"
+	w.join("new=production")
+	w.Expect(w.reconcile()).To(Equal([]string{"create new"}), "autoUpgrade holds a minor release")
+	w.Expect(specOf(w.managers["all-new"])).To(HaveKeyWithValue("defaultImage", "example.com/rollouts:v1.10.1"))
+
+	w.setTemplate("{autoUpgrade: Minor}")
+	w.Expect(w.reconcile()).To(Equal([]string{"update s"}))
+	w.Expect(specOf(w.managers["all-s"])).To(HaveKeyWithValue("defaultImage", "example.com/rollouts:v1.11.0"))
+	w.report(ready, "s")
+	w.reportMore("s", `version: v1.10.1, conditions: [{type: Ready, status: "True"},
+		{type: UpgradeNotice, reason: UpgradeHeld, message: its CRDs are old}]`)
+	w.reconcile()
+	w.now = w.now.Add(time.Hour)
+	w.Expect(w.reconcile()).To(BeEmpty())
+	w.expectPhase(v1alpha1.SetHalted, "its CRDs are old")
+}
+
 func TestAClusterThatNeverGetsReadyHalts(t *testing.T) {
 	w := inProduction(t)
 	w.report(pending, "a", "b")
@@ -152,6 +222,7 @@ func TestANewDefaultGoesThroughTheWaves(t *testing.T) {
 	}{
 		"{}":                              {"defaultImage", "example.com/rollouts:v1.10.1", true},
 		"{version: v1.9.0}":               {"defaultImage", "example.com/rollouts", false},
+		"{defaultImage: mirror.test/r}":   {"defaultImage", "mirror.test/r:" + settings.DefaultVersion, false},
 		"{image: mirror.test/rollouts}":   {"version", settings.DefaultVersion, false},
 		"{image: 'mirror.test/r:v1.9.0'}": {"image", "mirror.test/r:v1.9.0", false},
 	} {
@@ -194,7 +265,8 @@ func TestAnEditByHandIsUndoneButForWhatProtectsTheInstall(t *testing.T) {
 
 func TestARolloutManagerOfSomeoneElseIsLeftUntilItIsHandedOver(t *testing.T) {
 	w := newWorld(t, "", "a=")
-	const theirs = "{kind: RolloutManager, metadata: {name: %s}, spec: {hostCluster: {secretRef: {name: a}, namespace: %s}}}"
+	const theirs = `{kind: RolloutManager, metadata: {name: %s},
+		spec: {hostCluster: {secretRef: {name: a}, namespace: %s}}}`
 	w.managers["all-a"] = w.parse(theirs, "all-a", "rollouts")
 	w.Expect(w.reconcile()).To(BeEmpty())
 	w.expectPhase(v1alpha1.SetHalted, "hand it over with the label rolloutmanager.argoproj.io/set=all")

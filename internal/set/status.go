@@ -35,6 +35,9 @@ func (c *change) status() v1alpha1.RolloutManagerSetStatus {
 		if !m.since.IsZero() {
 			cluster.Since = new(metav1.NewTime(m.since))
 		}
+		if m.hasFailed {
+			cluster.FailedWith = c.digest.short()
+		}
 		status.Summary.Total++
 		if m.updated {
 			status.Summary.Updated++

@@ -3,11 +3,13 @@ package set
 import (
 	"cmp"
 	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"fmt"
 	"maps"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/upgrade"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/image"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/settings"
 )
@@ -22,6 +24,7 @@ const (
 	fieldDeletionPolicy = "deletionPolicy"
 	fieldImage          = "image"
 	fieldVersion        = "version"
+	fieldAutoUpgrade    = "autoUpgrade"
 	fieldDefaultImage   = "defaultImage"
 )
 
@@ -49,6 +52,8 @@ func (s Spec) orphans() bool {
 // Digest stands for the fields that a set keeps the same on every cluster.
 type Digest [sha256.Size]byte
 
+func (d Digest) short() string { return hex.EncodeToString(d[:8]) }
+
 func (s Spec) digest() Digest {
 	shared := maps.Clone(s)
 	maps.DeleteFunc(shared, func(field string, _ json.RawMessage) bool {
@@ -58,20 +63,43 @@ func (s Spec) digest() Digest {
 }
 
 // pinned returns a template with what it leaves to the operator's default image written out. A new default so makes a
-// new template, and until its turn each cluster keeps the old one.
-func (s Spec) pinned(standard image.Reference) Spec {
-	own, version := cmp.Or(s.text(fieldImage), s.text(fieldDefaultImage)), s.text(fieldVersion)
-	parsed, err := image.Parse(own)
-	switch {
-	case own == "" && version == "":
-		return s.with(fieldDefaultImage, encode(standard.String()))
-	case own == "":
-		return s.with(fieldDefaultImage, encode(standard.Repository))
-	case err == nil && parsed.Version() == "" && version == "":
-		return s.with(fieldVersion, encode(settings.DefaultVersion))
-	default:
+// new template, and until its turn each cluster keeps the old one. A step that autoUpgrade does not allow is not taken,
+// or it would complete with every cluster holding back, and a cluster that joins would be the first to run it.
+func (s Spec) pinned(standard image.Reference, completed Spec) Spec {
+	given, version := s.text(fieldImage), s.text(fieldVersion)
+	if given != "" {
+		if parsed, err := image.Parse(given); err == nil && parsed.Version() == "" && version == "" {
+			return s.with(fieldVersion, encode(settings.DefaultVersion))
+		}
 		return s
 	}
+	if own := s.text(fieldDefaultImage); own != "" {
+		var err error
+		if standard, err = image.Parse(own); err != nil {
+			// The first cluster's RolloutManager says what is wrong.
+			return s
+		}
+	}
+	if version != "" {
+		return s.with(fieldDefaultImage, encode(standard.Repository))
+	}
+	if standard.Version() == "" {
+		standard.Tag = settings.DefaultVersion
+	}
+	limits := &v1alpha1.RolloutManagerSpec{AutoUpgrade: v1alpha1.AutoUpgrade(s.text(fieldAutoUpgrade))}
+	if hold := upgrade.Decide(limits, completed.image().String(), standard, nil); hold != nil {
+		standard = hold.Image
+	}
+	return s.with(fieldDefaultImage, encode(standard.String()))
+}
+
+// image returns the one that a pinned template asks for, or the zero value.
+func (s Spec) image() image.Reference {
+	reference, _ := image.Parse(cmp.Or(s.text(fieldImage), s.text(fieldDefaultImage)))
+	if version := s.text(fieldVersion); version != "" {
+		reference, _ = reference.At(version)
+	}
+	return reference
 }
 
 func (s Spec) checkSize() error {

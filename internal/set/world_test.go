@@ -2,6 +2,7 @@ package set_test
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -85,8 +86,10 @@ func (w *world) read() *set.Set {
 	return current
 }
 
-func (w *world) decide() set.Decision {
-	in := set.Input{Set: w.read(), DefaultImage: w.defaultImage, Now: w.now}
+func (w *world) decide() set.Decision { return w.decideAfter(nil) }
+
+func (w *world) decideAfter(refused map[string]error) set.Decision {
+	in := set.Input{Set: w.read(), DefaultImage: w.defaultImage, Refused: refused, Now: w.now}
 	for _, name := range slices.Sorted(maps.Keys(w.secrets)) {
 		in.Secrets = append(in.Secrets, w.secrets[name])
 	}
@@ -119,6 +122,11 @@ func (w *world) write(write set.Write) {
 
 func (w *world) storeStatus() { w.set.Object["status"] = w.asJSON(w.decide().Status) }
 
+// refuse plays a reconcile whose write to a cluster fails.
+func (w *world) refuse(cluster string) {
+	w.set.Object["status"] = w.asJSON(w.decideAfter(map[string]error{cluster: errors.New("denied")}).Status)
+}
+
 // reconcile returns its writes, each as its verb and cluster.
 func (w *world) reconcile() (writes []string) {
 	for _, write := range w.decide().Writes {
@@ -141,13 +149,20 @@ func (w *world) report(phase v1alpha1.RolloutControllerPhase, clusters ...string
 		if phase == v1alpha1.PhaseAvailable {
 			ready.Status, ready.Message = metav1.ConditionTrue, ""
 		}
-		if (before.Phase == v1alpha1.PhaseAvailable) == (phase == v1alpha1.PhaseAvailable) && !before.ReadyChangedAt.IsZero() {
+		wasReady := before.Phase == v1alpha1.PhaseAvailable
+		if wasReady == (phase == v1alpha1.PhaseAvailable) && !before.ReadyChangedAt.IsZero() {
 			ready.LastTransitionTime.Time = before.ReadyChangedAt
 		}
 		manager.Object["status"] = w.asJSON(v1alpha1.RolloutManagerStatus{
 			ObservedGeneration: manager.GetGeneration(), Phase: phase, Conditions: []metav1.Condition{ready},
 		})
 	}
+}
+
+// reportMore adds fields, as YAML, to a cluster's status.
+func (w *world) reportMore(cluster, fields string) {
+	status := w.managers["all-"+cluster].Object["status"].(map[string]any)
+	maps.Copy(status, specOf(w.parse("{kind: Edit, spec: {%s}}", fields)))
 }
 
 func (w *world) asOfItsStatus(manager *unstructured.Unstructured) *unstructured.Unstructured {
@@ -161,6 +176,9 @@ func (w *world) asOfItsStatus(manager *unstructured.Unstructured) *unstructured.
 func (w *world) complete() {
 	for range 4*len(w.secrets) + 4 {
 		w.reconcile()
+		maps.DeleteFunc(w.managers, func(_ string, m *unstructured.Unstructured) bool {
+			return m.GetDeletionTimestamp() != nil
+		})
 		for name := range w.managers {
 			w.report(v1alpha1.PhaseAvailable, strings.TrimPrefix(name, "all-"))
 		}

@@ -23,13 +23,16 @@ import (
 	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
 
-// prismNamespace is as long as each name from targetName, so that replacing one with the other keeps protobuf whole.
+// prismNamespace is as long as each name from namespaceOf, so that replacing one with the other keeps protobuf whole.
 const prismNamespace = "target-xxxx"
 
-func targetName(i int) string { return fmt.Sprintf("target-%04d", i) }
+func targetName(i int) string { return fmt.Sprintf("%04d", i) }
 
-// A prism makes one API server look like many clusters. A kubeconfig's token names its target. Each target has a cluster
-// ID of its own, and sees no namespace of the others. It knows its own as prismNamespace.
+// namespaceOf returns a target's namespace on the host. It is replaced wherever it occurs, so no name may hold it.
+func namespaceOf(target string) string { return "target-" + target }
+
+// A prism makes one API server look like many clusters. A kubeconfig's token names its target. Each target has a
+// cluster ID of its own, and sees no namespace of the others. It knows its own as prismNamespace.
 type prism struct {
 	*httptest.Server
 	host      *url.URL
@@ -79,7 +82,7 @@ var (
 )
 
 func (p *prism) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	target := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer token-")
+	namespace := namespaceOf(strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer token-"))
 	proxy := httputil.ReverseProxy{
 		Transport: p.transport, FlushInterval: -1, ErrorLog: log.New(io.Discard, "", 0),
 		Rewrite: func(request *httputil.ProxyRequest) {
@@ -87,19 +90,20 @@ func (p *prism) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			request.SetURL(p.host)
 			out.Header.Del("Authorization")
 			out.Header.Del("Accept-Encoding")
-			if parts := inAllNamespaces.FindStringSubmatch(out.URL.Path); parts != nil && !slices.Contains(clusterKinds, parts[2]) {
-				out.URL.Path = parts[1] + "/namespaces/" + target + "/" + parts[2]
+			parts := inAllNamespaces.FindStringSubmatch(out.URL.Path)
+			if parts != nil && !slices.Contains(clusterKinds, parts[2]) {
+				out.URL.Path = parts[1] + "/namespaces/" + namespace + "/" + parts[2]
 			}
-			out.URL.Path = strings.ReplaceAll(out.URL.Path, prismNamespace, target)
-			out.URL.RawQuery = strings.ReplaceAll(out.URL.RawQuery, prismNamespace, target)
+			out.URL.Path = strings.ReplaceAll(out.URL.Path, prismNamespace, namespace)
+			out.URL.RawQuery = strings.ReplaceAll(out.URL.RawQuery, prismNamespace, namespace)
 			if out.Body != nil {
-				out.Body = &replacing{ReadCloser: out.Body, old: []byte(prismNamespace), with: []byte(target)}
+				out.Body = &replacing{ReadCloser: out.Body, old: []byte(prismNamespace), with: []byte(namespace)}
 			}
 		},
 		ModifyResponse: func(response *http.Response) error {
-			old, with := target, prismNamespace
+			old, with := namespace, prismNamespace
 			if r.URL.Path == "/api/v1/namespaces/kube-system" {
-				old, with = p.hostID, target+p.hostID[len(target):]
+				old, with = p.hostID, namespace+p.hostID[len(namespace):]
 			}
 			response.Body = &replacing{ReadCloser: response.Body, old: []byte(old), with: []byte(with)}
 			return nil

@@ -139,7 +139,8 @@ func (s *setRunner) serveUntilAvailable(ctx context.Context, total int) error {
 		})
 		s.mostAtOnce = max(s.mostAtOnce, len(changing))
 		for _, cluster := range changing {
-			deployment, err := testenv.Fetch(ctx, s.host.Client, &appsv1.Deployment{ObjectMeta: testenv.Named(cluster.Name, testenv.AppName)})
+			key := &appsv1.Deployment{ObjectMeta: testenv.Named(namespaceOf(cluster.Name), testenv.AppName)}
+			deployment, err := testenv.Fetch(ctx, s.host.Client, key)
 			if err == nil {
 				err = testenv.PlayDeployment(ctx, s.host.Client, deployment)
 			}
@@ -188,7 +189,7 @@ func (s *setRunner) countWrites(name string, during func() error) error {
 	hubRequests, hubErr := onHub.Requests()
 	hostRequests, hostErr := onHost.Requests()
 	writes := slices.DeleteFunc(append(hubRequests, hostRequests...), func(r testenv.Request) bool { return !r.IsWrite() })
-	for _, write := range writes {
+	for _, write := range writes[:min(len(writes), 10)] {
 		log.Printf("  %s", write)
 	}
 	s.report.add(name, float64(len(writes)), count, restartWrites)

@@ -1,10 +1,10 @@
 package join
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 
 	appsv1 "k8s.io/api/apps/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
@@ -13,57 +13,72 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
+	corev1ac "k8s.io/client-go/applyconfigurations/core/v1"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 )
 
-// An agentPlan is what the checks found for installing the agent.
+// An agentPlan is what the checks found for installing the agent. Each of its objects may be missing.
 type agentPlan struct {
-	// secret is the agent's on the cluster, and namespace is the cluster's on the hub. Each may be missing.
-	secret    *corev1.Secret
-	namespace *corev1.Namespace
-	endpoint  clientcmdapi.Cluster
-	image     string
+	// secret and deployment are the agent's on the cluster, and namespace is the cluster's on the hub.
+	secret     *corev1.Secret
+	deployment *appsv1.Deployment
+	namespace  *corev1.Namespace
+	endpoint   clientcmdapi.Cluster
+	// chosenImage is from this or an earlier --image. hubImage is empty unless the hub's operator is a pod there.
+	chosenImage, hubImage string
 }
 
-// planAgent refuses a name that another cluster has on the hub, and an agent that reports elsewhere.
-func (r *run) planAgent(ctx context.Context, hadAgent bool) (*agentPlan, error) {
+// planAgent returns nil unless an agent is asked for, or both clusters say that this join has one. It refuses a name
+// that another cluster has on the hub, and an agent that reports elsewhere.
+func (r *run) planAgent(ctx context.Context, options Options) (*agentPlan, error) {
 	name := r.secret.Name
+	namespace, ownsName, hubErr := r.owns(ctx, r.hub, name)
+	_, ownsAgent, clusterErr := r.owns(ctx, r.cluster, agentName)
+	if err := errors.Join(hubErr, clusterErr); err != nil || !ptr.Deref(options.Agent, ownsName && ownsAgent) {
+		return nil, err
+	}
+
 	p := &agentPlan{
-		secret:    &corev1.Secret{ObjectMeta: named(agentName, agentSecret)},
-		namespace: &corev1.Namespace{ObjectMeta: named("", name)}, image: r.record.Image,
+		namespace: namespace, secret: &corev1.Secret{ObjectMeta: named(agentName, agentSecret)},
+		deployment: &appsv1.Deployment{ObjectMeta: named(agentName, agentName)},
 	}
 	lease := &coordinationv1.Lease{ObjectMeta: named(name, v1alpha1.AgentLease)}
 	hasRole, roleErr := r.hub.find(ctx, &rbacv1.ClusterRole{ObjectMeta: named("", agentHubRole)})
-	_, namespaceErr := r.hub.find(ctx, p.namespace)
 	_, leaseErr := r.hub.find(ctx, lease)
-	hasAgent, secretErr := r.cluster.find(ctx, p.secret)
-	err := errors.Join(roleErr, namespaceErr, leaseErr, secretErr)
+	hasSecret, secretErr := r.cluster.find(ctx, p.secret)
+	hasAgent, agentErr := r.cluster.find(ctx, p.deployment)
+	err := errors.Join(roleErr, leaseErr, secretErr, agentErr)
 	if err != nil {
 		return nil, err
 	}
-	if p.endpoint, err = endpointFor(r.hub, r.record.HubServer, p.secret); err != nil {
-		return nil, fmt.Errorf("the hub's context %w", err)
-	}
 
-	holders := sets.New(p.namespace.Annotations[v1alpha1.AnnotationClusterID],
-		lease.Annotations[v1alpha1.AnnotationClusterID]).Delete("", r.record.ClusterID)
-	server, as := endpointIn(p.secret).Server, string(p.secret.Data[agentNameKey])
-	isOurs := hadAgent && p.secret.Annotations[annotationJoin] == r.record.Account
+	holders := sets.New(namespace.Annotations[v1alpha1.AnnotationClusterID],
+		lease.Annotations[v1alpha1.AnnotationClusterID]).Delete("", r.clusterID)
+	server, as := serverIn(p.secret), string(p.secret.Data[agentNameKey])
+	reportsHere := as == name && server == cmp.Or(options.HubServer, r.hub.endpoint.Server)
 	switch {
 	case !hasRole:
 		return nil, fmt.Errorf("the hub has no ClusterRole %s; apply the operator's manifests there", agentHubRole)
 	case holders.Len() > 0:
 		return nil, fmt.Errorf("the hub's namespace %s is that of the cluster with ID %s; pass another --name",
 			name, sets.List(holders)[0])
-	case hasAgent && !isOurs && (as != name || server != p.endpoint.Server):
+	case hasAgent && !hasSecret && !ownsAgent:
+		return nil, errors.New("the cluster has an agent that another tool has set up; remove that, or leave out --agent")
+	case hasSecret && !ownsAgent && !reportsHere:
 		return nil, fmt.Errorf("the cluster's agent already reports to %s as %q; pass those as --hub-server and --name, "+
-			"or delete its Secret %s/%s", server, as, agentName, agentSecret)
-	case p.image == "":
-		p.image, err = r.operatorImage(ctx)
+			"or delete its namespace %s", server, as, agentName)
+	}
+	if p.endpoint, err = endpointFor(r.hub, options.HubServer, p.secret); err != nil {
+		return nil, fmt.Errorf("the hub's context %w", err)
+	}
+	if p.chosenImage = cmp.Or(options.Image, p.deployment.Annotations[annotationChosenImage]); p.chosenImage == "" {
+		p.hubImage, err = r.operatorImage(ctx)
 	}
 	return p, err
 }
@@ -76,9 +91,8 @@ func (r *run) operatorImage(ctx context.Context) (string, error) {
 	}
 	for _, deployment := range deployments.Items {
 		// Anyone can give a Deployment this name, and must not so choose what runs on the cluster.
-		pod := deployment.Spec.Template.Spec
 		review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
-			User: "system:serviceaccount:" + deployment.Namespace + ":" + pod.ServiceAccountName,
+			User: "system:serviceaccount:" + deployment.Namespace + ":" + deployment.Spec.Template.Spec.ServiceAccountName,
 			ResourceAttributes: &authorizationv1.ResourceAttributes{
 				Verb: "patch", Group: v1alpha1.GroupVersion.Group, Resource: "rolloutmanagers", Subresource: "status",
 			},
@@ -86,59 +100,67 @@ func (r *run) operatorImage(ctx context.Context) (string, error) {
 		if err := r.hub.Create(ctx, review); err != nil {
 			return "", fmt.Errorf("checking the operator's Deployment on the hub, which --image would spare: %w", err)
 		}
-		for _, container := range pod.Containers {
-			if review.Status.Allowed && container.Name == "manager" {
-				return container.Image, nil
-			}
+		if container := managerIn(&deployment); container != nil && review.Status.Allowed {
+			return container.Image, nil
 		}
 	}
 	return "", nil
 }
 
-func (r *run) installAgent(ctx context.Context, p *agentPlan) error {
-	name := r.secret.Name
-	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{
-		Name: name, Labels: maps.Clone(r.secret.Labels),
-		Annotations: map[string]string{v1alpha1.AnnotationClusterID: r.record.ClusterID},
-	}}
-	delete(namespace.Labels, v1alpha1.LabelRenew)
-	if (p.namespace.UID == "" && name != r.secret.Namespace) || p.namespace.Annotations[annotationJoin] != "" {
-		namespace.Annotations[annotationJoin] = r.record.Account
+// admitAgent makes the cluster's namespace on the hub, and the agent's account there.
+func (r *run) admitAgent(ctx context.Context, p *agentPlan, account *corev1.ServiceAccount, added labels.Set) error {
+	namespace, err := corev1ac.ExtractNamespace(p.namespace, fieldManager)
+	if err != nil {
+		return err
 	}
-	// The namespace may be one that the hub has for other uses, so a label of someone else's is not replaced.
-	err := r.hub.applyWith(ctx, namespace)
+	namespace.WithLabels(added).
+		WithAnnotations(map[string]string{v1alpha1.AnnotationClusterID: r.clusterID, annotationJoin: r.id})
+	if p.namespace.UID == "" && p.namespace.Name != r.secret.Namespace {
+		namespace.WithAnnotations(map[string]string{annotationMade: "true"})
+	}
+	// The hub may have this namespace for other uses, so a label of someone else's is not replaced.
+	err = r.hub.describe("writing", p.namespace, r.hub.Apply(ctx, namespace))
 	if apierrors.IsConflict(err) {
 		return fmt.Errorf("%w; give that label the same value on the namespace and in --label", err)
 	}
-	account := serviceAccount(name, agentName)
-	if err == nil {
-		err = r.hub.apply(ctx, agentHubObjects(account)...)
+	if err != nil {
+		return err
 	}
+	return r.hub.apply(ctx, agentHubObjects(account)...)
+}
+
+func (r *run) installAgent(ctx context.Context, p *agentPlan, options Options) error {
+	name := r.secret.Name
+	account := serviceAccount(name, agentName)
+	if err := r.admitAgent(ctx, p, account, options.Labels); err != nil {
+		return err
+	}
+	kubeconfig, err := r.issue(ctx, r.hub, account, p.endpoint, options.TokenLifetime, p.secret)
+	if err != nil {
+		return err
+	}
+	objects := agentObjects()
+	objects[0].SetAnnotations(map[string]string{annotationJoin: r.id})
+	if err := r.cluster.apply(ctx, objects...); err != nil {
+		return err
+	}
+	err = r.cluster.storeKubeconfig(ctx, p.secret, kubeconfig, func() { p.secret.Data[agentNameKey] = []byte(name) })
 	if err != nil {
 		return err
 	}
 
-	kubeconfig, err := r.hub.issue(ctx, account, p.endpoint, r.tokenLifetime())
-	if err != nil {
-		return err
+	deployment := agentDeployment(p.deployment)
+	container := managerIn(deployment)
+	container.Image = cmp.Or(p.chosenImage, p.hubImage, container.Image)
+	if p.chosenImage != "" {
+		deployment.Annotations = map[string]string{annotationChosenImage: p.chosenImage}
 	}
-	if err := r.cluster.apply(ctx, agentObjects()...); err != nil {
-		return err
-	}
-	if err := r.cluster.storeKubeconfig(ctx, p.secret, kubeconfig, func() {
-		p.secret.Data[agentNameKey] = []byte(name)
-		metav1.SetMetaDataAnnotation(&p.secret.ObjectMeta, annotationJoin, r.record.Account)
-	}); err != nil {
-		return err
-	}
-	deployment := agentDeployment(p.image)
 	if err := r.cluster.apply(ctx, deployment); err != nil {
 		return err
 	}
-	r.say("The agent runs %s, and reports to the namespace %s at %s.",
-		deployment.Spec.Template.Spec.Containers[0].Image, name, p.endpoint.Server)
-	if p.image == "" {
-		r.say("That is the image of a local build, since the hub runs no pod of the operator. For another, pass --image.")
+	r.say("The agent runs %s, and reports to the namespace %s at %s.", container.Image, name, p.endpoint.Server)
+	if p.chosenImage+p.hubImage == "" {
+		r.say("The hub has no pod of the operator to take an image from. For another, pass --image.")
 	}
 	r.renewals = append(r.renewals, renewal{
 		cluster: r.cluster, secret: p.secret, who: "agent", whom: "the hub", flag: "--hub-server",

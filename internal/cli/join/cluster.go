@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	authenticationv1 "k8s.io/api/authentication/v1"
@@ -17,13 +16,11 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/remote"
 )
 
 // fieldManager differs from the binary's name, "manager", because the operator takes that for upstream's v0.0.x.
@@ -71,22 +68,18 @@ func (c *Cluster) find(ctx context.Context, object client.Object) (found bool, e
 // apply writes each object whole, in order.
 func (c *Cluster) apply(ctx context.Context, objects ...client.Object) error {
 	for _, object := range objects {
-		if err := c.applyWith(ctx, object, client.ForceOwnership); err != nil {
+		kind, kindErr := c.GroupVersionKindFor(object)
+		content, err := plan.Content(object)
+		if err := errors.Join(kindErr, err); err != nil {
 			return err
+		}
+		request := &unstructured.Unstructured{Object: content}
+		request.SetGroupVersionKind(kind)
+		if err := c.Apply(ctx, client.ApplyConfigurationFromUnstructured(request), client.ForceOwnership); err != nil {
+			return c.describe("writing", object, err)
 		}
 	}
 	return nil
-}
-
-func (c *Cluster) applyWith(ctx context.Context, object client.Object, options ...client.ApplyOption) error {
-	kind, kindErr := c.GroupVersionKindFor(object)
-	content, err := plan.Content(object)
-	if err := errors.Join(kindErr, err); err != nil {
-		return err
-	}
-	request := &unstructured.Unstructured{Object: content}
-	request.SetGroupVersionKind(kind)
-	return c.describe("writing", object, c.Apply(ctx, client.ApplyConfigurationFromUnstructured(request), options...))
 }
 
 // remove deletes those of the objects that exist, in order.
@@ -107,34 +100,10 @@ func (c *Cluster) describe(doing string, object client.Object, err error) error 
 	return fmt.Errorf("%s the %s %s at %s: %w", doing, kind.Kind, object.GetName(), c.endpoint.Server, err)
 }
 
-// issue returns a kubeconfig for one of the cluster's accounts, with a new token.
-func (c *Cluster) issue(
-	ctx context.Context, account *corev1.ServiceAccount, endpoint clientcmdapi.Cluster, lifetime time.Duration,
-) ([]byte, error) {
-	request := remote.TokenRequest(lifetime)
-	if err := c.SubResource("token").Create(ctx, account, request); err != nil {
-		return nil, c.describe("getting a token for", account, err)
+func (c *Cluster) ensureNamespace(ctx context.Context, name string) error {
+	namespace := &corev1.Namespace{ObjectMeta: named("", name)}
+	if found, err := c.find(ctx, namespace); found || err != nil {
+		return err
 	}
-	return kubeconfigFor(endpoint, request.Status.Token)
-}
-
-// kubeconfigFor fails if the operator would refuse the result.
-func kubeconfigFor(endpoint clientcmdapi.Cluster, token string) ([]byte, error) {
-	const name = "argo-rollouts-manager"
-	file, err := clientcmd.Write(clientcmdapi.Config{
-		Clusters:       map[string]*clientcmdapi.Cluster{name: &endpoint},
-		AuthInfos:      map[string]*clientcmdapi.AuthInfo{name: {Token: token}},
-		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: name}},
-		CurrentContext: name,
-	})
-	if err == nil {
-		_, err = remote.Parse(file)
-	}
-	return file, err
-}
-
-// endpointIn returns the cluster that a Secret's kubeconfig leads to, or the zero value.
-func endpointIn(secret *corev1.Secret) clientcmdapi.Cluster {
-	endpoint, _ := remote.Endpoint(secret.Data[remote.Key])
-	return endpoint
+	return c.describe("creating", namespace, client.IgnoreAlreadyExists(c.Create(ctx, namespace)))
 }

@@ -1,17 +1,20 @@
 package join
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
 
+	appsv1 "k8s.io/api/apps/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
+	corev1ac "k8s.io/client-go/applyconfigurations/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
@@ -27,26 +30,25 @@ func Leave(ctx context.Context, hub, cluster *Cluster, secret client.ObjectKey, 
 	if err := r.checkLeaving(ctx); err != nil {
 		return err
 	}
+	if err := r.removeAgent(ctx); err != nil {
+		return err
+	}
 	if cluster != nil {
-		if err := errors.Join(r.removeAgent(ctx), r.removeAccount(ctx)); err != nil {
-			return fmt.Errorf("%w; if the cluster is gone for good, pass --hub-only", err)
+		if err := r.removeAccount(ctx); err != nil {
+			return err
 		}
+		r.mentionFormerAccount()
 	}
 	if r.secret.UID == "" {
 		r.say("The hub has no Secret %s. If you expected one, check -n and --name.", secret)
 		return nil
-	}
-	if r.record.Agent {
-		if err := r.removeAgentFromHub(ctx); err != nil {
-			return err
-		}
 	}
 	if err := hub.remove(ctx, r.secret); err != nil {
 		return err
 	}
 	r.say("%s has left.", secret.Name)
 	if cluster == nil {
-		r.say("If the cluster still exists, delete the ServiceAccount %s there.", client.ObjectKeyFromObject(r.account()))
+		r.say("If the cluster still exists, run this again without --hub-only, which revokes its tokens.")
 	}
 	return nil
 }
@@ -56,7 +58,7 @@ func (r *run) checkLeaving(ctx context.Context) error {
 	if r.isForeign() {
 		return fmt.Errorf("manager join did not make the Secret %s; delete it and its account as you made them", name)
 	}
-	users, err := usersOf(ctx, r.hub, r.secret)
+	users, err := r.users(ctx)
 	if err != nil {
 		return err
 	}
@@ -72,11 +74,10 @@ func (r *run) checkLeaving(ctx context.Context) error {
 	if r.cluster == nil {
 		return nil
 	}
-	id, err := r.cluster.id(ctx)
-	switch {
+	switch err := r.meet(ctx); {
 	case err != nil:
 		return fmt.Errorf("%w; if the cluster is gone for good, pass --hub-only", err)
-	case r.record.ClusterID != "" && r.record.ClusterID != id:
+	case r.isOfAnotherCluster():
 		return fmt.Errorf("the Secret %s is that of another cluster than this context's; correct --context or --name, "+
 			"or if that cluster is gone, pass --hub-only", name)
 	default:
@@ -86,7 +87,8 @@ func (r *run) checkLeaving(ctx context.Context) error {
 
 // removeAccount revokes every token of the account. The role stays for as long as anyone else is bound to it.
 func (r *run) removeAccount(ctx context.Context) error {
-	if err := r.cluster.remove(ctx, remoteObjects(r.account())...); err != nil {
+	r.account.Namespace = cmp.Or(r.account.Namespace, metav1.NamespaceSystem)
+	if err := r.cluster.remove(ctx, remoteObjects(r.account)...); err != nil {
 		return err
 	}
 	var wide rbacv1.ClusterRoleBindingList
@@ -102,24 +104,29 @@ func (r *run) removeAccount(ctx context.Context) error {
 	return r.cluster.remove(ctx, &rbacv1.ClusterRole{ObjectMeta: named("", remoteRole)})
 }
 
-// removeAgent leaves an agent alone that has since been pointed at another hub.
+// removeAgent leaves alone what another join has since taken over. On each side the namespace, which says whose that
+// is, goes last.
 func (r *run) removeAgent(ctx context.Context) error {
-	secret := &corev1.Secret{ObjectMeta: named(agentName, agentSecret)}
-	found, err := r.cluster.find(ctx, secret)
-	if err != nil || !r.record.Agent || (found && secret.Annotations[annotationJoin] != r.record.Account) {
-		return err
+	if r.cluster != nil {
+		_, owned, err := r.owns(ctx, r.cluster, agentName)
+		if owned {
+			objects := append(agentObjects(), &corev1.Secret{ObjectMeta: named(agentName, agentSecret)},
+				&appsv1.Deployment{ObjectMeta: named(agentName, agentName)})
+			slices.Reverse(objects)
+			err = r.cluster.remove(ctx, objects...)
+		}
+		if err != nil {
+			return err
+		}
 	}
-	objects := append(agentObjects(), secret, agentDeployment(""))
-	slices.Reverse(objects)
-	return r.cluster.remove(ctx, objects...)
+	return r.removeAgentFromHub(ctx)
 }
 
 // removeAgentFromHub deletes the cluster's namespace only if a join made it, and nobody has put it to another use.
 func (r *run) removeAgentFromHub(ctx context.Context) error {
 	name := r.secret.Name
-	namespace := &corev1.Namespace{ObjectMeta: named("", name)}
-	found, err := r.hub.find(ctx, namespace)
-	if err != nil || !found || namespace.Annotations[v1alpha1.AnnotationClusterID] != r.record.ClusterID {
+	namespace, owned, err := r.owns(ctx, r.hub, name)
+	if !owned {
 		return err
 	}
 	lease := &coordinationv1.Lease{ObjectMeta: named(name, v1alpha1.AgentLease)}
@@ -133,11 +140,11 @@ func (r *run) removeAgentFromHub(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if !inUse && namespace.Annotations[annotationJoin] != "" {
+	if !inUse && namespace.Annotations[annotationMade] != "" {
 		return r.hub.remove(ctx, namespace)
 	}
 	r.say("The hub's namespace %s stays, without the labels that the join gave it.", name)
-	return r.hub.applyWith(ctx, &corev1.Namespace{ObjectMeta: named("", name)})
+	return r.hub.describe("writing", namespace, r.hub.Apply(ctx, corev1ac.Namespace(name)))
 }
 
 func (r *run) isInUse(ctx context.Context, namespace string) (bool, error) {

@@ -1,7 +1,6 @@
 package join
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -69,7 +68,8 @@ func selfRenewal(account *corev1.ServiceAccount) []client.Object {
 	})
 }
 
-// remoteObjects are the hub's account on the cluster, and all of its rights but the shared remoteRole.
+// remoteObjects are the hub's account on the cluster, and all of its rights but the shared remoteRole. The binding
+// is last, because a leave that is cut short finds the account by it.
 func remoteObjects(account *corev1.ServiceAccount) []client.Object {
 	return append(selfRenewal(account), account, &rbacv1.ClusterRoleBinding{
 		ObjectMeta: labelled("", account.Name), RoleRef: roleRef("ClusterRole", remoteRole), Subjects: subjects(account),
@@ -83,7 +83,8 @@ func agentHubObjects(account *corev1.ServiceAccount) []client.Object {
 	})
 }
 
-// agentObjects are those of config/agent but its Deployment, and the right to store a renewed token.
+// agentObjects are those of config/agent but its Deployment, and the right to store a renewed token. The first is the
+// namespace.
 func agentObjects() []client.Object {
 	store := renewalRole(serviceAccount(agentName, agentName), "-secret", rbacv1.PolicyRule{
 		APIGroups: []string{""}, Resources: []string{"secrets"}, ResourceNames: []string{agentSecret},
@@ -94,16 +95,41 @@ func agentObjects() []client.Object {
 	return slices.Concat(shipped(config.AgentAccount), shipped(config.AgentRole), store)
 }
 
-// agentDeployment keeps the shipped image if it is given none.
-func agentDeployment(image string) *appsv1.Deployment {
+// agentDeployment keeps what a person may have tuned on the present one: its memory, and further flags.
+func agentDeployment(present *appsv1.Deployment) *appsv1.Deployment {
 	deployment := &appsv1.Deployment{}
 	utilruntime.Must(yaml.UnmarshalStrict([]byte(config.AgentDeployment), deployment))
 	maps.Copy(deployment.Labels, partOf)
 	maps.Copy(deployment.Spec.Template.Labels, partOf)
-	container := &deployment.Spec.Template.Spec.Containers[0]
-	container.Image = cmp.Or(image, container.Image)
+	container := managerIn(deployment)
 	container.Args = append(container.Args, "--renew-secret="+agentSecret)
+	before := managerIn(present)
+	if before == nil {
+		return deployment
+	}
+	container.Image, container.Resources = before.Image, before.Resources
+	for _, variable := range before.Env {
+		at := slices.IndexFunc(container.Env, func(ours corev1.EnvVar) bool { return ours.Name == variable.Name })
+		if at >= 0 && variable.Name == "GOMEMLIMIT" {
+			container.Env[at] = variable
+		}
+	}
+	for _, arg := range before.Args {
+		flag, _, _ := strings.Cut(arg, "=")
+		if !slices.ContainsFunc(container.Args, func(ours string) bool { return strings.HasPrefix(ours+"=", flag+"=") }) {
+			container.Args = append(container.Args, arg)
+		}
+	}
 	return deployment
+}
+
+// managerIn returns the container that runs our binary, or nil.
+func managerIn(deployment *appsv1.Deployment) *corev1.Container {
+	containers := deployment.Spec.Template.Spec.Containers
+	if at := slices.IndexFunc(containers, func(c corev1.Container) bool { return c.Name == "manager" }); at >= 0 {
+		return &containers[at]
+	}
+	return nil
 }
 
 // shipped returns the objects of an embedded file.

@@ -89,7 +89,8 @@ func setTable(section Section[Set], where string) table {
 }
 
 func waveTable(s *Set) table {
-	t := table{title: "Waves of set " + s.Namespace + "/" + s.Name, columns: strings.Fields("WAVE PHASE VERSIONS CLUSTERS")}
+	columns := strings.Fields("WAVE PHASE VERSIONS CLUSTERS")
+	t := table{title: "Waves of set " + s.Namespace + "/" + s.Name, columns: columns}
 	for _, wave := range s.Waves {
 		versions, counts := sets.New[string](), map[string]int{}
 		for _, host := range wave.Clusters {

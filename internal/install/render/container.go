@@ -113,7 +113,6 @@ func literal(text string) string {
 	return strings.ReplaceAll(text, "$", "$$")
 }
 
-// image returns the image that the spec asks for, unless an upgrade is held.
 // DefaultImage returns the image of a valid spec that has neither image nor version.
 func DefaultImage(spec *v1alpha1.RolloutManagerSpec, operator settings.Settings) image.Reference {
 	reference, _ := imageOr(operator.Image, "defaultImage", spec.DefaultImage)
@@ -136,6 +135,7 @@ func imageOr(standard image.Reference, name, given string) (image.Reference, *fi
 	return reference, nil
 }
 
+// image returns the image that the spec asks for, unless an upgrade is held.
 func (in install) image() (image.Reference, *field.Error) {
 	reference, invalid := imageOr(in.settings.Image, "defaultImage", in.spec.DefaultImage)
 	if invalid == nil {

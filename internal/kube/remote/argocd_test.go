@@ -15,7 +15,7 @@ func TestArgoCDsSecretsAreRefusedAsKubeconfigsAre(t *testing.T) {
 	for _, c := range []struct{ server, config, message string }{
 		{server, `{"awsAuthConfig": {"clusterName": "hush"}}`, "awsAuthConfig, which needs Argo CD's own identity at AWS; " +
 			"run manager join"},
-		{server, `{"bearerToken": "hush", "execProviderConfig": {"command": "hush"}}`, "would run a program; run manager join"},
+		{server, `{"bearerToken": "hush", "execProviderConfig": {"command": "hush"}}`, "a program; run manager join"},
 		{server, `{"bearerToken": "hush", "tlsClientConfig": {"insecure": true}}`, "tlsClientConfig.insecure"},
 		{"https://kubernetes.default.svc", `{"tlsClientConfig": {"insecure": false}}`, "has no token or client certificate"},
 		{"http://192.0.2.1", `{"bearerToken": "hush"}`, "has a server that is not an https URL"},

@@ -1858,6 +1858,10 @@ spec:
                       maxLength: 63
                       pattern: ^[A-Za-z0-9]([-_.A-Za-z0-9]*[A-Za-z0-9])?$
                       type: string
+                      x-kubernetes-validations:
+                      - message: rest is the wave of the clusters that no other selects;
+                          choose another name
+                        rule: self != 'rest'
                     selector:
                       description: Selector matches the labels of the clusters' Secrets.
                         The default is all that no earlier wave has.
@@ -1935,6 +1939,11 @@ spec:
                 items:
                   description: SetCluster is the state of one cluster in a set.
                   properties:
+                    failedWith:
+                      description: |-
+                        FailedWith is a digest of the template that the cluster has failed with. While that is the present one, the
+                        cluster halts the set until it is ready with it.
+                      type: string
                     generation:
                       description: Generation is that of its RolloutManager, which
                         State and Since are about.
