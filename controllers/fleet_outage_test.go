@@ -15,6 +15,19 @@ import (
 	"github.com/argoproj-labs/argo-rollouts-manager/test/testenv"
 )
 
+// refuseWebReport makes the hub refuse one report of the agents that start from now on, while the result is true.
+func refuseWebReport() *atomic.Bool {
+	refusing := &atomic.Bool{}
+	proxyToHub().SetHook(func(call *testenv.Call) {
+		if call.Name == webReport && refusing.Load() {
+			call.Refuse(http.StatusUnprocessableEntity)
+		} else {
+			call.Pass()
+		}
+	})
+	return refusing
+}
+
 func agentOutageSpecs() {
 	It("counts as unknown while the hub is out of reach, and catches up before it counts again", func() {
 		web, old := createRollout(memberNamespace, "web"), createRollout(memberNamespace, "old")
@@ -89,14 +102,7 @@ func agentOutageSpecs() {
 
 	It("falls silent while the hub refuses one report, and keeps the others current", func() {
 		web, api := createRollout(memberNamespace, "web"), createRollout(memberNamespace, "api")
-		var refusing atomic.Bool
-		proxyToHub().SetHook(func(call *testenv.Call) {
-			if call.Name == webReport && refusing.Load() {
-				call.Refuse(http.StatusUnprocessableEntity)
-			} else {
-				call.Pass()
-			}
-		})
+		refusing := refuseWebReport()
 		agent := startAgent(nil)
 		awaitHeartbeats()
 
@@ -118,18 +124,13 @@ func agentOutageSpecs() {
 	})
 
 	It("keeps its name from another cluster's agent for as long as it lives, even while it sends no heartbeat", func() {
-		web := createRollout(memberNamespace, "web")
-		var refusing atomic.Bool
-		direct := hubKubeconfig
-		proxyToHub().SetHook(func(call *testenv.Call) {
-			if call.Name == webReport && refusing.Load() {
-				call.Refuse(http.StatusUnprocessableEntity)
-			} else {
-				call.Pass()
-			}
-		})
+		web, direct := createRollout(memberNamespace, "web"), hubKubeconfig
+		refusing := refuseWebReport()
+		// The last release's agent leaves a Lease that names no cluster, which its successor takes at once.
+		fakeHeartbeat(memberName, time.Now())
 		agent := startAgent(nil)
 		awaitPhases("{web: Healthy}")
+		Expect(agent.Log()).NotTo(ContainSubstring("belongs to"))
 		refusing.Store(true)
 		abortRollout(web)
 
