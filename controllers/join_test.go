@@ -169,7 +169,8 @@ func joinSpecs() {
 		Eventually(agent.Log).Should(And(ContainSubstring("Renewed a token"), ContainSubstring("The hub is up to date")))
 
 		By("joining again, which keeps what was tuned, and takes no order from the hub's Secret")
-		const tuned = `spec: {template: {spec: {containers: [{name: manager, image: old, args: [agent, --heartbeat=5s],
+		const tuned = `spec: {template: {spec: {containers: [{name: manager, image: old, 
+			args: [agent, --cluster-name, east, --heartbeat, 5s],
 			resources: {limits: {memory: 1Gi}}}]}}}`
 		onHost(func() { patch(deployed, tuned) })
 		patch(fleetSecret(name), "metadata: {labels: {pod-security.kubernetes.io/enforce: privileged}}")
@@ -177,7 +178,7 @@ func joinSpecs() {
 		Expect(get(namespaceObject(name)).Labels).To(And(HaveKey("env"), Not(HaveKey(HavePrefix("pod-security")))))
 		onHost(func() {
 			Expect(get(deployed).Spec.Template.Spec.Containers).To(HaveExactElements(And(HaveField("Image", pod.Image),
-				HaveField("Args", append(pod.Args, "--heartbeat=5s")),
+				HaveField("Args", append(pod.Args, "--heartbeat", "5s")),
 				HaveField("Resources.Limits", HaveKeyWithValue(corev1.ResourceMemory, resource.MustParse("1Gi"))))))
 		})
 		Expect(append(here(), there()...)).NotTo(ContainElement(beForbidden()))
@@ -195,7 +196,7 @@ func joinSpecs() {
 		moved := []string{"--context", "east", "-n", other, "--name", name}
 		Expect(runManager(contexts, append([]string{"join", "--agent", "--wait", "0"}, moved...)...)).Error().
 			NotTo(HaveOccurred())
-		Expect(run("leave", "east", "--name", name)).To(ContainSubstring("has left"))
+		Expect(run("leave", "east", "--name", name)).To(ContainSubstring("is not this join's, and stays"))
 		awaitPresent(&corev1.ServiceAccount{ObjectMeta: named(name, testenv.AgentAccount)})
 		onHost(func() { awaitPresent(deployed) })
 

@@ -102,7 +102,7 @@ var _ = Describe("manager status", func() {
 		Expect(seen.Rollouts.Problem).To(BeNil())
 		Expect(seen.Installs.Problem).To(HaveField("Reason", overview.Forbidden))
 		Expect(seen.Fleets.Problem).To(HaveField("Message", ContainSubstring(`cannot list resource "rolloutfleets"`)))
-		Eventually(recording.Requests).Should(And(HaveLen(5), HaveEach(HaveField("URI", ContainSubstring("limit=200")))))
+		Eventually(recording.Requests).Should(And(HaveLen(6), HaveEach(HaveField("URI", ContainSubstring("limit=200")))))
 	})
 
 	It("follows changes, and owns up to a watch that is broken", func() {

@@ -140,6 +140,11 @@ type RolloutManagerSetStatus struct {
 	// +optional
 	LastCompleted *runtime.RawExtension `json:"lastCompleted,omitempty"`
 
+	// LastCompletedFailed says that a cluster has since undone or refused that spec. Until another completes, a cluster
+	// that joins waits for its wave.
+	// +optional
+	LastCompletedFailed bool `json:"lastCompletedFailed,omitempty"`
+
 	// Conditions are Ready, and while they hold Reconciling, Stalled and Suspended.
 	// +listType=map
 	// +listMapKey=type

@@ -2046,6 +2046,11 @@ spec:
                   wave. A cluster that joins gets it.
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
+              lastCompletedFailed:
+                description: |-
+                  LastCompletedFailed says that a cluster has since undone or refused that spec. Until another completes, a cluster
+                  that joins waits for its wave.
+                type: boolean
               observedGeneration:
                 description: ObservedGeneration is the generation that the status
                   is about.

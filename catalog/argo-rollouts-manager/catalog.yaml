@@ -1013,6 +1013,13 @@ properties:
             A cluster that joins gets it.
           displayName: Last Completed
           path: lastCompleted
+        - description: LastCompletedFailed says that a cluster has since undone or
+            refused that spec. Until another completes, a cluster that joins waits
+            for its wave.
+          displayName: Last Completed Failed
+          path: lastCompletedFailed
+          x-descriptors:
+          - urn:alm:descriptor:text
         - description: ObservedGeneration is the generation that the status is about.
           displayName: Observed Generation
           path: observedGeneration

@@ -165,7 +165,7 @@ func connect[T any](f clusterFlags, newClient func(*rest.Config, *http.Client) (
 		return none, fmt.Errorf("found no current context with a cluster in %q; pass --kubeconfig or --context",
 			rules.GetLoadingPrecedence())
 	} else if err != nil {
-		return none, fmt.Errorf("reading the kubeconfig: %w", err)
+		return none, fmt.Errorf("reading the kubeconfig: %w", withoutUsers(err))
 	}
 	// Each kind's requests come one after the other, which is limit enough.
 	config.QPS = -1
@@ -175,4 +175,12 @@ func connect[T any](f clusterFlags, newClient func(*rest.Config, *http.Client) (
 		return none, fmt.Errorf("using the kubeconfig: %w", err)
 	}
 	return newClient(config, httpClient)
+}
+
+// withoutUsers cuts client-go's error about a repeated name, which goes on to print every user with its credentials.
+func withoutUsers(err error) error {
+	if cause, _, listsAll := strings.Cut(err.Error(), " in list: "); listsAll {
+		return errors.New(cause + "; rename or remove one of them")
+	}
+	return err
 }

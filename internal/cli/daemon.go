@@ -68,7 +68,7 @@ func (f *processFlags) prepare(process Process, gcPercent int, isProfiled bool) 
 
 	restConfig, err := config.GetConfig()
 	if err != nil {
-		return nil, fmt.Errorf("finding the cluster; pass --kubeconfig or set KUBECONFIG: %w", err)
+		return nil, fmt.Errorf("finding the cluster; pass --kubeconfig or set KUBECONFIG: %w", withoutUsers(err))
 	}
 	roots.ProvideFor(restConfig)
 	return restConfig, nil

@@ -32,3 +32,11 @@ func TestJoinAndLeaveNameBadInputBeforeTheyConnect(t *testing.T) {
 		NewWithT(t).Expect(got.stderr).To(And(ContainSubstring(want), Not(ContainSubstring("hush"))))
 	}
 }
+
+func TestAKubeconfigWithARepeatedUserIsNotPrinted(t *testing.T) {
+	kubeconfig := kubeconfigFlag(t, "users: [{name: me, user: {token: hush}}, {name: me, user: {token: hush}}]")
+	for _, args := range []string{"join --context a -n fleet", "status"} {
+		got := run(t, nil, "", append(strings.Fields(args), kubeconfig)...)
+		NewWithT(t).Expect(got.stderr).To(And(ContainSubstring(`duplicate name "me"`), Not(ContainSubstring("hush"))))
+	}
+}

@@ -23,11 +23,12 @@ const (
 
 // A member is a selected cluster.
 type member struct {
-	name, wave string
+	name string
+	wave *wave
 	// manager is nil if the set has no RolloutManager for it.
 	manager *Manager
-	// updated says that manager has the template.
-	updated bool
+	// updated says that manager has the template, and joining that one is due with the template that completed.
+	updated, joining bool
 	// blocked says that its RolloutManager cannot be written, and hasFailed that it has failed with the template.
 	blocked, hasFailed bool
 	state              v1alpha1.ClusterState
@@ -41,11 +42,8 @@ func (m *member) isDone() bool {
 }
 
 // isInTransit reports whether a cluster's install is being removed, or is about to be made by a join.
-func (m *member) isInTransit(joins bool) bool {
-	if m.manager == nil {
-		return joins
-	}
-	return m.manager.DeletedAt != nil
+func (m *member) isInTransit() bool {
+	return m.joining || (m.manager != nil && m.manager.DeletedAt != nil)
 }
 
 // A judge gives each cluster its state.
@@ -79,17 +77,18 @@ func (c *change) newJudge() judge {
 }
 
 func (j judge) member(secret *Secret, in *wave) *member {
-	m := &member{name: secret.Name, wave: in.name, manager: j.own[secret.Name], state: v1alpha1.ClusterWaiting}
+	m := &member{name: secret.Name, wave: in, manager: j.own[secret.Name], state: v1alpha1.ClusterWaiting}
 	m.updated = m.manager != nil && m.manager.DeletedAt == nil && m.manager.has(j.template, j.digest)
+	m.joining = m.manager == nil && j.joinable && !secret.Skip
 	switch obstacle := j.obstacle(m); {
 	case secret.Skip:
 		m.state = v1alpha1.ClusterSkipped
 		return m
 	case obstacle != "":
 		m.state, m.message, m.blocked = v1alpha1.ClusterFailed, printable.Cut(obstacle, maxMessageBytes), true
-		m.hasFailed = j.Refused[m.name] != nil && !m.isInTransit(j.completed != nil)
+		m.hasFailed = j.Refused[m.name] != nil && !m.joining
 	case m.manager != nil:
-		j.judgeManager(m, in.soak)
+		j.judgeManager(m)
 	}
 	j.keepFailure(m)
 	return m
@@ -131,8 +130,8 @@ func (j judge) obstacle(m *member) string {
 	}
 }
 
-func (j judge) judgeManager(m *member, soak time.Duration) {
-	manager := m.manager
+func (j judge) judgeManager(m *member) {
+	manager, soak := m.manager, m.wave.soak
 	m.message = manager.Message
 	switch {
 	case manager.Phase == v1alpha1.PhaseUnknown:

@@ -17,7 +17,7 @@ import (
 )
 
 // A trial takes a world through random events, and checks each write against what the test itself has seen of the
-// clusters. It never consults the set's status.
+// clusters. It asks the set only whether it is halted.
 type trial struct {
 	*world
 	random *rand.Rand
@@ -30,8 +30,10 @@ type trial struct {
 	proven map[string]bool
 	// failedWith has the template that a stored status saw each cluster fail with, until it is ready with that.
 	failedWith map[string]string
-	deleting   bool
-	seen       map[string]int
+	// offered has each cluster and template for which a write was sent.
+	offered  map[[2]string]bool
+	deleting bool
+	seen     map[string]int
 }
 
 type trialWave struct {
@@ -49,6 +51,7 @@ func TestNoSequenceOfEventsBreaksTheOrder(t *testing.T) {
 			r := &trial{
 				world: newWorld(t, ""), random: rand.New(rand.NewPCG(seed, 0)), seen: seen,
 				readySince: map[string]time.Time{}, proven: map[string]bool{}, failedWith: map[string]string{},
+				offered: map[[2]string]bool{},
 			}
 			r.editWaves()
 			r.editTemplate()
@@ -103,6 +106,9 @@ func (r *trial) step() {
 		delete(r.readySince, name)
 	case roll < 123:
 		r.report([]v1alpha1.RolloutControllerPhase{pending, failed, silent}[roll%3], cluster)
+		if roll%6 == 1 {
+			r.reportMore(cluster, "rollback: {cause: it crashes}")
+		}
 		delete(r.readySince, name)
 	default:
 		// Until this happens to a cluster that has changed, its status is stale.
@@ -147,7 +153,9 @@ func (r *trial) reconcileOrCrash() {
 			r.storeStatus()
 			r.noteFailures()
 		case r.random.IntN(20) == 0 && !r.deleting:
+			r.check(write)
 			r.refuse(write.Cluster)
+			r.noteFailures()
 			return
 		default:
 			r.check(write)
@@ -216,6 +224,7 @@ func (r *trial) check(write set.Write) {
 	r.Expect(specOf(r.set)["suspend"]).To(Or(BeNil(), BeFalse()))
 	written := templateIn(r.asJSON(write.Spec))
 	if write.Verb == set.Create && r.proven[written] {
+		r.offered[[2]string{write.Cluster, written}] = true
 		if written != r.template() {
 			r.seen["join in a change"]++
 		}
@@ -224,14 +233,17 @@ func (r *trial) check(write set.Write) {
 
 	r.Expect(written).To(Equal(r.template()))
 	own, atOnce := r.waveOf(write.Cluster), 1
+	// A cluster that has had its turn, and has lost the template or never got it, gets it again.
+	isRetry := r.offered[[2]string{write.Cluster, written}] && r.decide().Status.Phase == v1alpha1.SetHalted
+	r.offered[[2]string{write.Cluster, written}] = true
 	r.clusters(func(name string, wave int, manager *unstructured.Unstructured, isUpdated bool) {
-		if wave < own {
+		if wave < own && !isRetry {
 			r.seen["later wave"]++
 			r.Expect(isUpdated && r.hasSoaked(name, wave)).To(BeTrue(), "%s goes before %s has soaked", write.Cluster, name)
 		}
 		if r.failedWith[name] == r.template() && (!isUpdated || set.ReadManager(manager).Phase != ready) {
 			r.seen["retry"]++
-			r.Expect(r.failedWith).To(HaveKey(write.Cluster), "%s goes although %s has failed", write.Cluster, name)
+			r.Expect(isRetry).To(BeTrue(), "%s goes although %s has failed", write.Cluster, name)
 		}
 		if manager == nil {
 			return
@@ -247,13 +259,9 @@ func (r *trial) check(write set.Write) {
 	r.Expect(atOnce).To(BeNumerically("<=", r.waves[own].maxConcurrent))
 }
 
-// finish shows that a set completes once its clusters are well, unless it says that it is halted. It then deletes it.
+// finish shows that no history leaves a set stuck once its clusters are well, and then deletes it.
 func (r *trial) finish() {
 	r.edit(r.set, "suspend: false")
-	if r.read().Status.Phase == v1alpha1.SetHalted {
-		r.version += 100
-		r.editTemplate()
-	}
 	r.complete()
 	r.clusters(func(name string, _ int, _ *unstructured.Unstructured, isUpdated bool) {
 		r.Expect(isUpdated).To(BeTrue(), name)

@@ -78,7 +78,9 @@ type change struct {
 	digest   Digest
 	// completed is the last template that went through every wave, or nil.
 	completed Spec
-	waves     []wave
+	// joinable says that a new cluster may have that one at once.
+	joinable bool
+	waves    []wave
 }
 
 // Decide returns the next writes of a set, and its status.
@@ -93,6 +95,7 @@ func Decide(in Input) Decision {
 	}
 	c.template = in.Set.Spec.Template.Spec.pinned(in.DefaultImage, c.completed)
 	c.digest = c.template.digest()
+	c.joinable = c.completed != nil && !in.Set.Status.LastCompletedFailed && !c.isUndone(c.completed.digest())
 	var err error
 	c.waves, err = c.assignWaves()
 	if err == nil && in.Set.DeletionTimestamp == nil {
@@ -112,17 +115,19 @@ func Decide(in Input) Decision {
 	return decision
 }
 
-// joins give each new cluster the last template that completed, whatever becomes of the present one. They wait if a
-// cluster has since had to undo that very template, as a first install has nothing to go back to.
+// isUndone reports whether a cluster has had to undo a template. A first install of that would have nothing to go back
+// to.
+func (c *change) isUndone(template Digest) bool {
+	return slices.ContainsFunc(c.Managers, func(m *Manager) bool {
+		return m.Set == c.Set.Name && m.RolledBack && m.Digest == template
+	})
+}
+
+// joins give each new cluster the last template that completed, whatever becomes of the present one.
 func (c *change) joins() (writes []Write) {
-	completed := c.completed.digest()
 	for _, m := range c.members() {
-		switch {
-		case c.completed == nil, m.state == v1alpha1.ClusterSkipped, m.blocked:
-		case m.manager == nil:
+		if m.joining && !m.blocked {
 			writes = append(writes, c.write(m, c.completed))
-		case m.manager.RolledBack && m.manager.Digest == completed:
-			return nil
 		}
 	}
 	return writes
@@ -131,17 +136,17 @@ func (c *change) joins() (writes []Write) {
 // nextInWave gives the template to as many clusters of the first unfinished wave as that has room for. A cluster that
 // is silent may be so because of the template, so it stops the others at once, and not only when it halts the set.
 func (c *change) nextInWave() (writes []Write) {
-	open := c.openWave()
-	if open == nil || c.first(v1alpha1.ClusterUnreachable) != nil {
+	open, failed := c.openWave(), c.first(v1alpha1.ClusterFailed)
+	switch {
+	case open == nil, c.first(v1alpha1.ClusterUnreachable) != nil:
 		return nil
+	case failed != nil:
+		return c.retry(failed)
 	}
-	room := open.maxConcurrent
 	var unsettled, settled []*member
 	for _, m := range open.members {
 		switch {
-		case m.isDone(), m.state == v1alpha1.ClusterSoaking:
-		case m.updated, m.isInTransit(c.completed != nil):
-			room--
+		case m.state != v1alpha1.ClusterWaiting, m.isInTransit():
 		case m.manager != nil && m.manager.Phase == v1alpha1.PhasePending:
 			// It is still busy with an earlier template, which may never get ready. Going first, it adds no disruption.
 			unsettled = append(unsettled, m)
@@ -150,24 +155,20 @@ func (c *change) nextInWave() (writes []Write) {
 		}
 	}
 	queue := slices.Concat(unsettled, settled)
-	if c.first(v1alpha1.ClusterFailed) != nil {
-		queue = c.retry(queue)
-	}
-	for _, m := range queue[:min(len(queue), max(room, 0))] {
+	for _, m := range queue[:min(len(queue), open.room())] {
 		writes = append(writes, c.write(m, c.template))
 	}
 	return writes
 }
 
-// retry narrows the queue of a halted set to one cluster that has failed and does not have the template: its write was
-// refused, or someone has edited or deleted its RolloutManager. Nothing else could lift that halt.
-func (c *change) retry(queue []*member) []*member {
+// retry gives the template again to a cluster that has failed and does not have it: its write was refused, or someone
+// has edited or deleted its RolloutManager. It has had its turn, and nothing else could lift the halt.
+func (c *change) retry(failed *member) []Write {
 	isFinal := func(m *member) bool { return m.state == v1alpha1.ClusterFailed && (m.updated || m.blocked) }
-	at := slices.IndexFunc(queue, func(m *member) bool { return m.state == v1alpha1.ClusterFailed })
-	if at < 0 || slices.ContainsFunc(c.members(), isFinal) {
+	if failed.isInTransit() || failed.wave.room() == 0 || slices.ContainsFunc(c.members(), isFinal) {
 		return nil
 	}
-	return queue[at : at+1]
+	return []Write{c.write(failed, c.template)}
 }
 
 // write never lifts a suspension or an Orphan policy, since a person may have set either to protect that install.

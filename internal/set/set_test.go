@@ -131,6 +131,7 @@ func TestARefusedWriteHaltsUntilItGoesThrough(t *testing.T) {
 	w.refuse("c")
 	w.expectPhase(v1alpha1.SetHalted, "c in the wave production has failed: denied")
 	w.edit(w.managers["all-a"], "version: v1")
+	w.edit(w.managers["all-s"], "version: v1")
 	w.Expect(w.reconcile()).To(Equal([]string{"update c"}))
 	w.expectPhase(v1alpha1.SetProgressing, "")
 }
@@ -151,6 +152,21 @@ func TestNoClusterJoinsWithATemplateThatHasSinceBeenUndone(t *testing.T) {
 	w.reportMore("a", "rollback: {cause: it crashes}")
 	w.join("b=")
 	w.Expect(w.reconcile()).To(BeEmpty())
+
+	w.setTemplate("{version: v2}")
+	w.Expect(w.reconcile()).To(Equal([]string{"update a"}))
+	w.report(ready, "a")
+	w.Expect(w.reconcile()).To(Equal([]string{"create b"}))
+	w.Expect(specOf(w.managers["all-b"])).To(HaveKeyWithValue("version", "v2"))
+	w.complete()
+	w.Expect(w.read().Status.LastCompletedFailed).To(BeFalse())
+}
+
+func TestAJoinThatIsRefusedHoldsUpNoCorrection(t *testing.T) {
+	w := changing(t)
+	w.join("new=production")
+	w.refuse("new")
+	w.Expect(w.reconcile()).To(Equal([]string{"update s"}))
 }
 
 func TestADefaultThatIsHeldProvesNothing(t *testing.T) {

@@ -24,20 +24,27 @@ type verdict struct {
 
 // Refuse returns the decision for a set that writes nothing. Only its last completed template is kept.
 func Refuse(set *Set, reason string, cause error, now time.Time) Decision {
-	kept := v1alpha1.RolloutManagerSetStatus{LastCompleted: set.Status.LastCompleted}
+	kept := v1alpha1.RolloutManagerSetStatus{
+		LastCompleted: set.Status.LastCompleted, LastCompletedFailed: set.Status.LastCompletedFailed,
+	}
 	return Decision{Status: withPhase(set, kept, verdict{v1alpha1.SetHalted, reason, cause.Error()}, now)}
 }
 
 func (c *change) status() v1alpha1.RolloutManagerSetStatus {
-	status := v1alpha1.RolloutManagerSetStatus{Summary: &v1alpha1.SetSummary{}, LastCompleted: c.Set.Status.LastCompleted}
+	status := v1alpha1.RolloutManagerSetStatus{
+		Summary: &v1alpha1.SetSummary{}, LastCompleted: c.Set.Status.LastCompleted,
+		LastCompletedFailed: c.completed != nil && !c.joinable,
+	}
 	for _, m := range c.members() {
-		cluster := v1alpha1.SetCluster{Name: m.name, Wave: m.wave, State: m.state, Message: m.message}
+		cluster := v1alpha1.SetCluster{Name: m.name, Wave: m.wave.name, State: m.state, Message: m.message}
 		if !m.since.IsZero() {
 			cluster.Since = new(metav1.NewTime(m.since))
 		}
 		if m.hasFailed {
 			cluster.FailedWith = c.digest.short()
 		}
+		// A join that is refused would otherwise come first in every reconcile, and keep a correction from all clusters.
+		status.LastCompletedFailed = status.LastCompletedFailed || (m.joining && c.Refused[m.name] != nil)
 		status.Summary.Total++
 		if m.updated {
 			status.Summary.Updated++
@@ -53,6 +60,7 @@ func (c *change) status() v1alpha1.RolloutManagerSetStatus {
 	// A template that no cluster has run has not completed, or the first clusters to join would all get it at once.
 	if c.openWave() == nil && c.first(v1alpha1.ClusterReady) != nil {
 		status.LastCompleted = &runtime.RawExtension{Raw: encode(c.template)}
+		status.LastCompletedFailed = c.isUndone(c.digest)
 	}
 	return withPhase(c.Set, status, c.verdict(), c.Now)
 }
@@ -62,12 +70,13 @@ func (c *change) verdict() verdict {
 	if failed := c.first(v1alpha1.ClusterFailed); failed != nil {
 		return verdict{v1alpha1.SetHalted, v1alpha1.SetReasonClusterFailed, fmt.Sprintf(
 			"%s in the wave %s has failed: %s. To go on, correct that or the template, or %s",
-			failed.name, failed.wave, failed.message, skip)}
+			failed.name, failed.wave.name, failed.message, skip)}
 	}
 	for _, m := range c.members() {
 		if m.state == v1alpha1.ClusterUnreachable && !c.Now.Before(m.until) {
 			return verdict{v1alpha1.SetHalted, v1alpha1.RolloutManagerReasonHostClusterUnreachable, fmt.Sprintf(
-				"%s in the wave %s is unreachable: %s. To go on without it, %s", m.name, m.wave, m.message, skip)}
+				"%s in the wave %s is unreachable: %s. To go on without it, %s",
+				m.name, m.wave.name, m.message, skip)}
 		}
 	}
 

@@ -24,6 +24,17 @@ type wave struct {
 	members       []*member
 }
 
+// room returns how many more of the wave's clusters may begin to change.
+func (w *wave) room() int {
+	room := w.maxConcurrent
+	for _, m := range w.members {
+		if !m.isDone() && m.state != v1alpha1.ClusterSoaking && (m.updated || m.isInTransit()) {
+			room--
+		}
+	}
+	return max(room, 0)
+}
+
 // assignWaves puts each selected cluster into the first wave that selects it.
 func (c *change) assignWaves() ([]wave, error) {
 	selected, err := metav1.LabelSelectorAsSelector(&c.Set.Spec.ClusterSelector)

@@ -5,6 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
@@ -21,15 +24,16 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/install/plan"
 )
 
 // An agentPlan is what the checks found for installing the agent. Each of its objects may be missing.
 type agentPlan struct {
-	// secret and deployment are the agent's on the cluster, and namespace is the cluster's on the hub.
-	secret     *corev1.Secret
-	deployment *appsv1.Deployment
-	namespace  *corev1.Namespace
-	endpoint   clientcmdapi.Cluster
+	// secret, deployment and home are the agent's on the cluster, and namespace is the cluster's on the hub.
+	secret          *corev1.Secret
+	deployment      *appsv1.Deployment
+	home, namespace *corev1.Namespace
+	endpoint        clientcmdapi.Cluster
 	// chosenImage is from this or an earlier --image. hubImage is empty unless the hub's operator is a pod there.
 	chosenImage, hubImage string
 }
@@ -39,13 +43,13 @@ type agentPlan struct {
 func (r *run) planAgent(ctx context.Context, options Options) (*agentPlan, error) {
 	name := r.secret.Name
 	namespace, ownsName, hubErr := r.owns(ctx, r.hub, name)
-	_, ownsAgent, clusterErr := r.owns(ctx, r.cluster, agentName)
+	home, ownsAgent, clusterErr := r.owns(ctx, r.cluster, agentName)
 	if err := errors.Join(hubErr, clusterErr); err != nil || !ptr.Deref(options.Agent, ownsName && ownsAgent) {
 		return nil, err
 	}
 
 	p := &agentPlan{
-		namespace: namespace, secret: &corev1.Secret{ObjectMeta: named(agentName, agentSecret)},
+		home: home, namespace: namespace, secret: &corev1.Secret{ObjectMeta: named(agentName, agentSecret)},
 		deployment: &appsv1.Deployment{ObjectMeta: named(agentName, agentName)},
 	}
 	lease := &coordinationv1.Lease{ObjectMeta: named(name, v1alpha1.AgentLease)}
@@ -71,8 +75,8 @@ func (r *run) planAgent(ctx context.Context, options Options) (*agentPlan, error
 	case hasAgent && !hasSecret && !ownsAgent:
 		return nil, errors.New("the cluster has an agent that another tool has set up; remove that, or leave out --agent")
 	case hasSecret && !ownsAgent && !reportsHere:
-		return nil, fmt.Errorf("the cluster's agent already reports to %s as %q; pass those as --hub-server and --name, "+
-			"or delete its namespace %s", server, as, agentName)
+		return nil, fmt.Errorf("the cluster's agent already reports to %s as %q; if that is this hub and it still "+
+			"answers there, pass those as --hub-server and --name, and otherwise delete its namespace %s", server, as, agentName)
 	}
 	if p.endpoint, err = endpointFor(r.hub, options.HubServer, p.secret); err != nil {
 		return nil, fmt.Errorf("the hub's context %w", err)
@@ -126,6 +130,11 @@ func (r *run) admitAgent(ctx context.Context, p *agentPlan, account *corev1.Serv
 	if err != nil {
 		return err
 	}
+	for _, key := range slices.Sorted(maps.Keys(r.secret.Labels)) {
+		if _, has := namespace.Labels[key]; !has && p.namespace.UID == "" && !strings.HasPrefix(key, plan.MarkPrefix) {
+			r.say("The Secret's label %s is not on the namespace that fleets select. Pass it as --label if they should.", key)
+		}
+	}
 	return r.hub.apply(ctx, agentHubObjects(account)...)
 }
 
@@ -140,7 +149,11 @@ func (r *run) installAgent(ctx context.Context, p *agentPlan, options Options) e
 		return err
 	}
 	objects := agentObjects()
-	objects[0].SetAnnotations(map[string]string{annotationJoin: r.id})
+	marks := map[string]string{annotationJoin: r.id}
+	if p.home.UID == "" || p.home.Annotations[annotationMade] != "" {
+		marks[annotationMade] = "true"
+	}
+	objects[0].SetAnnotations(marks)
 	if err := r.cluster.apply(ctx, objects...); err != nil {
 		return err
 	}

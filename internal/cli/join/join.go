@@ -62,10 +62,13 @@ func Join(ctx context.Context, hub, cluster *Cluster, options Options, out io.Wr
 	if err := r.connect(ctx, endpoint, options); err != nil {
 		return err
 	}
-	if agent != nil {
+	switch {
+	case agent != nil:
 		err = r.installAgent(ctx, agent, options)
-	} else if options.Agent != nil {
+	case options.Agent != nil:
 		err = r.removeAgent(ctx)
+	default:
+		err = r.mentionOtherAgent(ctx)
 	}
 	if err != nil {
 		return err

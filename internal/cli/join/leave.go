@@ -12,6 +12,7 @@ import (
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	corev1ac "k8s.io/client-go/applyconfigurations/core/v1"
@@ -87,8 +88,10 @@ func (r *run) checkLeaving(ctx context.Context) error {
 
 // removeAccount revokes every token of the account. The role stays for as long as anyone else is bound to it.
 func (r *run) removeAccount(ctx context.Context) error {
+	isBound := r.account.Namespace != ""
 	r.account.Namespace = cmp.Or(r.account.Namespace, metav1.NamespaceSystem)
-	if err := r.cluster.remove(ctx, remoteObjects(r.account)...); err != nil {
+	// With no binding left, kube-system is only a guess, and may be closed to the user.
+	if err := r.cluster.remove(ctx, remoteObjects(r.account)...); err != nil && (isBound || !apierrors.IsForbidden(err)) {
 		return err
 	}
 	var wide rbacv1.ClusterRoleBindingList
@@ -108,21 +111,38 @@ func (r *run) removeAccount(ctx context.Context) error {
 // is, goes last.
 func (r *run) removeAgent(ctx context.Context) error {
 	if r.cluster != nil {
-		_, owned, err := r.owns(ctx, r.cluster, agentName)
-		if owned {
-			objects := append(agentObjects(), &corev1.Secret{ObjectMeta: named(agentName, agentSecret)},
-				&appsv1.Deployment{ObjectMeta: named(agentName, agentName)})
-			slices.Reverse(objects)
-			err = r.cluster.remove(ctx, objects...)
-		}
-		if err != nil {
+		if err := r.removeAgentFromCluster(ctx); err != nil {
 			return err
 		}
 	}
 	return r.removeAgentFromHub(ctx)
 }
 
-// removeAgentFromHub deletes the cluster's namespace only if a join made it, and nobody has put it to another use.
+func (r *run) removeAgentFromCluster(ctx context.Context) error {
+	namespace, owned, err := r.owns(ctx, r.cluster, agentName)
+	if !owned {
+		return cmp.Or(err, r.mentionOtherAgent(ctx))
+	}
+	objects := slices.Concat(agentObjects()[1:], []client.Object{
+		&corev1.Secret{ObjectMeta: named(agentName, agentSecret)},
+		&appsv1.Deployment{ObjectMeta: named(agentName, agentName)},
+	})
+	slices.Reverse(objects)
+	if err := r.cluster.remove(ctx, objects...); err != nil {
+		return err
+	}
+	return r.releaseNamespace(ctx, r.cluster, namespace, false)
+}
+
+// releaseNamespace deletes a namespace that a join has made, unless it is in use. Any other loses the join's marks.
+func (r *run) releaseNamespace(ctx context.Context, on *Cluster, namespace *corev1.Namespace, inUse bool) error {
+	if !inUse && namespace.Annotations[annotationMade] != "" {
+		return on.remove(ctx, namespace)
+	}
+	r.say("At %s, the namespace %s stays.", on.endpoint.Server, namespace.Name)
+	return on.describe("writing", namespace, on.Apply(ctx, corev1ac.Namespace(namespace.Name)))
+}
+
 func (r *run) removeAgentFromHub(ctx context.Context) error {
 	name := r.secret.Name
 	namespace, owned, err := r.owns(ctx, r.hub, name)
@@ -140,13 +160,10 @@ func (r *run) removeAgentFromHub(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if !inUse && namespace.Annotations[annotationMade] != "" {
-		return r.hub.remove(ctx, namespace)
-	}
-	r.say("The hub's namespace %s stays, without the labels that the join gave it.", name)
-	return r.hub.describe("writing", namespace, r.hub.Apply(ctx, corev1ac.Namespace(name)))
+	return r.releaseNamespace(ctx, r.hub, namespace, inUse)
 }
 
+// isInUse is for the hub, where a namespace with the name of a cluster may well find other uses.
 func (r *run) isInUse(ctx context.Context, namespace string) (bool, error) {
 	for _, kind := range []string{"PodList", "SecretList", "ConfigMapList", "ServiceList", "PersistentVolumeClaimList"} {
 		var list metav1.PartialObjectMetadataList

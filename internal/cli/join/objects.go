@@ -114,9 +114,13 @@ func agentDeployment(present *appsv1.Deployment) *appsv1.Deployment {
 			container.Env[at] = variable
 		}
 	}
+	// A word without a dash is the value of the flag before it, or the command.
+	ours, keep := slices.Clone(container.Args), false
 	for _, arg := range before.Args {
-		flag, _, _ := strings.Cut(arg, "=")
-		if !slices.ContainsFunc(container.Args, func(ours string) bool { return strings.HasPrefix(ours+"=", flag+"=") }) {
+		if flag, _, _ := strings.Cut(arg, "="); strings.HasPrefix(flag, "-") {
+			keep = !slices.ContainsFunc(ours, func(own string) bool { return strings.HasPrefix(own+"=", flag+"=") })
+		}
+		if keep {
 			container.Args = append(container.Args, arg)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"io"
 	"slices"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -28,7 +29,7 @@ import (
 const (
 	// annotationJoin is on the agent's namespaces, on the cluster and on the hub. It is the id of the join that has them.
 	annotationJoin = plan.MarkPrefix + "join"
-	// annotationMade is on a namespace of the hub that a join has made.
+	// annotationMade is on each of those that a join has made.
 	annotationMade = plan.MarkPrefix + "made-by-join"
 	// annotationChosenImage is on an agent's Deployment whose image is from --image.
 	annotationChosenImage = plan.MarkPrefix + "chosen-image"
@@ -102,6 +103,16 @@ func (r *run) mentionFormerAccount() {
 	}
 }
 
+// mentionOtherAgent is for an agent that a run neither updates nor removes, as after a restore onto a new hub.
+func (r *run) mentionOtherAgent(ctx context.Context) error {
+	agent := &appsv1.Deployment{ObjectMeta: named(agentName, agentName)}
+	found, err := r.cluster.find(ctx, agent)
+	if found && agent.DeletionTimestamp == nil {
+		r.say("The agent in the cluster's namespace %s is not this join's, and stays as it is.", agentName)
+	}
+	return err
+}
+
 // users returns the RolloutManagers that have the Secret as their hostCluster. They are unstructured, because the CRD
 // accepts some specs that do not decode into the Go type.
 func (r *run) users(ctx context.Context) ([]unstructured.Unstructured, error) {
@@ -121,5 +132,5 @@ func (r *run) users(ctx context.Context) ([]unstructured.Unstructured, error) {
 func (r *run) owns(ctx context.Context, on *Cluster, name string) (*corev1.Namespace, bool, error) {
 	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}
 	_, err := on.find(ctx, namespace)
-	return namespace, namespace.Annotations[annotationJoin] == r.id, err
+	return namespace, namespace.Annotations[annotationJoin] == r.id && namespace.DeletionTimestamp == nil, err
 }
