@@ -59,6 +59,7 @@ var _ = Describe("An agent", Ordered, ContinueOnFailure, func() {
 	})
 
 	Describe("reporting", agentReportSpecs)
+	Describe("beside another of its name", agentNameSpecs)
 	Describe("in trouble", underRaceDetector, agentOutageSpecs)
 })
 

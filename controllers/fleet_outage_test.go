@@ -123,30 +123,6 @@ func agentOutageSpecs() {
 		Expect(phases()).To(HaveKeyWithValue("web", "Degraded"))
 	})
 
-	It("keeps its name from another cluster's agent for as long as it lives, even while it sends no heartbeat", func() {
-		web, direct := createRollout(memberNamespace, "web"), hubKubeconfig
-		refusing := refuseWebReport()
-		// The last release's agent leaves a Lease that names no cluster, which its successor takes at once.
-		fakeHeartbeat(memberName, time.Now())
-		agent := startAgent(nil)
-		awaitPhases("{web: Healthy}")
-		Expect(agent.Log()).NotTo(ContainSubstring("belongs to"))
-		refusing.Store(true)
-		abortRollout(web)
-
-		// The hub stands in for a second cluster. It has no Rollout named web, so its agent would delete that report.
-		rival, err := cluster.StartAgent(ctx, direct, memberName, testenv.OperatorOptions{Args: []string{"--heartbeat=1s"}})
-		Expect(err).NotTo(HaveOccurred())
-		DeferCleanup(rival.Kill)
-		Eventually(rival.Log).Should(ContainSubstring("belongs to the cluster with ID"))
-		// A Lease lasts for 15 seconds at these heartbeats.
-		Consistently(phases, 17*time.Second).Should(Equal(map[string]string{"web": "Healthy"}))
-
-		agent.Kill()
-		Eventually(phases).ShouldNot(HaveKey("web"))
-		Eventually(startAgent(nil).Log).Should(ContainSubstring("belongs to the cluster with ID"))
-	})
-
 	It("takes a rotated token, and keeps the old one while the kubeconfig is broken", func() {
 		config, err := clientcmd.LoadFromFile(hubKubeconfig)
 		Expect(err).NotTo(HaveOccurred())
@@ -197,5 +173,31 @@ func agentOutageSpecs() {
 		Expect(get(lease).Spec.HolderIdentity).NotTo(Equal(held))
 		abortRollout(web)
 		awaitPhases("{web: Degraded}")
+	})
+}
+
+func agentNameSpecs() {
+	It("keeps its name from another cluster's agent for as long as it lives, even while it sends no heartbeat", func() {
+		web, direct := createRollout(memberNamespace, "web"), hubKubeconfig
+		refusing := refuseWebReport()
+		// The last release's agent leaves a Lease that names no cluster, which its successor takes at once.
+		fakeHeartbeat(memberName, time.Now())
+		agent := startAgent(nil)
+		awaitPhases("{web: Healthy}")
+		Expect(agent.Log()).NotTo(ContainSubstring("belongs to"))
+		refusing.Store(true)
+		abortRollout(web)
+
+		// The hub stands in for a second cluster. It has no Rollout named web, so its agent would delete that report.
+		rival, err := cluster.StartAgent(ctx, direct, memberName, testenv.OperatorOptions{Args: []string{"--heartbeat=1s"}})
+		Expect(err).NotTo(HaveOccurred())
+		DeferCleanup(rival.Kill)
+		Eventually(rival.Log).Should(ContainSubstring("belongs to the cluster with ID"))
+		// A Lease lasts for 15 seconds at these heartbeats.
+		Consistently(phases, 17*time.Second).Should(Equal(map[string]string{"web": "Healthy"}))
+
+		agent.Kill()
+		Eventually(phases).ShouldNot(HaveKey("web"))
+		Eventually(startAgent(nil).Log).Should(ContainSubstring("belongs to the cluster with ID"))
 	})
 }
