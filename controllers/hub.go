@@ -18,7 +18,7 @@ import (
 // SetupHubWithManager adds the reconcilers of RolloutManagerSets and of the joined clusters' tokens. Call it after
 // SetupWithManager, whose settings and cache they use.
 func (r *RolloutManagerReconciler) SetupHubWithManager(mgr ctrl.Manager) error {
-	sets := &set.Reconciler{Settings: r.settings, CheckNamespace: r.checkSetNamespace, IsReported: r.isReported}
+	sets := &set.Reconciler{DefaultImage: r.settings.Image, CheckNamespace: r.checkSetNamespace, IsReported: r.isReported}
 	if len(r.settings.RemoteNamespaces) == 0 {
 		return sets.SetupWithManager(mgr)
 	}

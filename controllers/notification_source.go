@@ -33,39 +33,50 @@ func (r *RolloutManagerReconciler) withNotificationTokens(
 		if err != nil {
 			return facts, fmt.Errorf("reading %s: %w", ref, err)
 		}
-		if problem := checkNotificationSource(source); problem != "" {
-			facts.NotificationTokensProblem = fmt.Sprintf("spec.notificationSecretRef.name: the Secret %q %s", ref.Name, problem)
-		} else {
-			facts.NotificationTokens = source.Data
+		facts.NotificationTokens = source.data
+		if source.problem != "" {
+			facts.NotificationTokensProblem = fmt.Sprintf("spec.notificationSecretRef.name: the Secret %q %s",
+				ref.Name, source.problem)
 		}
 	}
 	return facts, nil
 }
 
-// readNotificationSource returns nil if there is no such Secret. It sends one request for each version of it.
-func (r *RolloutManagerReconciler) readNotificationSource(ctx context.Context, ref plan.Ref) (*corev1.Secret, error) {
+// A notificationSource is one version of a Secret. It has either data that may be copied, or a problem.
+type notificationSource struct {
+	resourceVersion, problem string
+	data                     map[string][]byte
+}
+
+// readNotificationSource reads and checks each version of a Secret once, however many installs copy it.
+func (r *RolloutManagerReconciler) readNotificationSource(
+	ctx context.Context, ref plan.Ref,
+) (notificationSource, error) {
+	missing := notificationSource{problem: "does not exist; create it in this namespace"}
 	watched := r.clusters.Home.Cache.Get(ref)
 	if watched == nil {
-		return nil, nil
+		return missing, nil
 	}
 	entry, _ := r.notificationSources.Get(watched.UID)
-	if known, ok := entry.(*corev1.Secret); ok && known.ResourceVersion == watched.ResourceVersion {
+	if known, ok := entry.(notificationSource); ok && known.resourceVersion == watched.ResourceVersion {
 		return known, nil
 	}
-	source := &corev1.Secret{}
-	err := r.clusters.Home.Reader.Get(ctx, client.ObjectKey{Namespace: ref.Namespace, Name: ref.Name}, source)
+	secret := &corev1.Secret{}
+	err := r.clusters.Home.Reader.Get(ctx, client.ObjectKey{Namespace: ref.Namespace, Name: ref.Name}, secret)
 	if err != nil {
-		return nil, client.IgnoreNotFound(err)
+		return missing, client.IgnoreNotFound(err)
 	}
-	r.notificationSources.Add(source.UID, source)
+	source := notificationSource{resourceVersion: secret.ResourceVersion, problem: checkNotificationSource(secret)}
+	if source.problem == "" {
+		source.data = secret.Data
+	}
+	r.notificationSources.Add(secret.UID, source)
 	return source, nil
 }
 
 // checkNotificationSource keeps a mistyped name from handing one cluster the credentials of another, or of the hub.
 func checkNotificationSource(source *corev1.Secret) string {
 	switch {
-	case source == nil:
-		return "does not exist; create it in this namespace"
 	case source.Type != corev1.SecretTypeOpaque:
 		return fmt.Sprintf("has the type %.64q, and is not copied; name one of the type Opaque", source.Type)
 	case remote.HoldsCluster(source.Data):

@@ -21,9 +21,9 @@ import (
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
 	"github.com/argoproj-labs/argo-rollouts-manager/controllers/internal/capability"
+	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/image"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/kube/informer"
 	"github.com/argoproj-labs/argo-rollouts-manager/internal/set"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/settings"
 )
 
 // +kubebuilder:rbac:groups=argoproj.io,resources=rolloutmanagersets,verbs=list;watch;patch
@@ -41,7 +41,8 @@ const (
 
 // Reconciler takes each set's template through its waves.
 type Reconciler struct {
-	Settings settings.Settings
+	// DefaultImage is the operator's.
+	DefaultImage image.Reference
 	// CheckNamespace says why a namespace may not hold a set.
 	CheckNamespace func(namespace string) error
 	// IsReported reports whether this process has confirmed the status in a version of a RolloutManager.
@@ -121,7 +122,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 func (r *Reconciler) decide(current *set.Set, w *watches, refused map[string]error) set.Decision {
 	return set.Decide(set.Input{
 		Set: current, Secrets: w.secrets.All(), Managers: w.managers.All(),
-		DefaultImage: r.Settings.Image, Refused: refused, Now: time.Now(),
+		DefaultImage: r.DefaultImage, Refused: refused, Now: time.Now(),
 	})
 }
 

@@ -5,13 +5,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
@@ -79,13 +79,13 @@ func (r *Reconciler) write(ctx context.Context, owner *set.Set, w *watches, writ
 // setFinalizer keeps the finalizer only on a set that deletes its RolloutManagers, so that no other needs the operator
 // in order to go.
 func (r *Reconciler) setFinalizer(ctx context.Context, current *set.Set, wanted bool) error {
-	finalizers := slices.DeleteFunc(append([]string{}, current.Finalizers...), func(name string) bool {
-		return name == v1alpha1.FinalizerUninstall
-	})
+	edited := &metav1.PartialObjectMetadata{ObjectMeta: *current.DeepCopy()}
 	if wanted {
-		finalizers = append(finalizers, v1alpha1.FinalizerUninstall)
+		controllerutil.AddFinalizer(edited, v1alpha1.FinalizerUninstall)
+	} else {
+		controllerutil.RemoveFinalizer(edited, v1alpha1.FinalizerUninstall)
 	}
-	change := operation{Op: "add", Path: "/metadata/finalizers", Value: finalizers}
+	change := operation{Op: "add", Path: "/metadata/finalizers", Value: edited.Finalizers}
 	if _, err := r.patch(ctx, set.Sets, keyOf(current), current.ResourceVersion, change); err != nil {
 		return capability.WriteError("changing the finalizers", err)
 	}

@@ -41,6 +41,9 @@ func (m *member) isDone() bool {
 	return m.state == v1alpha1.ClusterReady || m.state == v1alpha1.ClusterSkipped
 }
 
+// needsNoChange is isDone but for the soak.
+func (m *member) needsNoChange() bool { return m.isDone() || m.state == v1alpha1.ClusterSoaking }
+
 // isInTransit reports whether a cluster's install is being removed, or is about to be made by a join.
 func (m *member) isInTransit() bool {
 	return m.joining || (m.manager != nil && m.manager.DeletedAt != nil)

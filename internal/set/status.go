@@ -10,11 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/argoproj-labs/argo-rollouts-manager/api/v1alpha1"
-	"github.com/argoproj-labs/argo-rollouts-manager/internal/printable"
+	installstatus "github.com/argoproj-labs/argo-rollouts-manager/internal/install/status"
 )
-
-// maxConditionBytes is what an Event can hold.
-const maxConditionBytes = 1024
 
 // A verdict is a set's phase, and why.
 type verdict struct {
@@ -116,7 +113,7 @@ func (w *wave) progress() string {
 	var soakEnd time.Time
 	through := 0
 	for _, m := range w.members {
-		if m.isDone() || m.state == v1alpha1.ClusterSoaking {
+		if m.needsNoChange() {
 			through++
 		}
 		if m.state == v1alpha1.ClusterSoaking && m.until.After(soakEnd) {
@@ -137,7 +134,7 @@ func withPhase(
 	status.Conditions = slices.Clone(set.Status.Conditions)
 	report := func(kind string, holds bool, reason, message string) {
 		condition := metav1.Condition{
-			Type: kind, Status: metav1.ConditionFalse, Reason: reason, Message: printable.Cut(message, maxConditionBytes),
+			Type: kind, Status: metav1.ConditionFalse, Reason: reason, Message: installstatus.Shorten(message),
 			ObservedGeneration: set.Generation, LastTransitionTime: metav1.NewTime(now),
 		}
 		if holds {

@@ -28,7 +28,7 @@ type wave struct {
 func (w *wave) room() int {
 	room := w.maxConcurrent
 	for _, m := range w.members {
-		if !m.isDone() && m.state != v1alpha1.ClusterSoaking && (m.updated || m.isInTransit()) {
+		if !m.needsNoChange() && (m.updated || m.isInTransit()) {
 			room--
 		}
 	}

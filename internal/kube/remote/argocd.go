@@ -86,7 +86,7 @@ func (c *argoCDClusterConfig) check() error {
 		return errors.New("has no token or client certificate, as for the cluster that Argo CD itself runs in" + join)
 	case c.BearerToken != "" && c.Username+c.Password != "":
 		return errors.New("has both a config.bearerToken and a password; keep one")
-	case isBroken(c.BearerToken):
+	case isUnfitForHeader(c.BearerToken):
 		return errors.New("has a config.bearerToken with spaces or line breaks in it; put it on one line")
 	default:
 		return nil

@@ -90,14 +90,14 @@ func checkUser(user *clientcmdapi.AuthInfo) error {
 		return namesFile("users[].user.client-key", "client-key-data")
 	case user.Token != "" && user.Username+user.Password != "":
 		return errors.New("has a user with both a token and a password; keep one")
-	case isBroken(user.Token):
+	case isUnfitForHeader(user.Token):
 		return errors.New("has a users[].user.token with spaces or line breaks in it; put it on one line")
 	default:
 		return nil
 	}
 }
 
-func isBroken(token string) bool {
+func isUnfitForHeader(token string) bool {
 	return strings.ContainsFunc(strings.TrimSpace(token), func(r rune) bool { return r <= ' ' || r > '~' })
 }
 
