@@ -3,6 +3,7 @@ package controllers
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -81,7 +82,16 @@ func checkNotificationSource(source *corev1.Secret) string {
 		return fmt.Sprintf("has the type %.64q, and is not copied; name one of the type Opaque", source.Type)
 	case remote.HoldsCluster(source.Data):
 		return "holds the credentials of a cluster, and is not copied; name one that has only notification tokens"
+	case isArgoCDs(source):
+		return "is one of Argo CD's own, and is not copied; name one that has only notification tokens"
 	default:
 		return ""
 	}
+}
+
+// isArgoCDs finds Argo CD's keys, passwords and repository credentials, which lie beside its cluster Secrets. Its
+// notification tokens are of the kind that is meant to be copied.
+func isArgoCDs(secret *corev1.Secret) bool {
+	return secret.Labels["argocd.argoproj.io/secret-type"] != "" ||
+		(strings.HasPrefix(secret.Name, "argocd-") && secret.Name != "argocd-notifications-secret")
 }

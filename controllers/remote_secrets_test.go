@@ -81,6 +81,14 @@ func notificationCopySpecs() {
 		awaitCopy("{slack: rotated}")
 		setSpec(rm, hosted("host", fleet, "notificationSecretRef: {name: host}"))
 		awaitFailure(rm, "InvalidSpec", "holds the credentials of a cluster")
+		for name, rest := range map[string]string{
+			"argocd-secret": "labels: {}", "repo": "labels: {argocd.argoproj.io/secret-type: repository}",
+		} {
+			create(manifest("{apiVersion: v1, kind: Secret, metadata: {namespace: %s, name: %s, %s}, stringData: {a: b}}",
+				fleet, name, rest))
+			setSpec(rm, hosted("host", fleet, "notificationSecretRef: {name: "+name+"}"))
+			awaitFailure(rm, "InvalidSpec", name, "one of Argo CD's own")
+		}
 		awaitCopy("{slack: rotated}")
 
 		uninstall(rm)
