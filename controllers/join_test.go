@@ -209,4 +209,20 @@ func joinSpecs() {
 		Expect(accessObjects()).To(ConsistOf(onHub))
 		Expect(accessOnHost()).To(ConsistOf(onCluster))
 	})
+
+	It("with --agent=false removes the agent, and neither the cluster nor a namespace that it did not make", func() {
+		_, err := cluster.AdmitAgent(ctx, newNamespace())
+		Expect(err).NotTo(HaveOccurred())
+		home, name := namespaceObject(testenv.AgentNamespace), fleet+"-hub"
+		Expect(client.IgnoreAlreadyExists(admin.Create(ctx, home))).To(Succeed())
+		agent := &appsv1.Deployment{ObjectMeta: named(testenv.AgentNamespace, testenv.AgentAccount)}
+		Expect(run("join", "hub", "--name", name, "--agent", "--wait", "0")).Error().NotTo(HaveOccurred())
+		awaitPresent(agent)
+
+		Expect(run("join", "hub", "--name", name, "--agent=false")).To(ContainSubstring("The operator has reached"))
+		awaitAbsent(agent)
+		Expect(get(namespaceObject(name)).DeletionTimestamp).NotTo(BeNil())
+		Expect(get(home).DeletionTimestamp).To(BeNil())
+		Expect(run("leave", "hub", "--name", name)).To(ContainSubstring("has left"))
+	})
 }
